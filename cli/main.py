@@ -1,0 +1,27 @@
+"""The `mailsift` command. Each subcommand imports its heavy modules when it runs."""
+
+import os
+import sys
+
+import typer
+
+from sources.errors import InputError
+
+app = typer.Typer(
+    help="Find the responsive emails in a collection too large to read.",
+    no_args_is_help=True,
+    add_completion=False,
+    # Rich's help takes a tenth of a second to import, and its tracebacks show local variables.
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    try:
+        app(arguments, prog_name="mailsift")
+    except InputError as error:
+        sys.exit(f"mailsift: {error}")
+    except OSError as error:
+        place = f"{os.fsdecode(error.filename)}: " if error.filename else ""
+        sys.exit(f"mailsift: {place}{error.strerror or error}.")

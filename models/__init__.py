@@ -1,0 +1,1 @@
+"""Tokens, vocabulary, scoring and the saved bundle."""

@@ -1,0 +1,1 @@
+"""Metrics from scores and labels, and the report page."""

@@ -1,0 +1,1 @@
+"""A matter: its store, queue, recall statistics and exports."""

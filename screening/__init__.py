@@ -1,0 +1,1 @@
+"""Screening of people and access requests."""

@@ -1,0 +1,58 @@
+"""Writes files whole or not at all, and tables that a spreadsheet shows as text."""
+
+import csv
+import os
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TextIO
+
+from sources.errors import InputError
+
+Cell = str | float | bool | None
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield an owner-only draft that takes the place of `path` if the block ends well."""
+    path = path.resolve()
+    if path.exists() and not path.is_file():
+        raise InputError(f"Cannot write {path}: it is not a regular file.")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        handle, name = tempfile.mkstemp(prefix=f".{path.name}.", suffix=".part", dir=path.parent)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}.") from error
+    draft = Path(name)
+    try:
+        with os.fdopen(handle, "wb") as written:
+            yield draft
+            os.fsync(written.fileno())
+        draft.replace(path)
+    except OSError as error:
+        if error.filename not in (None, name):
+            raise
+        raise InputError(f"Cannot write {path}: {error.strerror or error}.") from error
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def writing_text(path: Path, encoding: str = "utf-8") -> Iterator[TextIO]:
+    """`replacing` for a text file. Line ends are written as given."""
+    with replacing(path) as draft, draft.open("w", encoding=encoding, newline="") as stream:
+        yield stream
+
+
+def write_csv(stream: TextIO, rows: Iterable[Sequence[Cell]]) -> None:
+    """Write true/false, numbers at full precision, and text that no spreadsheet runs."""
+    csv.writer(stream).writerows([_cell(value) for value in row] for row in rows)
+
+
+def _cell(value: Cell) -> Cell:
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, str) and value.lstrip(" \t\r\n").startswith(("=", "+", "-", "@")):
+        return f"'{value}"
+    return value
