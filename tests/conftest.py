@@ -1,0 +1,51 @@
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def mailsift():
+    """Run the command as a user would, and return the finished process."""
+
+    def run(*arguments, **options):
+        command = [sys.executable, "-m", "cli", *map(str, arguments)]
+        return subprocess.run(command, capture_output=True, encoding="utf-8", **options)
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def data():
+    if not os.environ.get("MAILSIFT_DATA"):
+        pytest.skip("MAILSIFT_DATA is not set")
+    return Path(os.environ["MAILSIFT_DATA"])
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    program = next(
+        filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
+    )
+    if program is None:
+        pytest.skip("Chromium is not on PATH")
+    with sync_playwright() as playwright:
+        launched = playwright.chromium.launch(executable_path=program)
+        yield launched
+        launched.close()
+
+
+@pytest.fixture
+def page(browser):
+    context = browser.new_context()
+    yield context.new_page()
+    context.close()
