@@ -1,0 +1,129 @@
+"""Works through a collection on every core, in order and in bounded memory.
+
+Each worker has a pipe of its own. The standard library's pools share one, so they hang when a
+worker is killed in mid-answer, and their workers outlive a killed parent.
+"""
+
+import multiprocessing
+import os
+import signal
+import threading
+import traceback
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import chain, count, islice
+from multiprocessing.connection import Connection, wait
+from typing import Any, TypeVar
+
+from sources.errors import InputError
+
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+
+AHEAD = 4
+"""How many outcomes for each worker may wait in memory behind a slow item."""
+
+
+def in_order(
+    function: Callable[[Item], Outcome], items: Iterable[Item], workers: int | None = None
+) -> Generator[Outcome, None, None]:
+    """`map` over `workers` processes, by default one a core. Closing it stops them at once.
+
+    `function` is pickled to each worker once. A single item is done in this process.
+    """
+    items = iter(items)
+    first = list(islice(items, workers or cores()))
+    if len(first) < 2:
+        yield from map(function, chain(first, items))
+        return
+    with ExitStack() as stack:
+        pipes = [stack.enter_context(_worker()) for _ in first]
+        for pipe in pipes:
+            with _alive():
+                pipe.send(function)
+        yield from _deal(chain(first, items), pipes)
+
+
+def cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def _deal(items: Iterable[object], idle: list[Connection]) -> Iterator[Any]:
+    room = AHEAD * len(idle)
+    numbered = enumerate(items)
+    busy: dict[Connection, int] = {}
+    done: dict[int, tuple[Any, Exception | None]] = {}
+    for turn in count():
+        while True:
+            ready: list[Any] = wait(busy, timeout=0 if turn in done or not busy else None)
+            for pipe in ready:
+                with _alive():
+                    done[busy.pop(pipe)] = pipe.recv()
+                idle.append(pipe)
+            for number, item in islice(numbered, min(len(idle), room - len(done) - len(busy))):
+                busy[pipe := idle.pop()] = number
+                with _alive():
+                    pipe.send(item)
+            if turn in done:
+                break
+            if not busy:
+                return
+        outcome, error = done.pop(turn)
+        if error:
+            raise error
+        yield outcome
+
+
+@contextmanager
+def _alive() -> Iterator[None]:
+    try:
+        yield
+    except (EOFError, OSError):
+        raise InputError(
+            "A worker process died, perhaps for lack of memory. Try fewer --workers."
+        ) from None
+
+
+@contextmanager
+def _worker() -> Iterator[Connection]:
+    # Forking would copy the locks of the caller's threads, and its open database.
+    context = multiprocessing.get_context("spawn")
+    ours, theirs = context.Pipe()
+    process = context.Process(target=_work, args=(theirs,), daemon=True)
+    with ours:
+        with theirs, _ignoring_interrupts():
+            process.start()
+        try:
+            yield ours
+        finally:
+            process.kill()
+            process.join()
+
+
+@contextmanager
+def _ignoring_interrupts() -> Iterator[None]:
+    """Ctrl-C reaches every process but is the parent's to handle. A child inherits this."""
+    with ExitStack() as stack:
+        if threading.current_thread() is threading.main_thread():
+            handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+            stack.callback(signal.signal, signal.SIGINT, handler)
+        yield
+
+
+def _work(pipe: Connection) -> None:
+    # The other cores have workers of their own. NumPy reads this when it is first imported.
+    os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
+    with suppress(EOFError, ConnectionError):
+        function = pipe.recv()
+        while True:
+            pipe.send(_attempt(function, pipe.recv()))
+
+
+def _attempt(function: Callable[[Item], object], item: Item) -> tuple[object, Exception | None]:
+    try:
+        return function(item), None
+    except Exception as error:
+        error.add_note("".join(traceback.format_tb(error.__traceback__)))
+        return None, error
