@@ -5,6 +5,7 @@ import sys
 
 import typer
 
+from cli import evaluate, train
 from sources.errors import InputError
 
 app = typer.Typer(
@@ -15,6 +16,8 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
+app.command()(train.train)
+app.command()(evaluate.evaluate)
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -29,6 +29,14 @@ def data():
     return Path(os.environ["MAILSIFT_DATA"])
 
 
+@pytest.fixture(scope="session")
+def serve():
+    """`with serve("--model", bundle) as server` runs a real server on a free loopback port."""
+    from benchmarks.servers import serving
+
+    return serving
+
+
 @pytest.fixture(scope="module")
 def browser():
     from playwright.sync_api import sync_playwright
@@ -49,3 +57,18 @@ def page(browser):
     context = browser.new_context()
     yield context.new_page()
     context.close()
+
+
+@pytest.fixture(scope="session")
+def sample():
+    """The invented, labelled table that ships with the demo."""
+    return Path(__file__).parents[1] / "cli" / "sample" / "emails.csv"
+
+
+@pytest.fixture(scope="session")
+def bundle(mailsift, sample, tmp_path_factory):
+    """The folder of a supervised model trained on the sample. Copy it before changing it."""
+    folder = tmp_path_factory.mktemp("bundle") / "model"
+    trained = mailsift("train", sample, "--out", folder)
+    assert trained.returncode == 0, trained.stderr
+    return folder

@@ -1,0 +1,66 @@
+"""`mailsift evaluate`."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from cli.reading import Sources, reading, with_read_options
+from sources.options import ReadOptions
+
+
+@with_read_options
+def evaluate(
+    sources: Sources,
+    *,
+    model: Annotated[
+        Path, typer.Option(metavar="DIR", envvar="MAILSIFT_MODEL", help="A trained model.")
+    ],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where to write the report.")],
+    threshold: Annotated[
+        float | None, typer.Option(envvar="MAILSIFT_THRESHOLD", help="Override the threshold.")
+    ] = None,
+    cutoff: Annotated[
+        float | None, typer.Option(envvar="MAILSIFT_CUTOFF", help="Override the cut-off.")
+    ] = None,
+    options: ReadOptions,
+) -> None:
+    """Measure a model on labelled mail, and write report.json and report.html."""
+    from sources.reader import read_emails
+
+    from models.bundle import load_model
+    from reports.page import write_report
+    from reports.report import evaluate
+
+    loaded = load_model(model)
+    limits = loaded.limits(threshold, cutoff)
+    with reading(sources) as tally:
+        report = evaluate(
+            loaded, read_emails(sources, replace(options, labels=True), tally), limits
+        )
+    write_report(report, out)
+    typer.echo("\n".join([*summary(report), f"The report is {out / 'report.html'}"]), err=True)
+
+
+def summary(report: dict[str, Any]) -> Iterator[str]:
+    """A report's main figures."""
+    if not (counts := report["counts"]):
+        return
+    parts = {
+        "ranker": report.get("ranker"),
+        "autoencoder": report["autoencoder"],
+        "length alone": report["baselines"]["length"],
+    }
+    aucs = [f"{name} {p['auc']:.3f}" for name, p in parts.items() if p and p["auc"] is not None]
+    emails = f"{counts['emails']:,} {'held-out ' if report['basis'] == 'holdout' else ''}emails"
+    if aucs:
+        yield f"AUC on {emails}: {', '.join(aucs)}."
+    else:
+        yield f"AUC is undefined: the {emails} are all of one class."
+    flagged = report["flagged"]
+    yield (
+        f"Flagged {flagged['true_positives']:,} of {counts['responsive']:,} responsive and "
+        f"{flagged['false_positives']:,} of {counts['non_responsive']:,} non-responsive."
+    )

@@ -1,0 +1,127 @@
+"""`mailsift train`."""
+
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from cli.evaluate import summary
+from cli.reading import reading, with_read_options
+from sources.errors import InputError
+from sources.options import ReadOptions
+
+if TYPE_CHECKING:
+    from sources.record import Email
+    from training.settings import Settings
+
+
+def _source(text: str) -> object:
+    return typer.Option(metavar="SRC", help=f"{text} May be repeated.")
+
+
+@with_read_options
+def train(
+    tables: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="[TABLE]...", help="Tables of emails with a `responsive` column."),
+    ] = None,
+    *,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where to save the model and report.")],
+    non_responsive: Annotated[
+        list[Path] | None, _source("Mail that is all non-responsive.")
+    ] = None,
+    responsive: Annotated[list[Path] | None, _source("Mail that is all responsive.")] = None,
+    unlabelled: Annotated[list[Path] | None, _source("The unread collection.")] = None,
+    request: Annotated[
+        str, typer.Option(metavar="TEXT", help="The request's own words, as a weak example.")
+    ] = "",
+    preset: Annotated[
+        Literal["default", "classic"],
+        typer.Option(help="classic is the published recipe: no ranker, threshold 100."),
+    ] = "default",
+    error: Annotated[
+        Literal["total", "relative"],
+        typer.Option(help="relative ignores length, and finds mail that is foreign for its size."),
+    ] = "total",
+    holdout: Annotated[
+        float, typer.Option(help="The share of labelled mail to measure on. 0 skips measuring.")
+    ] = 0.3,
+    seed: Annotated[int, typer.Option(help="The same seed and mail give the same model.")] = 0,
+    threshold: Annotated[
+        float | None, typer.Option(help="Fix the error above which an email is an outlier.")
+    ] = None,
+    false_positive_rate: Annotated[
+        float | None,
+        typer.Option(help="The share of non-responsive mail to call outliers.  [default: 0.1]"),
+    ] = None,
+    recall: Annotated[float, typer.Option(help="The share of responsive mail to flag.")] = 0.8,
+    options: ReadOptions,
+) -> None:
+    """Train a model on whatever mail and labels there are, and report how well it does."""
+    from training.settings import Settings
+
+    settings = Settings(
+        preset, error, holdout, seed, threshold, false_positive_rate, recall, request.strip()
+    )
+    labelled = {False: non_responsive or [], True: responsive or [], None: unlabelled or []}
+    if not (tables or non_responsive):
+        raise InputError("Give a labelled table, or mail to learn from with --non-responsive.")
+    train_into(out, _emails(tables or [], labelled, options), settings)
+
+
+def train_into(folder: Path, emails: Iterable["Email"], settings: "Settings") -> None:
+    """Train, save the bundle with its report, and say how it went."""
+    from models.bundle import check_destination, save_model
+    from reports.page import render_report, report_files
+    from training.train import train
+
+    check_destination(folder)
+    with _progress_bar() as show:
+        model = train(emails, settings, show)
+    save_model(model, folder, report_files(model.report, render_report(model.report)))
+    saved = f"Saved the model in {folder}. Its report is {folder / 'report.html'}"
+    typer.echo("\n".join([*model.card.notes, *summary(model.report), saved]), err=True)
+
+
+def _emails(
+    tables: list[Path], labelled: dict[bool | None, list[Path]], options: ReadOptions
+) -> Iterator["Email"]:
+    from sources.reader import read_emails
+
+    with reading([*tables, *(path for paths in labelled.values() for path in paths)]) as tally:
+        for table in tables:
+            has_label = False
+            for email in read_emails([table], replace(options, labels=True), tally):
+                has_label |= email.responsive is not None
+                yield email
+            if not has_label:
+                raise InputError(
+                    f"{table} has no labels in a `{options.label_column or 'responsive'}` column. "
+                    "Name the column with --label-column, or give the mail as --non-responsive, "
+                    "--responsive or --unlabelled."
+                )
+        for label, paths in labelled.items():
+            for email in read_emails(paths, options, tally) if paths else ():
+                yield replace(email, responsive=label)
+
+
+@contextmanager
+def _progress_bar() -> Iterator[Callable[[float], None]]:
+    """A bar that appears at the first step, once the reader's own bar has gone."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    bar = Progress(console=Console(stderr=True), transient=True)
+    task = bar.add_task("Training", total=1)
+    with ExitStack() as shown:
+
+        def show(done: float) -> None:
+            if sys.stderr.isatty() and not bar.live.is_started:
+                shown.enter_context(bar)
+            bar.update(task, completed=done)
+
+        yield show

@@ -1,0 +1,141 @@
+"""A model on disk: a folder with a JSON manifest and one file of weights, and no pickle.
+
+The weights are named after their checksum and the manifest is replaced after them, so the folder
+always holds one whole model. The folder itself is never replaced, which lets a container mount it.
+"""
+
+import hashlib
+import io
+import json
+import re
+from collections.abc import Mapping
+from contextlib import ExitStack
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from models.autoencoder import Autoencoder
+from models.card import ModelCard
+from models.model import Model
+from models.ranker import Ranker
+from models.tokens import Tokeniser
+from models.vocabulary import Vocabulary
+from sources.errors import InputError
+from sources.writing import replacing
+
+MANIFEST = "manifest.json"
+FORMAT = "mailsift-model"
+VERSION = 1
+
+_WEIGHTS = re.compile(r"weights-[0-9a-f]{16}\.npz")
+_DRAFT = re.compile(r"\..+\.part")
+_LAYERS = ("encoder", "encoder_bias", "decoder", "decoder_bias")
+
+
+def check_destination(folder: Path) -> None:
+    """Refuse a place that holds anything but a bundle, or what an interrupted save left."""
+    if not folder.exists():
+        return
+    if not folder.is_dir():
+        raise InputError(f"{folder} is a file. A model needs a folder.")
+    names = [path.name for path in folder.iterdir()]
+    if any(map(_WEIGHTS.fullmatch, names)) or all(map(_DRAFT.fullmatch, names)):
+        return
+    if MANIFEST not in names or FORMAT.encode() not in (folder / MANIFEST).read_bytes():
+        raise InputError(f"{folder} is not empty and holds no model. Choose another folder.")
+
+
+def save_model(model: Model, folder: Path, beside: Mapping[str, str] | None = None) -> None:
+    """Save the model, and text files `beside` it. Nothing is replaced until all is written."""
+    check_destination(folder)
+    arrays: dict[str, Any] = {name: getattr(model.autoencoder, name) for name in _LAYERS}
+    arrays["terms"] = np.frombuffer(b"\n".join(model.vocabulary.columns), np.uint8)
+    if model.ranker:
+        arrays |= {f"ranker_{name}": value for name, value in asdict(model.ranker).items()}
+    packed = io.BytesIO()
+    np.savez(packed, allow_pickle=False, **arrays)
+    weights = _weights_name(packed.getvalue())
+    manifest = {
+        "format": FORMAT,
+        "version": VERSION,
+        "weights": weights,
+        "threshold": model.threshold,
+        "cutoff": model.cutoff,
+        "card": asdict(model.card),
+        "report": model.report,
+    }
+    manifest["checksum"] = _checksum(json.dumps(manifest).encode())
+    texts = {**(beside or {}), MANIFEST: json.dumps(manifest, indent=1)}
+    files = {name: text.encode() for name, text in texts.items()} | {weights: packed.getvalue()}
+    with ExitStack() as drafts:  # They take their places in reverse, the weights first.
+        for name, content in files.items():
+            drafts.enter_context(replacing(folder / name)).write_bytes(content)
+    for path in folder.iterdir():
+        if path.name != weights and _WEIGHTS.fullmatch(path.name):
+            path.unlink(missing_ok=True)
+
+
+def load_model(folder: Path) -> Model:
+    manifest, checksum = _read_manifest(folder)
+    path = folder / manifest["weights"]
+    if not path.is_file():
+        raise _damaged(folder, f"{path.name} is missing")
+    packed = path.read_bytes()
+    if _weights_name(packed) != path.name:
+        raise _damaged(folder, f"{path.name} does not match its checksum")
+    arrays = dict(np.load(io.BytesIO(packed), allow_pickle=False))
+    fields = manifest["card"]
+    card = ModelCard(**{**fields, "loss": tuple(fields["loss"]), "notes": tuple(fields["notes"])})
+    classic = card.preset == "classic"
+    ranker = {
+        name.removeprefix("ranker_"): value if value.ndim else value.item()
+        for name, value in arrays.items()
+        if name.startswith("ranker_")
+    }
+    return Model(
+        Vocabulary(Tokeniser(classic), arrays["terms"].tobytes().split(b"\n")),
+        Autoencoder("classic" if classic else card.error, *(arrays[name] for name in _LAYERS)),
+        Ranker(**ranker) if ranker else None,
+        manifest["threshold"],
+        manifest["cutoff"],
+        card,
+        manifest["report"],
+        checksum,
+    )
+
+
+def _read_manifest(folder: Path) -> tuple[dict[str, Any], str]:
+    path = folder / MANIFEST
+    if not path.is_file():
+        raise InputError(
+            f"No model in {folder}: {MANIFEST} is missing. `mailsift train` makes one."
+        )
+    try:
+        manifest = json.loads(path.read_bytes())
+    except (ValueError, RecursionError) as error:
+        raise _damaged(folder, f"{MANIFEST} is not valid JSON") from error
+    if not isinstance(manifest, dict) or manifest.get("format") != FORMAT:
+        raise _damaged(folder, f"{MANIFEST} is not a Mailsift manifest")
+    if manifest.get("version") != VERSION:
+        raise InputError(
+            f"The model in {folder} has format version {manifest.get('version')!r}, and this "
+            f"release reads version {VERSION}. Upgrade Mailsift, or train again."
+        )
+    checksum = manifest.pop("checksum", None)
+    if checksum != _checksum(json.dumps(manifest).encode()):
+        raise _damaged(folder, f"{MANIFEST} does not match its checksum")
+    return manifest, checksum
+
+
+def _checksum(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:16]
+
+
+def _weights_name(content: bytes) -> str:
+    return f"weights-{_checksum(content)}.npz"
+
+
+def _damaged(folder: Path, cause: str) -> InputError:
+    return InputError(f"The model in {folder} is damaged: {cause}. Restore it or train again.")

@@ -1,0 +1,121 @@
+"""Terms to columns, and emails to bags of words."""
+
+import zlib
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from models.tokens import LONGEST_WORD, Tokeniser
+
+Floats = NDArray[np.floating[Any]]
+Integers = NDArray[np.integer[Any]]
+Flags = NDArray[np.bool_]
+
+BATCH = 256
+"""Emails to bag at once: enough to spread NumPy's cost per call, few enough to stay in cache."""
+
+_REMEMBERED_WORDS = 200_000
+_UNKNOWN = 1 << 30
+_IGNORED = (1 << 31) - 1
+# One sortable integer holds a word's email, column and position.
+_POSITION_BITS, _COLUMN_BITS = 20, 31
+_LAST_POSITION = (1 << _POSITION_BITS) - 1
+
+
+@dataclass(frozen=True)
+class Bags:
+    """A sparse matrix of emails by terms, in the layout of SciPy's CSR.
+
+    It is not a SciPy matrix because building one costs more than scoring an email. A term outside
+    the vocabulary keeps an entry of its own, at a column past the last.
+    """
+
+    starts: Integers
+    columns: Integers
+    values: Floats
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+    @property
+    def sizes(self) -> Integers:
+        return self.starts[1:] - self.starts[:-1]
+
+    def sums(self, values: Floats) -> Floats:
+        """Add up one number for each entry, email by email."""
+        # reduceat needs every start to be in range, and gives an empty row its successor's value.
+        padded = np.concatenate((values, np.zeros(1, values.dtype)))
+        sums: Floats = np.add.reduceat(padded, self.starts)[:-1] * (self.sizes > 0)
+        return sums
+
+    def within(self, width: int) -> "Bags":
+        """Only the first `width` columns."""
+        kept = (self.columns < width).nonzero()[0]
+        return Bags(kept.searchsorted(self.starts), self.columns[kept], self.values[kept])
+
+
+class Vocabulary(dict[bytes, bytes]):
+    """Numbers the terms. As a mapping, it is a bounded memo from a word to its packed column."""
+
+    def __init__(self, tokeniser: Tokeniser, terms: Iterable[bytes] = (), growing: bool = False):
+        self.tokeniser = tokeniser
+        self.columns = {term: column for column, term in enumerate(terms)}
+        self.growing = growing
+
+    def __missing__(self, word: bytes) -> bytes:
+        packed = self.column(word).to_bytes(4, "little")
+        if len(self) >= _REMEMBERED_WORDS:
+            self.clear()
+        if len(word) <= LONGEST_WORD:
+            self[word] = packed
+        return packed
+
+    def column(self, word: bytes) -> int:
+        term = self.tokeniser.term(word)
+        if term is None:
+            return _IGNORED
+        if self.growing:
+            return self.columns.setdefault(term, len(self.columns))
+        return self.columns.get(term, _UNKNOWN + (zlib.crc32(term) >> 3))
+
+    def bags(self, texts: Sequence[str]) -> Bags:
+        """Bag up to `BATCH` texts."""
+        packed = [b"".join(map(self.__getitem__, self.tokeniser.words(text))) for text in texts]
+        sizes = np.array([len(row) // 4 for row in packed], np.int64)
+        rows = np.arange(len(texts) + 1) << _COLUMN_BITS
+        keys = np.frombuffer(b"".join(packed), "<i4") + rows[:-1].repeat(sizes)
+        keys <<= _POSITION_BITS
+        positions = np.arange(len(keys)) - (sizes.cumsum() - sizes).repeat(sizes)
+        keys |= np.minimum(positions, _LAST_POSITION)
+        keys.sort()
+
+        cells = keys >> _POSITION_BITS
+        edges = np.ones(len(keys) + 1, bool)
+        np.not_equal(cells[1:], cells[:-1], out=edges[1:-1])
+        firsts = edges.nonzero()[0]
+        counts = (firsts[1:] - firsts[:-1]).astype(np.float32)
+        keys = keys[firsts[:-1]]
+        cells = keys >> _POSITION_BITS
+        values = counts if self.tokeniser.classic else _emphasis(counts, keys & _LAST_POSITION)
+        return Bags(cells.searchsorted(rows), cells & _IGNORED, values).within(_IGNORED)
+
+    def spellings(self, text: str, columns: Sequence[int]) -> list[str]:
+        """How `text` first writes the term of each column."""
+        wanted = {column.to_bytes(4, "little"): "" for column in columns}
+        missing = set(wanted)
+        for start, end, word in self.tokeniser.places(text):
+            if not missing:
+                break
+            if (packed := self[word]) in missing:
+                missing.remove(packed)
+                wanted[packed] = text[start : min(end, start + LONGEST_WORD)]
+        return [spelling for spelling in dict.fromkeys(wanted.values()) if spelling]
+
+
+def _emphasis(counts: Floats, first_positions: Integers) -> Floats:
+    """Repeats count for less and less, and the subject and opening for up to three times more."""
+    emphasis: Floats = (1 + np.log(counts)) * (1 + 400 / (200 + first_positions.astype(np.float32)))
+    return emphasis
