@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from cli import evaluate, train
+from cli import evaluate, screening, serve, train
 from sources.errors import InputError
 
 app = typer.Typer(
@@ -18,6 +18,9 @@ app = typer.Typer(
 )
 app.command()(train.train)
 app.command()(evaluate.evaluate)
+app.command()(serve.serve)
+app.command()(screening.people)
+app.command()(screening.access)
 
 
 def main(arguments: list[str] | None = None) -> None:

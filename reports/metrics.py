@@ -115,7 +115,7 @@ def auc_gain(labels: Labels, scores: Scores, baseline: Scores) -> Interval | Non
     return max(gain - spread, -1.0), min(gain + spread, 1.0)
 
 
-def share_interval(share: float, total: int) -> Interval:
+def share_interval(share: float, total: float) -> Interval:
     """Wilson's interval for a share seen among `total` rows."""
     centre = share * total + Z**2 / 2
     spread = Z * math.sqrt(total * share * (1 - share) + Z**2 / 4)

@@ -1,0 +1,1 @@
+"""Scores access requests by the chance that they are denied."""

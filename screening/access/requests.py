@@ -1,0 +1,118 @@
+"""Reads past and new requests into one table of categories."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from screening.frame import (
+    UNKNOWN,
+    Frame,
+    Known,
+    is_missing,
+    read_frame,
+    require_examples,
+    words,
+)
+from sources.errors import InputError
+from sources.options import ReadOptions
+from sources.tables import parse_label
+
+Codes = NDArray[np.int32]
+
+MOST_ROWS = 1_000_000
+_LABELS = ("ACTION", "approved", "decision")
+_APPROVALS = {"approved", "approve", "granted", "grant", "allowed", "allow", "accepted"}
+_DENIALS = {"denied", "deny", "rejected", "reject", "refused", "declined", "revoked"}
+_WHOLE_NUMBER = re.compile(r"(\d+|\d{1,3}(?:[,\s]\d{3})+)(?:\.0{1,2})?")
+
+
+@dataclass(frozen=True)
+class AccessOptions:
+    read: ReadOptions
+    denied: Sequence[str] = ()
+    ignore: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Requests:
+    """The history's rows, then the new requests'."""
+
+    ids: list[str]
+    columns: list[str]
+    codes: Codes
+    """A row for each column, in which equal values have equal numbers."""
+    known: Known
+    history: int
+    ignored: dict[str, str]
+    """Why each column that is not used was left out."""
+
+
+def read_requests(history: Path, requests: Path | None, options: AccessOptions) -> Requests:
+    names = (options.read.label_column,) if options.read.label_column else _LABELS
+    past = read_frame(history, names, options.read)
+    label = past.require(*names, fix="Name the column of decisions with --label-column.")
+    known = _decisions(past, label, options.denied)
+    require_examples(known, history, ("denied requests", "approved requests"))
+
+    id_name = options.read.id_column or "id"
+    ignored = {past.require(name, fix="Check --ignore."): "asked" for name in options.ignore}
+    columns = [name for name in past.columns if name not in (label, past.find(id_name), *ignored)]
+    ignored |= {name: why for name in columns if (why := _useless(past.columns[name]))}
+    columns = [name for name in columns if name not in ignored]
+    if not columns:
+        raise InputError(f"{history} has no column of repeated values to learn from.")
+
+    frames = [past, read_frame(requests, columns, options.read)] if requests else [past]
+    if sum(len(frame.lines) for frame in frames) > MOST_ROWS:
+        raise InputError(f"There are more than {MOST_ROWS:,} past and new requests together.")
+    if options.read.id_column:
+        frames[-1].require(id_name, fix="Check --id-column.")
+    fix = "The history has it: add it, or leave it out with --ignore."
+    codes = [
+        _code([cell for frame in frames for cell in frame.columns[frame.require(name, fix=fix)]])
+        for name in columns
+    ]
+    ids = [each for frame in frames for each in _ids(frame, id_name)]
+    known = np.pad(known, (0, len(ids) - len(known)), constant_values=UNKNOWN)
+    return Requests(ids, columns, np.array(codes), known, len(past.lines), ignored)
+
+
+def _decisions(frame: Frame, column: str, denied: Sequence[str]) -> Known:
+    def is_denied(cell: str) -> bool | None:
+        if cell.casefold() in _APPROVALS | _DENIALS:
+            return cell.casefold() in _DENIALS
+        if _DENIALS & set(words(column).split()):
+            return parse_label(cell)
+        return not parse_label(cell)
+
+    if not denied:
+        return frame.labels(column, is_denied, "Name the values that mean denied with --denied.")
+    wanted = set(map(_category, denied))
+    return frame.labels(column, lambda cell: _category(cell) in wanted, "")
+
+
+def _useless(cells: Sequence[str]) -> str | None:
+    distinct = len(set(map(_category, set(cells))))
+    return "constant" if distinct == 1 else "unique" if distinct == len(cells) else None
+
+
+def _category(cell: str) -> str:
+    """One spelling for a value that passed through a spreadsheet: 1200, 1,200 and 1200.0."""
+    if whole := _WHOLE_NUMBER.fullmatch(cell):
+        return re.sub(r"\D", "", whole[1])
+    return "" if is_missing(cell) else " ".join(cell.casefold().split())
+
+
+def _code(cells: Sequence[str]) -> Codes:
+    numbers: dict[str, int] = {}
+    code = {c: numbers.setdefault(_category(c), len(numbers)) for c in dict.fromkeys(cells)}
+    return np.array([code[cell] for cell in cells], np.int32)
+
+
+def _ids(frame: Frame, name: str) -> list[str]:
+    cells = frame.columns[found] if (found := frame.find(name)) else [""] * len(frame.lines)
+    return [cell or str(number) for number, cell in enumerate(cells, 1)]

@@ -1,0 +1,96 @@
+"""From a history of decisions to scored requests and their report."""
+
+import math
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from reports.summary import Block
+from screening.access.groups import tally_others
+from screening.access.model import judge
+from screening.access.reasons import explain
+from screening.access.requests import AccessOptions, Requests, read_requests
+from screening.evaluation import Progress, assess, run_splits
+from screening.frame import UNKNOWN
+from screening.results import Results
+from screening.splits import Rows, Split, Verdicts, stratified
+
+FOLDS = 5
+ENOUGH_TO_TEST = 5000
+"""By default, splits are added until this many rows have been held out."""
+
+
+def screen_access(
+    history: Path,
+    new: Path | None,
+    options: AccessOptions,
+    splits: int | None,
+    seed: int,
+    progress: Progress,
+) -> Results:
+    """Score the new requests or, with none, each row of the history without its own decision."""
+    requests = read_requests(history, new, options)
+    known = requests.known
+    rows = np.arange(requests.history if new else 0, len(known))
+    decided = int((known != UNKNOWN).sum())
+    if splits is None:
+        splits = min(math.ceil(ENOUGH_TO_TEST * FOLDS / decided), FOLDS) if new else FOLDS
+
+    jobs = list(stratified(known, FOLDS, splits if new else max(splits, FOLDS), seed))
+    scoring = [] if new else list(range(FOLDS))
+    if len(pending := rows[known[rows] == UNKNOWN]):
+        scoring.append(len(jobs))
+        jobs.append(Split(known, pending))
+    outcomes = run_splits(partial(judge, requests.codes, seed), jobs, progress)
+
+    scores = np.zeros(len(known))
+    for job in scoring:
+        scores[jobs[job].test] = outcomes[job]["model"].scores
+    cutoff = float(np.median([outcomes[job]["model"].cutoff for job in scoring]))
+    report = {
+        "kind": "access",
+        "counts": {"decided": decided, "denied": int((known == 1).sum())},
+        "sparsity": _sparsity(requests, rows),
+        "ignored": requests.ignored,
+        **assess(known, jobs[:splits], outcomes[:splits]),
+    }
+    return Results(
+        ids=[requests.ids[row] for row in rows],
+        verdicts=Verdicts(scores[rows], cutoff),
+        reasons=explain(requests, rows, scores[rows] > cutoff),
+        labels=[None if label == UNKNOWN else bool(label) for label in known[rows]],
+        report=report | {"notes": _notes(requests, report)},
+    )
+
+
+def _sparsity(requests: Requests, rows: Rows) -> list[Block]:
+    blocks = []
+    for name, column in zip(requests.columns, requests.codes, strict=True):
+        sizes = np.unique(column[requests.known != UNKNOWN], return_counts=True)[1]
+        blocks.append(
+            {
+                "column": name,
+                "values": len(sizes),
+                "median_requests": float(np.median(sizes)),
+                "share_seen_once": float((sizes == 1).mean()),
+                "share_unseen": float((tally_others(column, requests.known)[1][rows] == 0).mean()),
+            }
+        )
+    return blocks
+
+
+def _notes(requests: Requests, report: Block) -> list[str]:
+    notes = [
+        f"Most scored requests have a value of {each['column']} that the history lacks, though "
+        "its values repeat there. Check that both tables spell them alike."
+        for each in report["sparsity"]
+        if each["share_unseen"] > 0.5 and each["median_requests"] > 2
+    ]
+    if 2 * report["counts"]["denied"] > report["counts"]["decided"]:
+        notes.append("Most past requests were read as denied. If that is wrong, use --denied.")
+    if requests.history < len(requests.known) and (
+        blank := requests.history - report["counts"]["decided"]
+    ):
+        notes.append(f"Rows of the history left out for want of a decision: {blank:,}.")
+    return notes

@@ -1,0 +1,107 @@
+"""A table held whole as columns of text, with errors that name the place."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sources.errors import InputError
+from sources.options import ReadOptions
+from sources.tables import find_column, open_table
+
+MOST_COLUMNS = 200
+MOST_CELLS = 20_000_000
+UNKNOWN = -1
+FEWEST_OF_A_CLASS = 3
+
+Known = NDArray[np.int8]
+"""Each row's label: 1 for the rare class, 0 for the other, or UNKNOWN."""
+
+_MISSING = {"", "nan", "na", "n/a", "#n/a", "n.a.", "null", "none", "\\n", "?", "-", "--"}
+_MISSING |= {"\N{EN DASH}", "\N{EM DASH}"}
+
+
+@dataclass(frozen=True)
+class Frame:
+    path: Path
+    columns: dict[str, Sequence[str]]
+    lines: Sequence[int]
+
+    def find(self, *names: str) -> str | None:
+        """The first of these columns that exists, however it is capitalised or spaced."""
+        header = tuple(self.columns)
+        return None if (place := find_column(header, names)) is None else header[place]
+
+    def require(self, *names: str, fix: str) -> str:
+        if (found := self.find(*names)) is None:
+            raise InputError(f"{self.path} has no column named {names[0]!r}. {fix}")
+        return found
+
+    def error(self, column: str, row: int, problem: str) -> InputError:
+        value = self.columns[column][row][:40]
+        place = f"{self.path}, line {self.lines[row]}"
+        return InputError(f"{place}: {value!r} in column {column!r} {problem}")
+
+    def labels(self, column: str, parse: Callable[[str], bool | None], fix: str) -> Known:
+        cells = self.columns[column]
+        meanings = {}
+        for cell in dict.fromkeys(cells):
+            try:
+                meaning = None if is_missing(cell) else parse(cell)
+            except InputError:
+                raise self.error(column, cells.index(cell), f"is not a label. {fix}") from None
+            meanings[cell] = UNKNOWN if meaning is None else int(meaning)
+        return np.array([meanings[cell] for cell in cells], np.int8)
+
+    def without(self, rows: Iterable[int]) -> "Frame":
+        kept = sorted(set(range(len(self.lines))) - set(rows))
+        columns = {name: [cells[row] for row in kept] for name, cells in self.columns.items()}
+        return Frame(self.path, dict(columns), [self.lines[row] for row in kept])
+
+
+def read_frame(path: Path, expect: Sequence[str], options: ReadOptions) -> Frame:
+    """Columns with no name, such as a saved index, are left out."""
+    lines: list[int] = []
+    # Categories repeat, so equal cells share one string.
+    shared: dict[str, str] = {}
+    with open_table(path, options, expect) as table:
+        named = {place: name for place, name in enumerate(table.header) if words(name)}
+        if len(named) > MOST_COLUMNS:
+            raise InputError(f"{path} has more than {MOST_COLUMNS} columns.")
+        keys = [words(name) for name in named.values()]
+        if twice := [name for name in named.values() if keys.count(words(name)) > 1]:
+            raise InputError(f"{path} has two columns named {twice[0]!r}. Rename one.")
+        cells: dict[int, list[str]] = {place: [] for place in named}
+        for line, row in table.rows:
+            lines.append(line)
+            if len(lines) * len(named) > MOST_CELLS:
+                raise InputError(f"{path} has more than {MOST_CELLS:,} cells.")
+            for place, column in cells.items():
+                cell = row[place].strip()
+                column.append(shared.setdefault(cell, cell))
+    if not lines:
+        raise InputError(f"{path} has no rows.")
+    return Frame(path, {name: cells[place] for place, name in named.items()}, lines)
+
+
+def require_examples(known: Known, path: Path, classes: tuple[str, str]) -> None:
+    for label, name in zip((1, 0), classes, strict=True):
+        if (count := int((known == label).sum())) < FEWEST_OF_A_CLASS:
+            raise InputError(
+                f"Too few {name} to learn from: {path} has {count}, "
+                f"and at least {FEWEST_OF_A_CLASS} are needed."
+            )
+
+
+def is_missing(cell: str) -> bool:
+    return cell.casefold() in _MISSING
+
+
+def words(name: str) -> str:
+    """A name as lower-case words: `FromPOI`, `from_poi` and `From POI` are all `from poi`."""
+    return " ".join(
+        re.findall(r"[^\W_]+|[%#]", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))
+    ).casefold()

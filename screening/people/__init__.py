@@ -1,0 +1,1 @@
+"""Ranks people by their resemblance to known persons of interest."""

@@ -1,0 +1,46 @@
+"""The features that moved each person's score most, in plain words."""
+
+import numpy as np
+
+from reports import formats
+from reports.metrics import Scores
+from screening.frame import Known
+from screening.people.features import Features
+from screening.people.model import Fit
+
+MOST = 3
+
+
+def explain(features: Features, known: Known, fit: Fit) -> list[str]:
+    """What raised a flagged person's score; for anyone else, what moved it most either way."""
+    columns = features.given(known)
+    names, values = list(columns), list(columns.values())
+    ordered = [np.sort(np.nan_to_num(each)) for each in values]
+
+    def reason(person: int, feature: int) -> str:
+        name, value = names[feature], values[feature][person]
+        if name in features.traits:
+            return name if value else " is not ".join(name.rsplit(" is ", 1))
+        if np.isnan(value):
+            return f"{name} is blank"
+        written = formats.percent(value) if name.startswith("share of ") and 0 <= value <= 1 else ""
+        return f"{name} is {written or formats.figure(value)}{_standing(value, ordered[feature])}"
+
+    def reasons(person: int, pushes: Scores) -> str:
+        weights = pushes if fit.scores[person] > fit.cutoff else np.abs(pushes)
+        strongest = np.argsort(-weights, kind="stable")[:MOST]
+        sides = {
+            side: [reason(person, feature) for feature in strongest if sign * pushes[feature] > 0]
+            for side, sign in (("Raises the score", 1), ("Lowers the score", -1))
+        }
+        sentences = [f"{side}: {'; '.join(found)}." for side, found in sides.items() if found]
+        return " ".join(sentences) or "Nothing sets this person apart."
+
+    return [reasons(person, pushes) for person, pushes in enumerate(fit.pushes)]
+
+
+def _standing(value: float, ordered: Scores) -> str:
+    below = int(np.searchsorted(ordered, value, "left"))
+    above = len(ordered) - int(np.searchsorted(ordered, value, "right"))
+    side, count = ("above", below) if below >= above else ("below", above)
+    return f" ({side} {100 * count // len(ordered)}% of people)"

@@ -1,0 +1,179 @@
+"""Reads a table of people: who they are, their figures, and the rows that are not people."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from reports.metrics import Scores
+from reports.summary import Block
+from screening.frame import Frame, Known, is_missing, read_frame, words
+from screening.people.numbers import read_figures
+from sources.errors import InputError
+from sources.options import ReadOptions
+from sources.tables import parse_label
+
+MOST_PEOPLE = 100_000
+MOST_CATEGORIES = 20
+_NAMES = ("name", "full name", "person", "employee", "employee name", "id")
+_LABELS = ("poi", "person of interest")
+
+
+@dataclass(frozen=True)
+class PeopleOptions:
+    read: ReadOptions
+    address_column: str | None = None
+    drop: Sequence[str] = ()
+    ignore: Sequence[str] = ()
+    ratios: Sequence[str] = ()
+    linked: Sequence[str] = ()
+    decimal_mark: str | None = None
+
+
+@dataclass(frozen=True)
+class Roster:
+    frame: Frame
+    """The rows that are people."""
+    names: Sequence[str]
+    addresses: Sequence[str]
+    known: Known
+    figures: dict[str, Scores]
+    traits: dict[str, Scores]
+    """A column of 1 and 0 for each common value of a text column, as in "grade is senior"."""
+    linked: set[str]
+    """The columns that were worked out from who is a person of interest."""
+    dropped: list[Block]
+    ignored: dict[str, str]
+
+
+def read_roster(path: Path, options: PeopleOptions, has_mail: bool) -> Roster:
+    """With mail, a row that has no figures is still someone to screen."""
+    names = (options.read.id_column,) if options.read.id_column else _NAMES
+    labels = (options.read.label_column,) if options.read.label_column else _LABELS
+    frame = read_frame(path, labels, options.read)
+    if len(frame.lines) > MOST_PEOPLE:
+        raise InputError(f"{path} has more than {MOST_PEOPLE:,} rows.")
+    name = frame.require(*names, fix="Name the column of people with --id-column.")
+    label = frame.require(*labels, fix="Name the column of labels with --label-column.")
+    address = _address_column(frame, options.address_column)
+    ignored = {frame.require(each, fix="Check --ignore."): "asked" for each in options.ignore}
+    rest = [column for column in frame.columns if column not in (name, label, address, *ignored)]
+    ignored |= {column: "identifier" for column in rest if _is_identifier(column)}
+    rest = [column for column in rest if column not in ignored]
+
+    dropped: list[Block] = []
+
+    def drop(frame: Frame, rows: Sequence[int], why: str) -> Frame:
+        for row in rows:
+            dropped.append({"id": frame.columns[name][row], "line": frame.lines[row], "why": why})
+        return frame.without(rows)
+
+    # Totals are looked for before --drop takes out rows that they include, and again after.
+    asked = {frame.lines[row] for row in _named(frame, name, options.drop)}
+    try:
+        totals = _totals(read_figures(frame, rest, options.decimal_mark))
+    except InputError:
+        totals = []
+    frame = drop(frame, totals, "totals")
+    frame = drop(frame, [row for row, line in enumerate(frame.lines) if line in asked], "asked")
+    figures = read_figures(frame, rest, options.decimal_mark)
+    gone = {"totals": [] if totals else _totals(figures)}
+    gone["empty"] = [
+        row
+        for row in range(len(frame.lines))
+        if _is_empty(frame, figures, rest, row) and not (has_mail and frame.columns[name][row])
+    ]
+    for why, rows in gone.items():
+        drop(frame, rows, why)
+    frame = frame.without(removed := [*gone["totals"], *gone["empty"]])
+    figures = {column: np.delete(values, removed) for column, values in figures.items()}
+
+    traits: dict[str, Scores] = {}
+    linked = {frame.require(each, fix="Check --linked-column.") for each in options.linked}
+    linked |= {column for column in rest if _mentions(column, (*labels, *_LABELS, "pois"))}
+    for column in [column for column in rest if column not in figures]:
+        traits |= (found := _traits(column, frame.columns[column]))
+        if not found:
+            ignored[column] = "text"
+        elif column in linked:
+            linked |= set(found)
+    return Roster(
+        frame=frame,
+        names=[
+            cell or f"line {line}"
+            for cell, line in zip(frame.columns[name], frame.lines, strict=True)
+        ],
+        addresses=frame.columns[address] if address else [""] * len(frame.lines),
+        known=frame.labels(label, parse_label, "Use 1 or 0, true or false, yes or no, or a blank."),
+        figures=figures,
+        traits=traits,
+        linked=linked,
+        dropped=sorted(dropped, key=lambda each: each["line"]),
+        ignored=ignored,
+    )
+
+
+def _address_column(frame: Frame, given: str | None) -> str | None:
+    if given:
+        return frame.require(given, fix="Check --address-column.")
+    for column, cells in frame.columns.items():
+        filled = [cell for cell in cells if not is_missing(cell)]
+        if 2 * len({cell for cell in filled if "@" in cell}) > len(filled):
+            return column
+    return None
+
+
+def _is_identifier(column: str) -> bool:
+    parts = words(column).split()
+    return parts[-1] in ("id", "no", "number", "#", "index") or parts[0] == "unnamed"
+
+
+def _mentions(column: str, names: Sequence[str]) -> bool:
+    return any(f" {words(name)} " in f" {words(column)} " for name in names)
+
+
+def _named(frame: Frame, column: str, names: Sequence[str]) -> list[int]:
+    own = [words(cell) for cell in frame.columns[column]] if names else []
+    if absent := [name for name in names if words(name) not in own]:
+        raise InputError(f"{frame.path} has no row named {absent[0]!r}. Check --drop.")
+    wanted = set(map(words, names))
+    return [row for row, name in enumerate(own) if name in wanted]
+
+
+def _totals(figures: dict[str, Scores]) -> list[int]:
+    """Rows that equal the sum of all the others, to 1%, in most of the columns that they fill.
+
+    Not in all: real tables have slips, and averages beside their sums.
+    """
+    if not figures:
+        return []
+    table = np.nan_to_num(np.column_stack(list(figures.values())))
+    filled = table != 0
+    sums = filled & (filled.sum(axis=0) > 2) & np.isclose(table, table.sum(axis=0) - table, 0.01)
+    enough = (2 * sums.sum(axis=1) >= filled.sum(axis=1)) & (
+        sums.sum(axis=1) >= min(2, len(figures))
+    )
+    return list(np.flatnonzero(enough).tolist())
+
+
+def _is_empty(frame: Frame, figures: dict[str, Scores], columns: Sequence[str], row: int) -> bool:
+    return all(
+        np.isnan(figures[column][row])
+        if column in figures
+        else is_missing(frame.columns[column][row])
+        for column in columns
+    )
+
+
+def _traits(column: str, cells: Sequence[str]) -> dict[str, Scores]:
+    values = ["" if is_missing(cell) else " ".join(cell.casefold().split()) for cell in cells]
+    common = Counter(filter(None, values)).most_common(MOST_CATEGORIES)
+    if 2 * sum(count for _, count in common if count > 2) <= sum(map(bool, values)):
+        return {}
+    return {
+        f"{words(column)} is {value[:60]}": np.array([each == value for each in values], float)
+        for value, count in common
+        if count > 2
+    }
