@@ -14,7 +14,7 @@ from reports import formats
 Style = Literal["first", "second", "third", "fourth", "guide"]
 
 WIDTH, HEIGHT = 460, 310
-LEFT, RIGHT, TOP, BOTTOM = 64, 440, 22, 264
+LEFT, RIGHT, TOP, BOTTOM = 70, 440, 22, 264
 MOST_POINTS = 1000
 
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from markupsafe import Markup
 
+from reports import formats
 from reports.charts import Axis, Mark, Series, Style, line_chart
 from reports.summary import Block
 
@@ -59,9 +60,9 @@ def loss_chart(loss: Sequence[float]) -> Markup:
     return line_chart(
         "Training loss",
         "The network's mean error on each pass through the mail. It should fall, then level off.",
-        [Series("Loss", np.arange(1, len(loss) + 1), loss)],
+        [Series("Loss", np.arange(1, len(loss) + 1), np.divide(loss, loss[0] or 1))],
         Axis("Epoch", "count"),
-        Axis("Loss"),
+        Axis(f"Share of the first loss, {formats.figure(loss[0])}", "percent"),
     )
 
 

@@ -36,8 +36,13 @@ def figure(value: float | None) -> str:
     return f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else f"{value:z.4g}"
 
 
+def exact(value: float) -> str:
+    """Every digit, for a number that the reader may type in."""
+    return repr(value).removesuffix(".0")
+
+
 def span(interval: Sequence[float] | None, places: int = 3) -> str:
     return " to ".join(decimal(end, places) for end in interval) if interval else UNDEFINED
 
 
-FILTERS = {each.__name__: each for each in (whole, counted, percent, decimal, figure, span)}
+FILTERS = {each.__name__: each for each in (whole, counted, percent, decimal, figure, exact, span)}

@@ -46,6 +46,7 @@ def build_report(
         "basis": "none",
         "model": {**asdict(card), "loss": list(card.loss), "notes": list(card.notes)},
         "saved": saved and {"threshold": float(saved[0]), "cutoff": float(saved[1])},
+        "measured": None,
         "counts": None,
         "flagged": None,
         "autoencoder": {"auc": None},
@@ -62,10 +63,9 @@ def build_report(
         np.asarray(each, float) for each in (scored.length, scored.error, scored.score)
     )
 
-    def part(scores: Scores, name: str, limit: float) -> Block:
+    def part(scores: Scores, limit: float) -> Block:
         return {
             **summary.ranking(labels, scores),
-            name: limit,
             "versus_length": summary.comparison(labels, scores, length),
             "density": summary.density(labels, scores),
             "tradeoffs": summary.tradeoffs(labels, scores, limit),
@@ -74,6 +74,7 @@ def build_report(
     responsive = int(labels.sum())
     report |= {
         "basis": basis,
+        "measured": {"threshold": float(scored.threshold), "cutoff": float(scored.cutoff)},
         "counts": {
             "emails": len(labels),
             "responsive": responsive,
@@ -81,14 +82,14 @@ def build_report(
         },
         "flagged": summary.confusion(labels, np.asarray(scored.flagged, bool)),
         "autoencoder": {
-            **part(error, "threshold", float(scored.threshold)),
+            **part(error, float(scored.threshold)),
             "outliers": summary.confusion(labels, np.asarray(scored.outlier, bool)),
         },
         "baselines": {"length": summary.ranking(labels, length)},
     }
     if has_ranker:
         report["ranker"] = {
-            **part(score, "cutoff", float(scored.cutoff)),
+            **part(score, float(scored.cutoff)),
             "versus_autoencoder": summary.comparison(labels, score, error),
         }
     return report

@@ -10,7 +10,7 @@ from reports.metrics import Curve, Labels, Scores
 Block = dict[str, Any]
 
 CURVE_POINTS = 300
-DENSITY_BINS = 30
+MOST_BINS = 40
 RECALLS = (0.5, 0.7, 0.8, 0.9, 0.95, 1.0)
 LOADS = (0.01, 0.05, 0.1, 0.2, 0.5)
 
@@ -78,15 +78,16 @@ def tradeoffs(labels: Labels, scores: Scores, current: float) -> list[Block]:
 def density(labels: Labels, scores: Scores) -> Block:
     """Each class's share of rows in each bin. The outer bins take in the extreme 0.5%."""
     low, high = np.quantile(scores, [0.005, 0.995])
+    bins = int(np.clip(np.sqrt(len(scores)), 10, MOST_BINS))
     # Errors grow with length, so they span several powers of ten.
     above_zero = scores[scores > 0]
     floor = np.quantile(above_zero, 0.01) if len(above_zero) else high
     logarithmic = bool(low >= 0 and high > 30 * floor > 0)
     if logarithmic:
-        edges = np.geomspace(floor, high, DENSITY_BINS + 1)
+        edges = np.geomspace(floor, high, bins + 1)
     else:
         margin = 0 if high - low > 1e-9 * abs(high) else max(abs(high), 1) / 2
-        edges = np.linspace(low - margin, high + margin, DENSITY_BINS + 1)
+        edges = np.linspace(low - margin, high + margin, bins + 1)
 
     def shares(values: Scores) -> list[float] | None:
         counts = np.histogram(np.clip(values, edges[0], edges[-1]), edges)[0]

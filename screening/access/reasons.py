@@ -38,7 +38,11 @@ def explain(requests: Requests, rows: Rows, flagged: Labels) -> list[str]:
 
     def reasons(row: int) -> str:
         bad, good = worst[row], best[row]
-        cited = [bad] if denied[bad, row] and rates[bad, row] > usual else []
+        cited = (
+            [bad]
+            if denied[bad, row] and rates[bad, row] > (1 if flagged[row] else 2) * usual
+            else []
+        )
         if decided[good, row] and good not in cited and not (flagged[row] and cited):
             cited = [good, *cited]
         sentences = [_record(denied[at, row], decided[at, row], about[at]) for at in cited]

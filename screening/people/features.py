@@ -17,12 +17,12 @@ _MAIL = r"(messages|emails|mails?)"
 _SENT = rf"from {_MAIL}|sent {_MAIL}|{_MAIL} sent"
 _RECEIVED = rf"to {_MAIL}|received {_MAIL}|{_MAIL} received"
 _RATIOS = (
-    (rf"to {_POI}", _SENT),
-    (rf"from {_POI}", _RECEIVED),
-    (rf"with {_POI}", _RECEIVED),
-    (r"bonus(es)?", r"salary|base pay|wages?"),
-    (r"bonus(es)?", r"total (pay|payments|compensation)"),
-    (r"exercised", r"total stock"),
+    (rf"to {_POI}", _SENT, "share of messages sent to persons of interest"),
+    (rf"from {_POI}", _RECEIVED, "share of messages received from persons of interest"),
+    (rf"with {_POI}", _RECEIVED, "share of messages received along with persons of interest"),
+    (r"bonus(es)?", r"salary|base pay|wages?", "ratio of bonus to salary"),
+    (r"bonus(es)?", r"total (pay|payments|compensation)", "ratio of bonus to total pay"),
+    (r"exercised", r"total stock", "share of stock held as exercised options"),
 )
 
 
@@ -56,8 +56,8 @@ def make_features(roster: Roster, ratios: Sequence[str], mail: Correspondence | 
         return [name for name in map(words, roster.figures) if re.search(rf"\b({pattern})\b", name)]
 
     pairs = [
-        (part, whole)
-        for above, below in _RATIOS
+        (part, whole, title)
+        for above, below, title in _RATIOS
         for part in matching(above)[:1]
         for whole in [name for name in matching(below) if name != part and name not in linked][:1]
     ]
@@ -65,9 +65,8 @@ def make_features(roster: Roster, ratios: Sequence[str], mail: Correspondence | 
         part, _, whole = map(words, ratio.partition("/"))
         if part not in columns or whole not in columns:
             raise InputError(f"--ratio {ratio!r} must name two columns of numbers, as in A/B.")
-        pairs.append((part, whole))
-    for part, whole in pairs:
-        name = f"the ratio of {part} to {whole}"
+        pairs.append((part, whole, f"ratio of {part} to {whole}"))
+    for part, whole, name in pairs:
         columns[name] = share(columns[part], columns[whole])
         if linked & {part, whole}:
             linked.add(name)

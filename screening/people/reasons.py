@@ -22,7 +22,7 @@ def explain(features: Features, known: Known, fit: Fit) -> list[str]:
         if name in features.traits:
             return name if value else " is not ".join(name.rsplit(" is ", 1))
         if np.isnan(value):
-            return f"{name} is blank"
+            return f"no figure for {name}"
         written = formats.percent(value) if name.startswith("share of ") and 0 <= value <= 1 else ""
         return f"{name} is {written or formats.figure(value)}{_standing(value, ordered[feature])}"
 
