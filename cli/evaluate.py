@@ -28,11 +28,10 @@ def evaluate(
     options: ReadOptions,
 ) -> None:
     """Measure a model on labelled mail, and write report.json and report.html."""
-    from sources.reader import read_emails
-
     from models.bundle import load_model
     from reports.page import write_report
     from reports.report import evaluate
+    from sources.reader import read_emails
 
     loaded = load_model(model)
     limits = loaded.limits(threshold, cutoff)

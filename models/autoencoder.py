@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
 from typing import Literal
 
 import numpy as np
@@ -69,11 +68,7 @@ class Autoencoder:
 
     def _encode(self, inputs: Bags) -> tuple[Floats, Floats]:
         """Each email's code, with a last 1 for the bias, and its product with the decoder."""
-        both = np.empty((len(inputs), self._table.shape[1]), np.float32)
-        table, columns, values = self._table, inputs.columns, inputs.values
-        # Row by row and without BLAS, so that no digit depends on the batch or on thread counts.
-        for row, (start, end) in zip(both, pairwise(inputs.starts.tolist()), strict=True):
-            np.einsum("i,ij->j", values[start:end], table.take(columns[start:end], 0), out=row)
+        both = inputs.times(self._table)
         code = np.ones((len(inputs), BOTTLENECK + 1))
         np.maximum(both[:, :BOTTLENECK] + self.encoder_bias, 0, out=code[:, :-1])
         return code, both[:, BOTTLENECK:]

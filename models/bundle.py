@@ -19,7 +19,7 @@ import numpy as np
 from models.autoencoder import Autoencoder
 from models.card import ModelCard
 from models.model import Model
-from models.ranker import Ranker
+from models.ranker import Ranker, Space
 from models.tokens import Tokeniser
 from models.vocabulary import Vocabulary
 from sources.errors import InputError
@@ -52,8 +52,9 @@ def save_model(model: Model, folder: Path, beside: Mapping[str, str] | None = No
     check_destination(folder)
     arrays: dict[str, Any] = {name: getattr(model.autoencoder, name) for name in _LAYERS}
     arrays["terms"] = np.frombuffer(b"\n".join(model.vocabulary.columns), np.uint8)
-    if model.ranker:
-        arrays |= {f"ranker_{name}": value for name, value in asdict(model.ranker).items()}
+    if ranker := model.ranker:
+        arrays |= asdict(ranker.space) | {"weights": ranker.weights, "bias": ranker.bias}
+        arrays["error_weight"] = ranker.error_weight
     packed = io.BytesIO()
     np.savez(packed, allow_pickle=False, **arrays)
     weights = _weights_name(packed.getvalue())
@@ -89,15 +90,16 @@ def load_model(folder: Path) -> Model:
     fields = manifest["card"]
     card = ModelCard(**{**fields, "loss": tuple(fields["loss"]), "notes": tuple(fields["notes"])})
     classic = card.preset == "classic"
-    ranker = {
-        name.removeprefix("ranker_"): value if value.ndim else value.item()
-        for name, value in arrays.items()
-        if name.startswith("ranker_")
-    }
+    ranker = None
+    if "weights" in arrays:
+        space = Space(arrays["idf"], arrays["basis"], arrays["centre"])
+        ranker = Ranker(
+            space, arrays["weights"], float(arrays["error_weight"]), float(arrays["bias"])
+        )
     return Model(
         Vocabulary(Tokeniser(classic), arrays["terms"].tobytes().split(b"\n")),
         Autoencoder("classic" if classic else card.error, *(arrays[name] for name in _LAYERS)),
-        Ranker(**ranker) if ranker else None,
+        ranker,
         manifest["threshold"],
         manifest["cutoff"],
         card,

@@ -9,7 +9,8 @@ import numpy as np
 
 from models.autoencoder import Autoencoder
 from models.card import Method, ModelCard
-from models.ranker import Ranker, heaviest
+from models.explaining import heaviest_words
+from models.ranker import Ranker
 from models.result import Result
 from models.tokens import whole_text
 from models.vocabulary import BATCH, Bags, Flags, Floats, Vocabulary
@@ -93,4 +94,4 @@ class Model:
             contributions = (
                 self.ranker.contributions(bag) + self.ranker.error_weight * error * contributions
             )
-        return self.vocabulary.spellings(text, heaviest(bag, contributions))
+        return heaviest_words(text, self.vocabulary, bag, contributions)

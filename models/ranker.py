@@ -1,4 +1,4 @@
-"""The trained ranker: a weight for each term, and one for the autoencoder's error."""
+"""The trained ranker: a weighted sum of an email's terms, its topics and its error."""
 
 from dataclasses import dataclass
 
@@ -6,39 +6,60 @@ import numpy as np
 
 from models.vocabulary import Bags, Floats
 
-EXPLAINING_TERMS = 10
+_TINY = 1e-12
 
 
 def tf_idf(bags: Bags, idf: Floats) -> Bags:
-    """The ranker's view of each email: its known terms, weighted by rarity, at unit length."""
-    known = bags.within(len(idf))
-    values = known.values * idf[known.columns]
-    values /= np.sqrt(np.maximum(known.sums(values * values), 1e-12)).repeat(known.sizes)
-    return Bags(known.starts, known.columns, values)
+    """Each email's terms, weighted by rarity, at unit length.
+
+    The last column stands for every unknown term. They take up their share of the length, so that
+    new mail scores like the mail that the vocabulary came from.
+    """
+    columns = np.minimum(bags.columns, len(idf) - 1)
+    values = bags.values * idf.take(columns)
+    values /= np.sqrt(bags.sums(values * values) + _TINY).astype(np.float32).repeat(bags.sizes)
+    return Bags(bags.starts, columns, values)
+
+
+@dataclass(frozen=True)
+class Space:
+    """Where the ranker places an email: by its terms, and by the topics that they form."""
+
+    idf: Floats
+    basis: Floats
+    """The first terms by topics, from latent semantic analysis."""
+    centre: Floats
+
+    def topics(self, terms: Bags) -> tuple[Floats, Floats]:
+        """Each email's direction from the average email, and its distance."""
+        offsets = terms.within(len(self.basis)).times(self.basis) - self.centre
+        distances = np.sqrt(np.square(offsets).sum(1, keepdims=True) + _TINY)
+        return offsets / distances, distances
 
 
 @dataclass(frozen=True)
 class Ranker:
-    idf: Floats
+    space: Space
     weights: Floats
-    error_weight: float
-    bias: float
+    """One for each term, then one for each topic."""
+    error_weight: float = 0.0
+    bias: float = 0.0
 
     def scores(self, bags: Bags, errors: Floats) -> Floats:
-        features = tf_idf(bags, self.idf)
-        words = features.sums(features.values * self.weights[features.columns])
-        return words + self.error_weight * errors + self.bias
+        terms = tf_idf(bags, self.space.idf)
+        topics, _ = self.space.topics(terms)
+        by_terms = terms.sums(terms.values * self.weights.take(terms.columns))
+        by_topics = (topics * self.weights[len(self.space.idf) :]).sum(1)
+        scores: Floats = self.error_weight * errors + self.bias + by_terms + by_topics
+        return scores
 
     def contributions(self, bag: Bags) -> Floats:
-        """For a single email, what each entry adds to the score."""
-        features = tf_idf(bag, self.idf)
-        contributions = np.zeros(len(bag.columns))
-        contributions[: len(features.columns)] = features.values * self.weights[features.columns]
+        """For a single email, what each entry adds to the score, directly and through topics."""
+        terms = tf_idf(bag, self.space.idf)
+        _, distance = self.space.topics(terms)
+        weights = self.weights[terms.columns]
+        topical = terms.columns[terms.columns < len(self.space.basis)]
+        through_topics = self.space.basis[topical] @ self.weights[len(self.space.idf) :]
+        weights[: len(topical)] += through_topics / distance.item()
+        contributions: Floats = terms.values * weights
         return contributions
-
-
-def heaviest(bag: Bags, contributions: Floats) -> list[int]:
-    """The columns that raise a single email's score most. Ties go to early and repeated terms."""
-    order = np.lexsort((-bag.values, -contributions))[:EXPLAINING_TERMS]
-    columns: list[int] = bag.columns[order[contributions[order] > 0]].tolist()
-    return columns

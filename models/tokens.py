@@ -32,7 +32,7 @@ _LOWER_OR_SPACE = bytes(
 )
 
 # Snowball's English list, less the contractions that deleting punctuation has already changed.
-_STOP_WORDS = frozenset(
+STOP_WORDS = frozenset(
     b"""a about above after again against all am an and any are as at be because been before being
     below between both but by cannot could did do does doing down during each few for from further
     had has have having he her here hers herself him himself his how i if in into is it its itself
@@ -91,7 +91,7 @@ class Tokeniser:
             word = word[:LONGEST_WORD].decode(errors="ignore").encode()
         if self.classic:
             stem = _stem(word)
-            return None if word in _STOP_WORDS or len(stem.decode()) < 3 else stem
+            return None if word in STOP_WORDS or len(stem.decode()) < 3 else stem
         # Short numbers are times, dates and prices. Long ones name deals and accounts.
         return None if len(word) < (5 if word.isdigit() else 2) else _stem(word)
 

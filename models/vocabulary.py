@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -50,6 +51,15 @@ class Bags:
         padded = np.concatenate((values, np.zeros(1, values.dtype)))
         sums: Floats = np.add.reduceat(padded, self.starts)[:-1] * (self.sizes > 0)
         return sums
+
+    def times(self, table: Floats) -> Floats:
+        """The product with a table that has a row for each column."""
+        product = np.empty((len(self), table.shape[1]), np.float32)
+        # Row by row and without BLAS, so that no digit depends on the batch or on thread counts.
+        for row, (start, end) in zip(product, pairwise(self.starts.tolist()), strict=True):
+            rows = table.take(self.columns[start:end], 0)
+            np.einsum("i,ij->j", self.values[start:end], rows, out=row)
+        return product
 
     def within(self, width: int) -> "Bags":
         """Only the first `width` columns."""
@@ -101,18 +111,6 @@ class Vocabulary(dict[bytes, bytes]):
         cells = keys >> _POSITION_BITS
         values = counts if self.tokeniser.classic else _emphasis(counts, keys & _LAST_POSITION)
         return Bags(cells.searchsorted(rows), cells & _IGNORED, values).within(_IGNORED)
-
-    def spellings(self, text: str, columns: Sequence[int]) -> list[str]:
-        """How `text` first writes the term of each column."""
-        wanted = {column.to_bytes(4, "little"): "" for column in columns}
-        missing = set(wanted)
-        for start, end, word in self.tokeniser.places(text):
-            if not missing:
-                break
-            if (packed := self[word]) in missing:
-                missing.remove(packed)
-                wanted[packed] = text[start : min(end, start + LONGEST_WORD)]
-        return [spelling for spelling in dict.fromkeys(wanted.values()) if spelling]
 
 
 def _emphasis(counts: Floats, first_positions: Integers) -> Floats:

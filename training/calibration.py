@@ -4,9 +4,13 @@ A new score is equally likely to fall in any of the n + 1 gaps between n earlier
 therefore placed by (n + 1), which keeps them right on average even when n is small.
 """
 
+import math
+
 import numpy as np
 
 from models.vocabulary import Floats
+
+FEWEST_FOR_RECALL = 10
 
 
 def limit_for_false_positives(non_responsive: Floats, rate: float) -> float:
@@ -14,12 +18,8 @@ def limit_for_false_positives(non_responsive: Floats, rate: float) -> float:
     return float(np.quantile(non_responsive, 1 - rate, method="weibull"))
 
 
-def can_estimate_recall(responsive: int, recall: float) -> bool:
-    """Whether there are enough responsive emails for the lowest of them to reach `recall`."""
-    return responsive >= 5 and responsive / (responsive + 1) >= min(recall, 0.95)
-
-
 def limit_for_recall(responsive: Floats, recall: float) -> float:
-    """A value that at least `recall` of responsive mail exceeds, on average."""
-    missed = int((1 - recall) * (len(responsive) + 1) + 1e-9)
+    """A value that `recall` of responsive mail exceeds, with half a standard error to spare."""
+    count = len(responsive)
+    missed = int((1 - recall) * (count + 1) - math.sqrt(count * recall * (1 - recall)) / 2)
     return float(np.nextafter(np.sort(responsive)[max(missed - 1, 0)], -np.inf))

@@ -43,16 +43,20 @@ class Corpus:
         terms = list(self.vocabulary.columns)
         return [terms[column] for column in columns.tolist()]
 
+    def with_words(self, rows: Integers) -> Integers:
+        kept: Integers = rows[np.diff(self.matrix.indptr)[rows] > 0]
+        return kept
+
     def frequencies(self, rows: Integers) -> Integers:
         """In how many of `rows` each term occurs."""
-        counts = np.zeros(self.matrix.shape[1], np.int64)
+        counts = np.zeros(len(self.vocabulary.columns), np.int64)
         for block in self._blocks(rows):
             counts += np.bincount(block.indices, minlength=len(counts))
         return counts
 
     def bags(self, rows: Integers, columns: Integers) -> Iterator[Bags]:
         """Blocks of `rows` as a model whose vocabulary is `columns` would bag them."""
-        width = self.matrix.shape[1]
+        width = len(self.vocabulary.columns)
         renumbered = np.arange(len(columns), len(columns) + width, dtype=np.int32)
         renumbered[columns] = np.arange(len(columns))
         for block in self._blocks(rows):

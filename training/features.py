@@ -1,4 +1,4 @@
-"""The ranker's features: tf-idf of single terms, and the topics that they form."""
+"""Learns the ranker's space from a collection, and places its emails in it."""
 
 from dataclasses import dataclass
 
@@ -6,40 +6,78 @@ import numpy as np
 from scipy.sparse import csr_array, vstack
 from sklearn.utils.extmath import randomized_svd
 
-from models.ranker import tf_idf
-from models.vocabulary import Floats, Integers
+from models.ranker import Space, tf_idf
+from models.vocabulary import Bags, Floats, Integers, Vocabulary
 from training.corpus import Corpus, as_matrix
 
 _MOST_TERMS = 60_000
+_TOPICAL_TERMS = 8_000
 _TOPICS = 64
-_TOPIC_SAMPLE = 10_000
+_TOPIC_SAMPLE = 20_000
 
 
 @dataclass(frozen=True)
 class Features:
     columns: Integers
     """The corpus's columns that the ranker knows, in the ranker's order."""
-    idf: Floats
-    words: csr_array
-    basis: Floats
-    """Terms by topics, from latent semantic analysis."""
+    vocabulary: Vocabulary
+    space: Space
+    terms: csr_array
     topics: Floats
+    request: Floats | None
+    """The request's terms and topics, laid out like a ranker's weights."""
+
+    def scores(self, weights: Floats) -> Floats:
+        width = self.terms.shape[1]
+        weights = weights.astype(np.float32)  # Else SciPy would copy the matrix to widen it.
+        scores: Floats = self.terms @ weights[:width] + self.topics @ weights[width:]
+        return scores
+
+    def on_topics(self, weights: Floats) -> Floats:
+        """Weights for the topics alone, laid out like a ranker's."""
+        return np.concatenate([np.zeros(self.terms.shape[1]), weights])
 
 
-def build_features(corpus: Corpus, rows: Integers, first: Integers, seed: int) -> Features:
-    """Features of `rows`, with the columns in `first` ahead of the rest."""
+def build_features(
+    corpus: Corpus, rows: Integers, first: Integers, wanted: Integers, request: str, seed: int
+) -> Features:
+    """Features of `rows`. The columns in `first` lead, and those in `wanted` stay however rare."""
+    asked = corpus.vocabulary.bags([request]).columns
     frequencies = corpus.frequencies(rows)
-    common = np.argsort(-frequencies, kind="stable")[:_MOST_TERMS]
-    common = common[frequencies[common] >= 2]
-    columns = np.concatenate([first, common[~np.isin(common, first)]])
-    idf = (np.log((len(rows) + 1) / (frequencies[columns] + 1)) + 1).astype(np.float32)
-    blocks = [as_matrix(tf_idf(bags, idf), len(idf)) for bags in corpus.bags(rows, columns)]
-    words = vstack(blocks, format="csr")
-    sample = words[np.random.default_rng(seed).permutation(len(rows))[:_TOPIC_SAMPLE]]
-    count = min(_TOPICS, *sample.shape)
-    basis = np.zeros((len(idf), 0), np.float32)
-    if count:
-        basis = np.ascontiguousarray(
-            randomized_svd(sample, count, n_iter=3, random_state=seed)[2].T
-        )
-    return Features(columns, idf, words, basis, words @ basis)
+    useful = np.union1d(np.flatnonzero(frequencies >= 2), wanted)
+    common = useful[np.argsort(-frequencies[useful], kind="stable")[:_MOST_TERMS]]
+    rest = np.concatenate([common, np.setdiff1d(asked, common)])
+    columns = np.concatenate([first, rest[~np.isin(rest, first)]])
+    counts = np.maximum(np.append(frequencies[columns], 0), 1)
+    idf = (np.log((len(rows) + 1) / (counts + 1)) + 1).astype(np.float32)
+
+    def weighted(bags: Bags) -> csr_array:
+        return as_matrix(tf_idf(bags, idf).within(len(columns)), len(idf))
+
+    sample = np.sort(np.random.default_rng(seed).permutation(rows)[:_TOPIC_SAMPLE])
+    sampled = vstack([weighted(bags) for bags in corpus.bags(sample, columns)], format="csr")
+    space = _find_topics(sampled[:, :_TOPICAL_TERMS], idf, seed)
+
+    def topics(terms: csr_array) -> Floats:
+        return space.topics(Bags(terms.indptr, terms.indices, terms.data))[0]
+
+    blocks = [weighted(bags) for bags in corpus.bags(rows, columns)]
+    vocabulary = Vocabulary(corpus.vocabulary.tokeniser, corpus.terms(columns))
+    placed = None
+    if len(asked):
+        terms = weighted(vocabulary.bags([request]))
+        placed = np.concatenate([terms.toarray()[0], topics(terms)[0]])
+    all_topics = np.concatenate([topics(block) for block in blocks])
+    return Features(columns, vocabulary, space, vstack(blocks, format="csr"), all_topics, placed)
+
+
+def _find_topics(terms: csr_array, idf: Floats, seed: int) -> Space:
+    if not terms.nnz:
+        return Space(idf, np.zeros((1, 1), np.float32), np.zeros(1, np.float32))
+    _, _, directions = randomized_svd(
+        terms, min(_TOPICS, *terms.shape), n_iter=4, random_state=seed
+    )
+    places = terms @ directions.T
+    # Halfway to equal variance, so that the broadest topics do not drown the others.
+    basis = np.ascontiguousarray(directions.T / np.sqrt(places.std(0) + 1e-3), np.float32)
+    return Space(idf, basis, (terms @ basis).mean(0))

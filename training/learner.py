@@ -5,13 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from models.ranker import Ranker, heaviest
+from models.explaining import heaviest_words
+from models.ranker import Ranker
 from models.tokens import Tokeniser, whole_text
 from models.vocabulary import Floats, Integers, Vocabulary
 from sources.record import Email
 from training.corpus import NON_RESPONSIVE, RESPONSIVE, UNLABELLED, Corpus
 from training.features import build_features
-from training.linear import separate
+from training.supervised import examples, separate
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,7 @@ class Ranking:
         """The words, as written, that raise an email's score most."""
         text = whole_text(email)
         bag = self.vocabulary.bags([text])
-        return self.vocabulary.spellings(text, heaviest(bag, self.ranker.contributions(bag)))
+        return heaviest_words(text, self.vocabulary, bag, self.ranker.contributions(bag))
 
 
 class Learner:
@@ -37,19 +38,17 @@ class Learner:
     def extend(self, emails: Iterable[Email]) -> None:
         self._corpus.extend(map(whole_text, emails))
         rows = np.arange(len(self._corpus.groups))
-        self._features = build_features(self._corpus, rows, rows[:0], self._seed)
-        self._vocabulary = Vocabulary(Tokeniser(), self._corpus.terms(self._features.columns))
+        self._features = build_features(
+            self._corpus, rows, rows[:0], rows[:0], self._request, self._seed
+        )
 
     def rank(self, labels: Integers, prior: Floats | None = None) -> Ranking:
         features = self._features
         high = np.flatnonzero(labels == RESPONSIVE)
         unread = np.random.default_rng(self._seed).permutation(np.flatnonzero(labels == UNLABELLED))
         low = np.concatenate([np.flatnonzero(labels == NON_RESPONSIVE), unread[:100]])
-        weights = np.zeros(len(features.idf), np.float32)
-        if len(high) and len(low) and len(weights):
+        weights = features.on_topics(0 * features.space.centre)
+        if examples(features, len(high)) and len(low):
             weights = separate(features, high, low)
-        else:
-            asked = self._vocabulary.bags([self._request]).within(len(weights))
-            weights[asked.columns] = 1
-        scores = features.words @ weights + (0 if prior is None or len(high) else prior)
-        return Ranking(scores, self._vocabulary, Ranker(features.idf, weights, 0.0, 0.0))
+        scores = features.scores(weights) + (0 if prior is None or len(high) else prior)
+        return Ranking(scores, features.vocabulary, Ranker(features.space, weights))

@@ -1,46 +1,92 @@
-"""Chooses and fits the best ranker that the labels allow."""
+"""Fits the ranker, and places its cut-off by scores of mail that it was fitted without."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
 from models.card import Method
 from models.ranker import Ranker
 from models.vocabulary import Floats, Integers
-from training.corpus import NON_RESPONSIVE, RESPONSIVE
+from training import calibration
+from training.blending import SMALLEST_COLLECTION, Blend, blend
+from training.corpus import NON_RESPONSIVE, RESPONSIVE, UNLABELLED
 from training.features import Features
-from training.linear import separate
+from training.settings import Settings
 from training.splitting import FOLDS, deal
+from training.supervised import examples
 
 
 @dataclass(frozen=True)
 class Ranked:
     ranker: Ranker
     method: Method
-    unseen: Floats
-    blend: dict[str, float]
+    cutoff: float
+    rule: Literal["false-positive-rate", "recall"]
+    shares: dict[str, float]
     notes: tuple[str, ...]
 
 
+def has_use_for_ranker(labels: Integers, request: str) -> bool:
+    enough = (labels == UNLABELLED).sum() >= SMALLEST_COLLECTION
+    return bool(enough or request or (labels == RESPONSIVE).any())
+
+
 def fit_ranker(
-    features: Features,
-    labels: Integers,
-    groups: Integers,
-    errors: Floats,
-    request: Floats,
-    seed: int,
-) -> Ranked | None:
-    if (labels == RESPONSIVE).sum() < 2:
-        return None
-    folds = deal(groups, labels, seed)
+    features: Features, labels: Integers, groups: Integers, errors: Floats, settings: Settings
+) -> Ranked:
+    known, responsive, collection = (
+        np.flatnonzero(labels == label) for label in (NON_RESPONSIVE, RESPONSIVE, UNLABELLED)
+    )
+    by_recall = len(np.unique(groups[responsive])) >= calibration.FEWEST_FOR_RECALL
+    folds = deal(groups, labels, settings.seed)
+    if not by_recall:
+        folds[responsive] = -1  # Their scores are not needed, and so few cannot be spared.
     unseen = np.zeros(len(labels))
-
-    def fit(used: Integers) -> Floats:
-        return separate(
-            features, used[labels[used] == RESPONSIVE], used[labels[used] == NON_RESPONSIVE]
-        )
-
     for fold in range(FOLDS):
-        unseen[folds == fold] = (features.words @ fit(np.flatnonzero(folds != fold)))[folds == fold]
-    ranker = Ranker(features.idf, fit(np.arange(len(labels))), 0.0, 0.0)
-    return Ranked(ranker, "supervised", unseen, {"supervised": 1.0}, ())
+        kept = (rows[folds[rows] != fold] for rows in (known, responsive))
+        unseen[folds == fold] = blend(features, errors, next(kept), next(kept), collection).scores[
+            folds == fold
+        ]
+
+    final = blend(features, errors, known, responsive, collection)
+    if by_recall:
+        cutoff = calibration.limit_for_recall(unseen[responsive], settings.recall)
+    else:
+        # The model will score both the collection, whose emails lift their own scores a little,
+        # and new mail, which does not. The cut-off lies midway.
+        cutoff = calibration.limit_for_false_positives(unseen[known], settings.rate)
+        cutoff += final.own_lift / 2
+    return Ranked(
+        final.ranker,
+        "supervised" if examples(features, len(responsive)) else "contrast",
+        cutoff,
+        "recall" if by_recall else "false-positive-rate",
+        final.shares,
+        _notes(final, features),
+    )
+
+
+def _notes(final: Blend, features: Features) -> tuple[str, ...]:
+    notes = []
+    if features.request is not None:
+        notes.append("The request's words counted as half of one responsive email.")
+    if contrast := final.contrast:
+        if contrast.trust < 1:
+            notes.append(
+                f"About {contrast.excess:.0%} or more of the collection is unlike the known "
+                "non-responsive mail. That is more likely other custodians' or other years' mail "
+                f"than responsive mail, so the contrast {'was reduced' if contrast.trust else 'was not used'}. "
+                "Non-responsive examples drawn at random from the collection would help."
+            )
+        elif contrast.evidence >= 2:
+            notes.append(
+                "The collection clearly holds a kind of mail that the known non-responsive mail "
+                "lacks, so the contrast has much weight."
+            )
+        else:
+            notes.append(
+                "The collection differs from the known non-responsive mail by little more than "
+                "chance, so the contrast has little weight."
+            )
+    return tuple(notes)
