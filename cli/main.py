@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from cli import evaluate, screening, serve, train
+from cli import demo, evaluate, score, screening, serve, train
 from sources.errors import InputError
 
 app = typer.Typer(
@@ -16,7 +16,9 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
+app.command()(demo.demo)
 app.command()(train.train)
+app.command()(score.score)
 app.command()(evaluate.evaluate)
 app.command()(serve.serve)
 app.command()(screening.people)

@@ -1,0 +1,66 @@
+"""`mailsift serve`."""
+
+import os
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from sources.errors import InputError
+
+
+def _option(name: str, help: str, **more: Any) -> Any:
+    return typer.Option(envvar=f"MAILSIFT_{name}", help=help, **more)
+
+
+def serve(
+    model: Annotated[
+        Path | None,
+        _option("MODEL", "The model's folder. A new model saved there is taken.", metavar="DIR"),
+    ] = None,
+    matter: Annotated[Path | None, _option("MATTER", "A matter to review.", metavar="FILE")] = None,
+    host: Annotated[
+        str, _option("HOST", "The address to listen on. Off loopback, set MAILSIFT_API_KEY.")
+    ] = "127.0.0.1",
+    port: Annotated[int, _option("PORT", "0 takes any free port.", min=0, max=65535)] = 8000,
+    workers: Annotated[int, _option("WORKERS", "Processes; one a core is best.", min=1)] = 1,
+    threshold: Annotated[
+        float | None, _option("THRESHOLD", "The error past which an email is an outlier.")
+    ] = None,
+    cutoff: Annotated[
+        float | None, _option("CUTOFF", "The score past which an email is flagged.")
+    ] = None,
+    allowed_host: Annotated[
+        list[str] | None,
+        _option("ALLOWED_HOST", "A name that clients use for this service.", metavar="NAME"),
+    ] = None,
+) -> None:
+    """Score mail over HTTP and in a browser, or review a matter."""
+    if model is None and matter is None:
+        raise InputError("Nothing to serve. Give --model DIR, --matter FILE or both.")
+    run(
+        model=model,
+        matter=matter,
+        host=host,
+        port=port,
+        workers=workers,
+        threshold=threshold,
+        cutoff=cutoff,
+        allowed_hosts=tuple(" ".join(allowed_host or ()).replace(",", " ").split()),
+        ready=_announce,
+    )
+
+
+def _announce(url: str) -> None:
+    sys.stderr.write(f"Mailsift is ready at {url} (Ctrl-C stops it)\n")
+
+
+def run(ready: Callable[[str], None], **settings: Any) -> None:
+    """Serve, given the fields of `Settings`, and call `ready` with the address."""
+    from service import server
+    from service.settings import Settings
+
+    api_key = os.environ.get("MAILSIFT_API_KEY", "").strip()
+    server.serve(Settings(api_key=api_key, **settings), ready)

@@ -1,0 +1,120 @@
+"""The scoring API."""
+
+from dataclasses import asdict
+
+import orjson
+from fastapi import APIRouter, HTTPException, Request, Response
+from prometheus_client import CONTENT_TYPE_LATEST
+from starlette.responses import PlainTextResponse
+
+from service import examples, metrics, scoring, uploads
+from service.openapi import json_body, json_reply, upload_body
+from service.schemas import FilesReply, Health, ModelReply, Report, ScoreReply
+from service.scoring import Scorer, Scores
+from service.work import Work
+
+router = APIRouter(tags=["Scoring"])
+operations = APIRouter(tags=["Operations"])
+
+
+def scorer_of(request: Request) -> Scorer:
+    state = request.app.state
+    if state.live_model is None:
+        raise HTTPException(404, "This service has no model. Start it with --model.")
+    return Scorer(state.live_model.current, state.settings.threshold, state.settings.cutoff)
+
+
+def work_of(request: Request) -> Work:
+    work: Work = request.app.state.work
+    return work
+
+
+@router.post(
+    "/v1/score",
+    summary="Score emails",
+    responses=json_reply(ScoreReply, examples.SCORE_REPLY),
+    openapi_extra=json_body("ScoreRequest", examples.SCORE_REQUEST),
+)
+async def score(request: Request) -> Response:
+    """Says which emails a person should read, and in what order. Nothing is stored."""
+    body = await _json_body(request)
+    scores = await work_of(request).run(len(body), scoring.score_json, scorer_of(request), body)
+    return _scores(scores)
+
+
+@router.post(
+    "/v1/score/files",
+    summary="Score mail files",
+    responses=json_reply(FilesReply, examples.FILES_REPLY),
+    openapi_extra=upload_body(),
+)
+async def score_files(request: Request) -> Response:
+    """Reads any format that `mailsift score` does, and scores each email with its attachments."""
+    scorer, work = scorer_of(request), work_of(request)
+    upload, options = await work.apart(
+        uploads.read_files,
+        request.headers.get("content-type", ""),
+        await request.body(),
+        dict(request.query_params),
+    )
+    return _scores(await work.run(upload.size, scoring.score_upload, scorer, upload, options))
+
+
+@router.post(
+    "/v1/evaluate",
+    summary="Measure the model on labelled emails",
+    responses=json_reply(Report),
+    openapi_extra=json_body("EvaluateRequest", examples.EVALUATE_REQUEST),
+)
+async def evaluate(request: Request) -> Response:
+    """Gives the report that `mailsift evaluate` writes. Use mail the model was not trained on."""
+    body = await _json_body(request)
+    work = work_of(request)
+    return _json(await work.run(len(body), scoring.evaluate_json, scorer_of(request), body))
+
+
+@router.get("/v1/report", summary="The training report", responses=json_reply(Report))
+async def report(request: Request) -> Response:
+    """How well the model did on held-out mail when it was trained. `/report` shows it as a page."""
+    return _json(orjson.dumps(scorer_of(request).model.report))
+
+
+@router.get("/v1/model", summary="The model being served", responses=json_reply(ModelReply))
+async def model(request: Request) -> Response:
+    """Its id, how it was made, and the limits that apply when a request names none."""
+    scorer = scorer_of(request)
+    card = asdict(scorer.model.card)
+    return _json(orjson.dumps(scoring.heading(scorer.model, scorer.limits()) | card))
+
+
+@operations.get("/healthz", summary="Liveness", openapi_extra={"security": []})
+async def healthz() -> Health:
+    """Answers while the process does."""
+    return Health()
+
+
+@operations.get("/readyz", summary="Readiness", openapi_extra={"security": []})
+async def readyz() -> Health:
+    """Answers once the model and the matter are loaded; until then nothing does."""
+    return Health()
+
+
+@operations.get("/metrics", summary="Prometheus metrics", response_class=PlainTextResponse)
+def prometheus() -> Response:
+    """Requests, their times and the emails scored, summed over all workers."""
+    return Response(metrics.exposition(), media_type=CONTENT_TYPE_LATEST)
+
+
+async def _json_body(request: Request) -> bytes:
+    if request.scope["query_string"]:
+        raise HTTPException(422, "query: Options go in the JSON body, not in the address.")
+    return await request.body()
+
+
+def _scores(scores: Scores) -> Response:
+    metrics.count_emails(scores.scored, scores.flagged)
+    return _json(scores.json)
+
+
+def _json(content: bytes) -> Response:
+    return Response(content, media_type="application/json")

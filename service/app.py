@@ -1,0 +1,87 @@
+"""Puts the service together, once in each worker."""
+
+import asyncio
+import multiprocessing
+import signal
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from starlette.staticfiles import StaticFiles
+
+from reports.page import stylesheet
+from service import api, openapi, pages, problems
+from service.access import Access
+from service.guard import Guard
+from service.live_model import LiveModel
+from service.rendering import FOLDER
+from service.settings import Settings
+from service.work import Work
+
+
+def create_app(settings: Settings) -> Guard:
+    app = FastAPI(
+        title="Mailsift",
+        version=version("mailsift"),
+        description="Finds the emails that answer a legal request.",
+        # FastAPI's own pages load scripts from another host, and its telemetry reports to one.
+        openapi_url=None,
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+        responses=openapi.PROBLEMS,
+        exception_handlers=dict.fromkeys(
+            (*problems.EXPECTED, RequestValidationError, Exception), _refuse
+        ),
+        lifespan=_running,
+    )
+    app.state.settings = settings
+    app.state.work = Work()
+    app.state.live_model = LiveModel(settings.model) if settings.model else None
+    if app.state.live_model:
+        app.state.live_model.current.limits(settings.threshold, settings.cutoff)
+    app.include_router(api.router, include_in_schema=settings.model is not None)
+    app.include_router(api.operations)
+    app.include_router(pages.router)
+    app.add_api_route("/static/base.css", _base_stylesheet, include_in_schema=False)
+    reviewer_for = _nobody
+    if settings.matter:
+        from service.matter.routes import attach
+
+        reviewer_for = attach(app, settings.matter)
+        app.mount("/static/matter", StaticFiles(directory=FOLDER / "matter" / "static"))
+    app.mount("/static", StaticFiles(directory=FOLDER / "static"))
+    app.state.access = Access(settings, reviewer_for)
+    return Guard(app, app.state.access, direct={"/v1/score": api.score})
+
+
+def _nobody(token: str, /) -> str | None:
+    return None
+
+
+async def _base_stylesheet() -> Response:
+    return Response(stylesheet(), media_type="text/css")
+
+
+async def _refuse(request: Request, error: Exception) -> Response:
+    if isinstance(error, RequestValidationError):
+        error = problems.invalid(error.errors())
+    return problems.answer(request, error)
+
+
+@asynccontextmanager
+async def _running(app: FastAPI) -> AsyncIterator[None]:
+    tasks = [asyncio.create_task(_stop_with_parent())]
+    if app.state.live_model:
+        tasks.append(asyncio.create_task(app.state.live_model.watch()))
+    yield
+    for task in tasks:
+        task.cancel()
+
+
+async def _stop_with_parent() -> None:
+    """A worker whose parent was killed would otherwise keep the port for ever."""
+    if parent := multiprocessing.parent_process():
+        while parent.is_alive():
+            await asyncio.sleep(0.5)
+        signal.raise_signal(signal.SIGTERM)

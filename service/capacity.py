@@ -1,0 +1,28 @@
+"""How much the service takes on. docs/http.md states each of these."""
+
+KIB = 1024
+MIB = 1024 * KIB
+
+MAX_BODY = 64 * MIB
+MAX_EMAILS = 10_000
+MAX_FILES = 1_000
+MAX_UPLOAD_TEXT = 128 * MIB
+"""Characters of text that the files of one upload may expand to."""
+MAX_HEAD = 1 * MIB
+
+MAX_JOBS = 128
+"""Requests that one worker lets run or wait behind its event loop."""
+MAX_HELD = 256 * MIB
+"""Bytes of large bodies that one worker holds at once."""
+RETRY_SECONDS = 1
+
+INLINE_SIZE = 32 * KIB
+"""Up to here a request costs less than handing it to a thread would."""
+THREAD_SIZE = 4 * MIB
+"""Past here one step of the work can hold the interpreter's lock long enough to be felt."""
+CHILD_SECONDS = 120.0
+
+PATIENCE_SECONDS = 10.0
+MIN_PROGRESS = 64 * KIB
+"""Bytes that a client must send or take in each PATIENCE_SECONDS while the service waits on it."""
+DRAIN_SECONDS = 25

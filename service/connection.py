@@ -1,0 +1,64 @@
+"""Drops clients that stall. Uvicorn alone waits for ever on a request's head, body or reader."""
+
+import asyncio
+
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+
+from service.capacity import MAX_HEAD, MIN_PROGRESS, PATIENCE_SECONDS
+
+_TIMED_OUT = b"HTTP/1.1 408 Request Timeout\r\nconnection: close\r\ncontent-length: 0\r\n\r\n"
+
+
+class Connection(HttpToolsProtocol):
+    """Looks at its progress now and then, which costs a request less than timers of its own."""
+
+    _head = 0
+    _moved = 0
+    _unsent = 0
+
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        super().connection_made(transport)
+        self._phase = self._current_phase()
+        self._timer = self.loop.call_later(PATIENCE_SECONDS, self._look)
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._timer.cancel()
+        super().connection_lost(exc)
+
+    def data_received(self, data: bytes) -> None:
+        cycle = self.cycle
+        super().data_received(data)
+        if self.cycle is not cycle:
+            self._head = 0
+        elif cycle is not None and cycle.more_body and not cycle.response_complete:
+            self._moved += len(data)
+        elif cycle is None or cycle.scope is not self.scope:
+            self._head += len(data)
+            if self._head > MAX_HEAD:
+                self.send_400_response("The request's headers are too large.")
+
+    def resume_writing(self) -> None:
+        self._moved += MIN_PROGRESS
+        super().resume_writing()
+
+    def _current_phase(self) -> tuple[object, ...]:
+        cycle = self.cycle
+        if cycle is None:
+            return ()
+        idle = self.timeout_keep_alive_task is not None
+        return cycle, cycle.more_body, cycle.response_complete, idle
+
+    def _look(self) -> None:
+        cycle, phase = self.cycle, self._current_phase()
+        unsent = self.transport.get_write_buffer_size()
+        working = cycle is not None and not cycle.more_body and not cycle.response_complete
+        client_owes = unsent or not (working or self.timeout_keep_alive_task)
+        moved = self._moved + abs(self._unsent - unsent)
+        if not client_owes or phase != self._phase or moved >= MIN_PROGRESS:
+            self._phase, self._moved, self._unsent = phase, 0, unsent
+            self._timer = self.loop.call_later(PATIENCE_SECONDS, self._look)
+        elif unsent or cycle is None or cycle.response_started:
+            self.transport.abort()
+        else:
+            self.transport.write(_TIMED_OUT)
+            self.transport.close()

@@ -1,0 +1,51 @@
+"""The model being served, replaced when a sound new one appears in its folder."""
+
+import asyncio
+from pathlib import Path
+
+from models.bundle import load_model
+from service import metrics
+from service.problems import log, trace
+from sources.errors import InputError
+
+_POLL_SECONDS = 0.5
+
+
+class LiveModel:
+    """A request reads `current` once, so its whole reply comes from one model."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._seen = self._files()
+        self.current = load_model(folder)
+
+    async def watch(self) -> None:
+        previous = self._seen
+        while True:
+            await asyncio.sleep(_POLL_SECONDS)
+            files = await asyncio.to_thread(self._files)
+            # A folder that is still being copied into is left to settle.
+            if files != self._seen and files == previous:
+                self._seen = files
+                await asyncio.to_thread(self._reload)
+            previous = files
+
+    def _files(self) -> dict[str, tuple[int, int, int]]:
+        """Every file counts, since a copy by hand can put the manifest in place first."""
+        try:
+            found = {path.name: path.stat() for path in self._folder.iterdir()}
+        except OSError:
+            return {}
+        return {name: (file.st_ino, file.st_size, file.st_mtime_ns) for name, file in found.items()}
+
+    def _reload(self) -> None:
+        try:
+            model = load_model(self._folder)
+        except Exception as error:
+            cause = str(error) if isinstance(error, InputError | OSError) else trace(error)
+            log.warning("Still serving model %s. %s", self.current.id, cause)
+            metrics.model_changes.labels("refused").inc()
+        else:
+            self.current = model
+            log.info("Now serving model %s.", model.id)
+            metrics.model_changes.labels("taken").inc()

@@ -1,0 +1,59 @@
+"""Describes the bodies that the routes read for themselves, away from the event loop."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from fastapi import FastAPI
+from pydantic import BaseModel, TypeAdapter
+
+from service.schemas import Problem, UploadOptions
+from service.scoring import EVALUATE_REQUEST, SCORE_REQUEST
+
+Responses = dict[int | str, dict[str, Any]]
+
+_SCHEMAS = "#/components/schemas/"
+
+PROBLEMS: Responses = {
+    "4XX": {
+        "model": Problem,
+        "description": "Refused: 401 without the key, 413 past a limit, 422 for a bad field.",
+    },
+    503: {"model": Problem, "description": "Full. Try again after `Retry-After` seconds."},
+}
+
+
+def json_body(schema: str, example: Mapping[str, Any]) -> dict[str, Any]:
+    content = {"schema": {"$ref": _SCHEMAS + schema}, "example": example}
+    return {"requestBody": {"required": True, "content": {"application/json": content}}}
+
+
+def upload_body() -> dict[str, Any]:
+    schema = UploadOptions.model_json_schema()
+    files = {
+        "type": "array",
+        "items": {"type": "string", "format": "binary"},
+        "description": "Messages, mailboxes, archives, load files or tables. Repeat the field.",
+    }
+    schema |= {"properties": {"files": files, **schema["properties"]}, "required": ["files"]}
+    return {
+        "requestBody": {"required": True, "content": {"multipart/form-data": {"schema": schema}}}
+    }
+
+
+def json_reply(model: type[BaseModel], example: Mapping[str, Any] | None = None) -> Responses:
+    content = {"application/json": {"example": example} if example else {}}
+    return {200: {"model": model, "description": "Done.", "content": content}}
+
+
+def document(app: FastAPI) -> dict[str, Any]:
+    """The OpenAPI document: FastAPI's, with the request bodies and the key."""
+    described = app.openapi()
+    _, bodies = TypeAdapter.json_schemas(
+        [("score", "validation", SCORE_REQUEST), ("evaluate", "validation", EVALUATE_REQUEST)],
+        ref_template=_SCHEMAS + "{model}",
+    )
+    described["components"]["schemas"] |= bodies["$defs"]
+    if app.state.settings.api_key:
+        described["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
+        described["security"] = [{"key": []}]
+    return described

@@ -1,0 +1,83 @@
+"""Turns whatever went wrong into a reply, and a log line, that quote no mail."""
+
+import logging
+import re
+import traceback
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+
+from service.capacity import MAX_EMAILS, RETRY_SECONDS
+from service.rendering import render
+from sources.errors import InputError
+
+log = logging.getLogger("mailsift")
+
+EXPECTED = (HTTPException, InputError)
+
+_FIELD_NAME = re.compile(r"[\w-]{1,40}", re.ASCII)
+_FAULTS_SHOWN = 5
+
+
+class ChildError(Exception):
+    """Carries the `trace` of an error in a child process, where its frames would be lost."""
+
+
+def busy() -> HTTPException:
+    return HTTPException(
+        503, "The service is full. Try again shortly.", {"Retry-After": str(RETRY_SECONDS)}
+    )
+
+
+def too_many_emails() -> HTTPException:
+    return HTTPException(
+        413, f"A request may hold {MAX_EMAILS:,} emails. Split it, or use `mailsift score`."
+    )
+
+
+def invalid(faults: Sequence[Mapping[str, Any]]) -> HTTPException:
+    """Name the fields that pydantic refused, leaving out what was in them."""
+    lines = [f"{_place(fault['loc'])}: {fault['msg']}" for fault in faults[:_FAULTS_SHOWN]]
+    if len(faults) > _FAULTS_SHOWN:
+        lines.append(f"and {len(faults) - _FAULTS_SHOWN:,} more")
+    return HTTPException(422, "; ".join(lines))
+
+
+def _place(steps: Sequence[str | int]) -> str:
+    # An unknown key is the caller's own text, so it is repeated only if it looks like a name.
+    parts = [
+        f"[{step}]" if isinstance(step, int) else f".{step if _FIELD_NAME.fullmatch(step) else '?'}"
+        for step in steps
+    ]
+    return "".join(parts).removeprefix(".") or "body"
+
+
+def answer(request: Request, error: Exception) -> Response:
+    """The reply to a request that ended in `error`: a page for a browser, else JSON."""
+    if isinstance(error, InputError):
+        error = HTTPException(422, str(error))
+    elif not isinstance(error, HTTPException):
+        error = HTTPException(500, "Mailsift failed. The service's log says where.")
+    status = error.status_code
+    response: Response
+    if "text/html" not in request.headers.get("accept", ""):
+        response = JSONResponse({"detail": error.detail}, status)
+    elif status == 401:
+        query = request.scope["query_string"].decode("latin-1")
+        path = request.scope["path"] if request.method == "GET" else "/"
+        response = render(request, "sign-in.html", 401, next=f"{path}?{query}".rstrip("?"))
+    else:
+        response = render(request, "problem.html", status, status=status, detail=error.detail)
+    response.headers.update(error.headers or {})
+    return response
+
+
+def trace(error: BaseException) -> str:
+    """Where an error arose. Its message is left out, since a library may put mail in it."""
+    if isinstance(error, ChildError):
+        return str(error)
+    frames = "".join(traceback.format_tb(error.__traceback__))
+    return f"{type(error).__qualname__} at\n{frames.rstrip()}"

@@ -1,0 +1,124 @@
+"""The bodies of requests and replies.
+
+Requests are typed dictionaries, which pydantic fills from JSON in one pass. Replies are written
+by orjson from plain results; their models here describe them, and a test holds them to it.
+"""
+
+from typing import Annotated, Literal, NotRequired
+
+from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, with_config
+from typing_extensions import TypedDict
+
+from models.card import Method
+from service.capacity import MAX_EMAILS
+from sources.record import Status
+
+_STRICT = ConfigDict(extra="forbid", strict=True, cache_strings="keys")
+
+Threshold = Annotated[
+    FiniteFloat | None,
+    Field(description="The error past which an email is an outlier. Default: the service's."),
+]
+Cutoff = Annotated[
+    FiniteFloat | None,
+    Field(description="The score past which an email is flagged. Default: the service's."),
+]
+Explain = Annotated[bool, Field(description="Add `terms` to each result.")]
+_Batch = Field(max_length=MAX_EMAILS, fail_fast=True, description="Results come in this order.")
+
+
+@with_config(_STRICT)
+class PostedEmail(TypedDict):
+    text: Annotated[str, Field(description="The body as plain text, not raw MIME.")]
+    subject: NotRequired[Annotated[str | None, Field(description="The subject line.")]]
+    id: NotRequired[
+        Annotated[str | int | None, Field(description="Given back as text. Default: its place.")]
+    ]
+
+
+@with_config(_STRICT)
+class LabelledEmail(PostedEmail):
+    responsive: Annotated[
+        bool | int | str | None,
+        Field(description="true/false, 1/0, yes/no or responsive/non-responsive; null if unknown."),
+    ]
+
+
+class _Limits(TypedDict, total=False):
+    threshold: Threshold
+    cutoff: Cutoff
+
+
+@with_config(_STRICT)
+class ScoreRequest(_Limits):
+    emails: Annotated[list[PostedEmail], _Batch]
+    explain: NotRequired[Explain]
+
+
+@with_config(_STRICT)
+class EvaluateRequest(_Limits):
+    emails: Annotated[list[LabelledEmail], _Batch]
+
+
+class UploadOptions(BaseModel, extra="forbid"):
+    threshold: Threshold = None
+    cutoff: Cutoff = None
+    explain: Explain = False
+
+
+class PageOptions(UploadOptions):
+    subject: str = ""
+    text: str = ""
+
+
+class Result(BaseModel, extra="forbid"):
+    id: str = Field(description="The caller's id, else one made from the email's place.")
+    status: Status = Field(description="`partial` or `unreadable` if content could not be read.")
+    reason: str | None = Field(description="Why the status is not `ok`.")
+    reconstruction_error: float = Field(description="The autoencoder's sum of squared errors.")
+    outlier: bool = Field(description="The error is past the threshold.")
+    score: float = Field(description="Higher means read first. It is not a probability.")
+    flagged: bool = Field(description="Read it: the score is past the cut-off, or it is not `ok`.")
+    terms: list[str] = Field([], description="With `explain`: the words that weigh most.")
+
+
+class _Served(BaseModel):
+    model: str = Field(description="The model's id, which changes when the model does.")
+    method: Method = Field(description="What gives the score.")
+    threshold: float = Field(description="The threshold in use.")
+    cutoff: float = Field(description="The cut-off in use.")
+
+
+class ScoreReply(_Served, extra="forbid"):
+    results: list[Result] = Field(description="One for each email, in order.")
+
+
+class FilesReply(ScoreReply):
+    not_mail: int = Field(description="Files inside archives that were left out as not mail.")
+
+
+class ModelReply(_Served, extra="allow"):
+    """With the rest of the model's card: its settings, training counts, loss history and notes."""
+
+    bottleneck: int = Field(description="Units in the autoencoder's narrowest layer.")
+    vocabulary: int = Field(description="Terms that the autoencoder knows.")
+
+
+class _Ranking(BaseModel, extra="allow"):
+    auc: float | None = Field(description="Area under the ROC curve; null with one class only.")
+
+
+class Report(BaseModel, extra="allow"):
+    """As in report.json, which also holds intervals, curves and the confusion matrix."""
+
+    autoencoder: _Ranking | None = Field(None, description="The error as a ranking.")
+    ranker: _Ranking | None = Field(None, description="The score, where there is a ranker.")
+    baselines: dict[str, _Ranking] | None = Field(None, description="`length`: longest first.")
+
+
+class Health(BaseModel):
+    status: Literal["ok"] = "ok"
+
+
+class Problem(BaseModel):
+    detail: str = Field(description="One line that names the cause and quotes no mail.")

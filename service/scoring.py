@@ -1,0 +1,125 @@
+"""From a request's bytes to its reply's bytes. These functions run wherever `Work` puts them."""
+
+import codecs
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple, TypeVar
+
+import orjson
+from pydantic import TypeAdapter, ValidationError
+from starlette.exceptions import HTTPException
+
+from models.model import Limits, Model
+from reports.report import evaluate
+from service import problems
+from service.schemas import EvaluateRequest, LabelledEmail, PostedEmail, ScoreRequest, UploadOptions
+from service.uploads import Upload
+from sources.errors import InputError
+from sources.reader import looks_like_mime
+from sources.record import Email
+from sources.tables import parse_label
+
+Parsed = TypeVar("Parsed")
+
+SCORE_REQUEST = TypeAdapter(ScoreRequest)
+EVALUATE_REQUEST = TypeAdapter(EvaluateRequest)
+
+
+class Scorer(NamedTuple):
+    """A model with the limits that the service was started with."""
+
+    model: Model
+    threshold: float | None
+    cutoff: float | None
+
+    def limits(self, threshold: float | None = None, cutoff: float | None = None) -> Limits:
+        limits = self.model.limits(
+            self.threshold if threshold is None else threshold,
+            self.cutoff if cutoff is None else cutoff,
+        )
+        # The service's own cut-off must not leave a caller's threshold without effect.
+        only_threshold = threshold is not None and cutoff is None
+        return replace(limits, flag_outliers=True) if only_threshold else limits
+
+
+class Scores(NamedTuple):
+    json: bytes
+    scored: int
+    flagged: int
+
+
+def heading(model: Model, limits: Limits) -> dict[str, object]:
+    return {
+        "model": model.id,
+        "method": model.method,
+        "threshold": limits.threshold,
+        "cutoff": limits.cutoff,
+    }
+
+
+def score_json(scorer: Scorer, body: bytes) -> Scores:
+    request = _parse(SCORE_REQUEST, body)
+    emails = [_email(place, posted) for place, posted in enumerate(request["emails"])]
+    limits = scorer.limits(request.get("threshold"), request.get("cutoff"))
+    return _score(scorer.model, emails, limits, request.get("explain", False))
+
+
+def score_upload(scorer: Scorer, upload: Upload, options: UploadOptions) -> Scores:
+    limits = scorer.limits(options.threshold, options.cutoff)
+    return _score(scorer.model, upload.emails, limits, options.explain, not_mail=upload.not_mail)
+
+
+def evaluate_json(scorer: Scorer, body: bytes) -> bytes:
+    request = _parse(EVALUATE_REQUEST, body)
+    emails = [
+        _email(place, posted, _label(place, posted))
+        for place, posted in enumerate(request["emails"])
+    ]
+    limits = scorer.limits(request.get("threshold"), request.get("cutoff"))
+    return orjson.dumps(evaluate(scorer.model, emails, limits))
+
+
+def _score(
+    model: Model, emails: Sequence[Email], limits: Limits, explain: bool, **counts: int
+) -> Scores:
+    results = model.score(emails, limits, explain)
+    reply = {**heading(model, limits), **counts, "results": results}
+    return Scores(orjson.dumps(reply), len(results), sum([each["flagged"] for each in results]))
+
+
+def _parse(shape: TypeAdapter[Parsed], body: bytes) -> Parsed:
+    try:
+        # PowerShell and Notepad begin a UTF-8 file with a byte order mark.
+        return shape.validate_json(body.removeprefix(codecs.BOM_UTF8))
+    except ValidationError as error:
+        faults = error.errors(include_url=False, include_context=False, include_input=False)
+    if faults[0]["type"] == "too_long":
+        raise problems.too_many_emails()
+    if faults[0]["type"] == "json_invalid":
+        raise HTTPException(
+            422, f"body: {faults[0]['msg']}. Send UTF-8 JSON here, or files to /v1/score/files."
+        )
+    raise problems.invalid(faults)
+
+
+def _email(place: int, posted: PostedEmail, responsive: bool | None = None) -> Email:
+    text, given = posted["text"], posted.get("id")
+    if looks_like_mime(text):
+        raise HTTPException(
+            422,
+            f"emails[{place}].text is a raw MIME message, whose encoded parts would go unread. "
+            "Upload it to /v1/score/files.",
+        )
+    name = f"emails[{place}]" if given is None else str(given)
+    return Email(name, text, posted.get("subject") or "", responsive=responsive)
+
+
+def _label(place: int, posted: LabelledEmail) -> bool | None:
+    if posted["responsive"] is None:
+        return None
+    try:
+        return parse_label(str(posted["responsive"]))
+    except InputError:
+        raise HTTPException(
+            422, f"emails[{place}].responsive: Input should be true, false or null"
+        ) from None

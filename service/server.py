@@ -1,0 +1,142 @@
+"""Listens, starts the workers, says when they are ready, and drains them when told to stop."""
+
+import os
+import signal
+import socket
+import tempfile
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+
+import uvicorn
+from uvicorn.supervisors import Multiprocess
+
+from service.access import is_loopback
+from service.app import create_app
+from service.capacity import DRAIN_SECONDS
+from service.connection import Connection
+from service.settings import Settings
+from sources.errors import InputError
+
+_START_SECONDS = 60
+_LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(message)s"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "loggers": {
+        "mailsift": {"handlers": ["stderr"], "level": "INFO", "propagate": False},
+        "uvicorn": {"handlers": ["stderr"], "propagate": False},
+        # It quotes the bytes that it could not parse.
+        "python_multipart": {"level": "CRITICAL"},
+    },
+}
+
+
+def serve(settings: Settings, ready: Callable[[str], None]) -> None:
+    """Serve until Ctrl-C or SIGTERM. `ready` gets the address once requests are answered."""
+    if not settings.api_key and not is_loopback(settings.host):
+        raise InputError(
+            f"Other machines could reach {settings.host or 'this address'}, so MAILSIFT_API_KEY "
+            "must be set to a long random secret."
+        )
+    # Child processes must not import a stray .py file from the folder that holds the mail.
+    os.environ["PYTHONSAFEPATH"] = "1"
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt):
+        # Built here even for several workers, so that a bad model or matter is reported once.
+        app = create_app(settings)
+        with listen(settings.host, settings.port) as listener:
+            announce = partial(ready, _url(listener))
+            if settings.workers == 1:
+                config = _config(lambda: app, 1)
+                _Alone(config, announce).run([listener])
+                return
+            with tempfile.TemporaryDirectory(prefix="mailsift-metrics-") as folder:
+                os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
+                config = _config(partial(create_app, settings), settings.workers)
+                _Several(config, listener, announce).run_or_fail()
+
+
+def listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        address = socket.getaddrinfo(host or None, port, family, flags=socket.AI_PASSIVE)[0][4]
+        return socket.create_server(address, family=family)
+    except (OSError, UnicodeError) as error:
+        number = getattr(error, "errno", None) or 0
+        cause = os.strerror(number).lower() if number > 0 else "no such address"
+        raise InputError(
+            f"Cannot listen on port {port} of {host}: {cause}. Try another --port or --host."
+        ) from error
+
+
+def _url(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def _config(factory: Callable[[], object], workers: int) -> uvicorn.Config:
+    return uvicorn.Config(
+        factory,
+        factory=True,
+        workers=workers,
+        http=Connection,
+        ws="none",
+        lifespan="on",
+        log_config=_LOGGING,
+        log_level="warning",
+        # An access log would hold reviewers' searches.
+        access_log=False,
+        proxy_headers=False,
+        server_header=False,
+        # Longer than a load balancer's usual minute, so that it is the one to hang up.
+        timeout_keep_alive=75,
+        # Busy connections are told to close before any is closed under a request on its way.
+        timeout_lame_duck=1,
+        timeout_graceful_shutdown=DRAIN_SECONDS,
+        timeout_worker_healthcheck=_START_SECONDS,
+    )
+
+
+class _Alone(uvicorn.Server):
+    def __init__(self, config: uvicorn.Config, announce: Callable[[], None]) -> None:
+        super().__init__(config)
+        self._announce = announce
+
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        await super().startup(sockets)
+        self._announce()
+
+
+class _Several(Multiprocess):
+    def __init__(
+        self, config: uvicorn.Config, listener: socket.socket, announce: Callable[[], None]
+    ) -> None:
+        super().__init__(config, [listener])
+        self._announce = announce
+
+    def init_processes(self) -> None:
+        super().init_processes()
+        if all(worker.wait_until_ready(_START_SECONDS) for worker in self.processes):
+            self._announce()
+        else:
+            self.should_exit.set()
+
+    def terminate_all(self) -> None:
+        super().terminate_all()
+        # While this copy is open, new connections queue for workers that will never take them.
+        self.sockets[0].close()
+
+    def run_or_fail(self) -> None:
+        self.run()
+        if not self._asked_to_stop:
+            raise InputError("A worker could not start. The lines above say why.")
+
+    _asked_to_stop = False
+
+    def handle_term(self) -> None:
+        self._asked_to_stop = True
+        self.should_exit.set()
+
+    handle_int = handle_break = handle_term

@@ -1,0 +1,142 @@
+"""Reads a posted form's files into emails, in memory. It runs in a child process."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain
+from typing import TypeVar
+
+from pydantic import BaseModel, ValidationError
+from python_multipart.exceptions import FormParserError
+from python_multipart.multipart import Field, File, FormParser, parse_options_header
+from starlette.exceptions import HTTPException
+
+from service import problems
+from service.capacity import MAX_BODY, MAX_EMAILS, MAX_FILES, MAX_UPLOAD_TEXT, MIB
+from service.schemas import PageOptions, UploadOptions
+from sources.reader import looks_like_mime, read_upload
+from sources.record import Email
+from sources.tally import Tally
+
+Options = TypeVar("Options", bound=BaseModel)
+
+_HOW = "Send mail files as multipart/form-data, as in `curl -F files=@message.eml`."
+_SIZE_OF_AN_EMPTY_EMAIL = 100
+
+
+@dataclass(frozen=True)
+class Upload:
+    emails: list[Email]
+    size: int
+    """The work of scoring them, in characters."""
+    not_mail: int
+    """Files inside archives that were left out."""
+
+
+def read_files(
+    content_type: str, body: bytes, query: dict[str, str]
+) -> tuple[Upload, UploadOptions]:
+    fields, files = _parts(content_type, body)
+    options = _options(UploadOptions, query | fields)
+    if not files:
+        raise HTTPException(422, f"files: Field required. {_HOW}")
+    return _read(files), options
+
+
+def read_page(content_type: str, body: bytes) -> tuple[Upload, PageOptions]:
+    """The page's form, which may hold a pasted email as well as files."""
+    fields, files = _parts(content_type, body)
+    options = _options(PageOptions, fields)
+    pasted = []
+    # A browser sends every line break as CR LF.
+    text = options.text.replace("\r\n", "\n")
+    if looks_like_mime(text):
+        files.insert(0, ("pasted.eml", text.encode()))
+    elif text.strip() or options.subject.strip():
+        pasted.append(Email("Pasted text", text, options.subject))
+    elif not files:
+        raise HTTPException(422, "Paste an email or choose a file first.")
+    return _read(files, pasted), options
+
+
+def _parts(content_type: str, body: bytes) -> tuple[dict[str, str], list[tuple[str, bytes]]]:
+    fields: dict[str, str] = {}
+    files: list[tuple[str, bytes]] = []
+    ended: list[bool] = []
+
+    def on_field(field: Field) -> None:
+        if field.value:
+            fields[_text(field.field_name)] = _text(field.value)
+
+    def on_file(file: File) -> None:
+        # A form whose file box was left empty sends a part with neither name nor content.
+        if file.file_name or file.size:
+            file.file_object.seek(0)
+            files.append((_text(file.file_name) or "upload", file.file_object.read()))
+        if len(files) > MAX_FILES:
+            raise HTTPException(413, f"A request may hold {MAX_FILES:,} files. Zip or split them.")
+
+    kind, parameters = parse_options_header(content_type)
+    if kind.lower() != b"multipart/form-data":
+        raise HTTPException(415, _HOW)
+    config = {"MAX_MEMORY_FILE_SIZE": MAX_BODY, "MAX_FIELD_SIZE": MAX_BODY, "MAX_FIELDS": 100}
+    try:
+        parser = FormParser(
+            "multipart/form-data",
+            on_field,
+            on_file,
+            lambda: ended.append(True),
+            parameters.get(b"boundary"),
+            config=config,
+        )
+        parser.write(body)
+        parser.finalize()
+    except FormParserError:
+        ended.clear()
+    if not ended:
+        raise HTTPException(400, f"The form is malformed or cut short. {_HOW}")
+    return fields, files
+
+
+def _text(value: bytes | None) -> str:
+    return (value or b"").decode(errors="replace")
+
+
+def _options(shape: type[Options], fields: dict[str, str]) -> Options:
+    try:
+        return shape.model_validate(fields)
+    except ValidationError as error:
+        raise problems.invalid(error.errors()) from None
+
+
+def _read(files: list[tuple[str, bytes]], pasted: Iterable[Email] = ()) -> Upload:
+    tally = Tally()
+    emails: list[Email] = []
+    size = 0
+    for email in chain(pasted, _emails(files, tally)):
+        emails.append(email)
+        size += len(email.subject) + len(email.content) + _SIZE_OF_AN_EMPTY_EMAIL
+        if len(emails) > MAX_EMAILS:
+            raise problems.too_many_emails()
+        if size > MAX_UPLOAD_TEXT:
+            raise HTTPException(
+                413,
+                f"These files hold over {MAX_UPLOAD_TEXT // MIB} MiB of text. "
+                "Split them, or use `mailsift score`.",
+            )
+    return Upload(emails, size, tally.not_mail)
+
+
+def _emails(files: list[tuple[str, bytes]], tally: Tally) -> Iterator[Email]:
+    seen: Counter[str] = Counter()
+    for given, content in files:
+        # Ids are made from names, and files from different folders can share one.
+        seen[given] += 1
+        name = given if seen[given] == 1 else f"{seen[given]}/{given}"
+        own = Tally()
+        yield from read_upload(name, content, own)
+        if own.emails:
+            tally += own
+        else:
+            # Whoever sent this file took it for mail, so it must not vanish from the results.
+            yield Email(name, "", status="unreadable", reason="no mail in this file")
