@@ -22,6 +22,8 @@ Outcome = TypeVar("Outcome")
 
 AHEAD = 4
 """How many outcomes for each worker may wait in memory behind a slow item."""
+_WORTH_A_POOL = 6
+"""Fewer shares of mail than this are scored in about the time that workers take to start."""
 
 
 def in_order(
@@ -29,15 +31,17 @@ def in_order(
 ) -> Generator[Outcome, None, None]:
     """`map` over `workers` processes, by default one a core. Closing it stops them at once.
 
-    `function` is pickled to each worker once. A single item is done in this process.
+    `function` is pickled to each worker once. A few items are done in this process.
     """
+    fewest = 2 if workers else _WORTH_A_POOL
+    workers = workers or cores()
     items = iter(items)
-    first = list(islice(items, workers or cores()))
-    if len(first) < 2:
+    first = list(islice(items, max(workers, fewest)))
+    if workers == 1 or len(first) < fewest:
         yield from map(function, chain(first, items))
         return
     with ExitStack() as stack:
-        pipes = [stack.enter_context(_worker()) for _ in first]
+        pipes = [stack.enter_context(_worker()) for _ in first[:workers]]
         for pipe in pipes:
             with _alive():
                 pipe.send(function)
@@ -118,10 +122,10 @@ def _work(pipe: Connection) -> None:
     with suppress(EOFError, ConnectionError):
         function = pipe.recv()
         while True:
-            pipe.send(_attempt(function, pipe.recv()))
+            pipe.send(attempt(function, pipe.recv()))
 
 
-def _attempt(function: Callable[[Item], object], item: Item) -> tuple[object, Exception | None]:
+def attempt(function: Callable[[Item], object], item: Item) -> tuple[object, Exception | None]:
     try:
         return function(item), None
     except Exception as error:

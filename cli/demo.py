@@ -1,0 +1,98 @@
+"""`mailsift demo`."""
+
+import json
+import os
+import shlex
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from cli.serve import run
+from cli.train import train_into
+from sources.errors import InputError
+from sources.options import ReadOptions
+
+SAMPLE = Path(__file__).parent / "sample"
+REQUEST = "All documents about energy bids, offers or schedules submitted to a power market."
+COUNSEL = ("general.counsel@example.com", "outside-counsel.example.net")
+
+ENRON_URL = (
+    "https://raw.githubusercontent.com/PacktPublishing/R-Deep-Learning-Projects/"
+    "6130d0fe15fcf2c96f3c8bf9b31d55f958d93aa4/Chapter03/data/enron.csv"
+)
+ENRON_SHA256 = "158bce9ce73d64c99b9c5c6df5bc613fcbf15c8e3eb3df4fd7b952c6a79c602d"
+
+_TO_TRY = (
+    "Raise our day-ahead energy bids to the price cap and schedule 90 MW of power for the peak.",
+    "The cafeteria is closed on Friday, so please bring your own lunch.",
+)
+
+
+def demo(
+    enron: Annotated[
+        bool, typer.Option("--enron", help="Use 855 real Enron emails (a 2 MB download).")
+    ] = False,
+    port: Annotated[int, typer.Option(help="0 takes any free port.", min=0, max=65535)] = 8000,
+) -> None:
+    """Train on a sample, then serve the model and a matter to review, from ./mailsift-demo."""
+    from review.ingest import create_matter
+    from service.server import listen
+    from sources.reader import read_emails
+    from training.settings import Settings
+
+    # A port in use should be found before the wait for training.
+    listen("127.0.0.1", port).close()
+    folder = Path("mailsift-demo", "enron" if enron else "sample")
+    folder.mkdir(parents=True, exist_ok=True)
+    table = _enron_table(folder) if enron else SAMPLE / "emails.csv"
+    emails = list(read_emails([table], ReadOptions(labels=True)))
+    typer.echo(f"Training on {len(emails)} {'Enron' if enron else 'invented'} emails.", err=True)
+    train_into(folder / "model", emails, Settings(request=REQUEST))
+    if not enron:
+        typer.echo("Figures from invented, model-labelled mail say nothing of real mail.", err=True)
+        emails += read_emails([SAMPLE / "attachments.mbox"], ReadOptions(custodian="Plant"))
+
+    matter = folder / "demo.matter"
+    unread = (replace(email, responsive=None) for email in emails)
+    create_matter(matter, unread, REQUEST, () if enron else COUNSEL)
+    run(model=folder / "model", matter=matter, port=port, ready=partial(_invite, matter))
+
+
+def _enron_table(folder: Path) -> Path:
+    if data := os.environ.get("MAILSIFT_DATA"):
+        return Path(data, "tasks", "energy_bids.csv")
+
+    import pooch
+
+    pooch.get_logger().setLevel("WARNING")
+    table = folder / "energy_bids.csv"
+    if not table.exists():
+        typer.echo(f"Downloading {ENRON_URL}", err=True)
+    try:
+        pooch.retrieve(ENRON_URL, ENRON_SHA256, table.name, folder)
+    except OSError as error:
+        raise InputError(
+            f"The download failed ({error.strerror or type(error).__name__}). "
+            f"Try again, or save that file as {table} yourself."
+        ) from error
+    except ValueError as error:
+        raise InputError("The download does not match its checksum, and was discarded.") from error
+    return table
+
+
+def _invite(matter: Path, url: str) -> None:
+    body = json.dumps({"emails": [{"text": text} for text in _TO_TRY], "explain": True})
+    curl = f"curl {url}/v1/score -H 'Content-Type: application/json' -d {shlex.quote(body)}"
+    review = f"{url}/review"
+    if os.environ.get("MAILSIFT_API_KEY", "").strip():
+        curl += ' -H "Authorization: Bearer $MAILSIFT_API_KEY"'
+        review += f"  (`mailsift review token {matter} NAME` lets you in)"
+    typer.echo(
+        f"\nScore an email    {url}\n"
+        f"Read the report   {url}/report\n"
+        f"Review a matter   {review}\n\n"
+        f"Or, in another terminal:\n\n{curl}\n\nCtrl-C stops the demo."
+    )

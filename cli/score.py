@@ -1,0 +1,145 @@
+"""`mailsift score`."""
+
+import sys
+from collections.abc import Callable, Generator, Iterator
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from cli.reading import Sources, printable, reading, with_read_options
+from sources.errors import InputError
+from sources.options import ReadOptions
+
+if TYPE_CHECKING:
+    from models.model import Limits, Model
+    from models.shares import Rendered, Verdicts
+    from sources.tally import Tally
+
+Format = Literal["csv", "jsonl"]
+_FORMATS: dict[str, Format] = {".csv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl", "": "csv"}
+
+
+@with_read_options
+def score(
+    sources: Sources,
+    *,
+    model: Annotated[
+        Path, typer.Option(metavar="DIR", envvar="MAILSIFT_MODEL", help="A trained model.")
+    ],
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="A .csv or .jsonl file, written whole or not at all."),
+    ] = None,
+    format: Annotated[
+        Format | None, typer.Option(help="For standard output, or a file with another ending.")
+    ] = None,
+    threshold: Annotated[
+        float | None, typer.Option(envvar="MAILSIFT_THRESHOLD", help="Override the threshold.")
+    ] = None,
+    cutoff: Annotated[
+        float | None, typer.Option(envvar="MAILSIFT_CUTOFF", help="Override the cut-off.")
+    ] = None,
+    explain: Annotated[
+        bool, typer.Option("--explain", help="Add the words that weigh most in each score.")
+    ] = False,
+    workers: Annotated[
+        int | None, typer.Option(min=1, help="Processes to use.  [default: one a core]")
+    ] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="URL", help="Run on this Dask cluster.")
+    ] = None,
+    options: ReadOptions,
+) -> None:
+    """Score every email, in input order. A terminal shows the best; a file or pipe gets all."""
+    from cli import results
+    from models.bundle import load_model
+
+    if workers and scheduler is not None:
+        raise InputError("Give --workers or --scheduler, not both: a cluster has its own workers.")
+    out = None if out == Path("-") else out
+    if out:
+        _refuse_input(out, sources)
+        format = format or _format_of(out)
+    loaded = load_model(model)
+    limits = loaded.limits(threshold, cutoff)
+    run = _Run(sources, options, loaded, limits, explain, workers, scheduler)
+    on_screen = not out and sys.stdout.isatty()
+    if on_screen and not format:
+        with reading(sources) as tally, closing(run.shares(results.as_best, tally)) as shares:
+            best = results.best_of(shares)
+        results.show(best, explain)
+        ending = f"These are the top {len(best)}; --out FILE saves all."
+    else:
+        render = results.as_json_lines if format == "jsonl" else results.as_csv
+        with reading(sources, not on_screen) as tally, closing(run.shares(render, tally)) as shares:
+            _write(out, b"" if format == "jsonl" else results.csv_header(explain), shares)
+        ending = f"The results are in {out}" if out else ""
+    typer.echo(f"{run.flagged:,} of {tally.emails:,} flagged to read. {ending}".strip(), err=True)
+
+
+@dataclass
+class _Run:
+    sources: list[Path]
+    options: ReadOptions
+    model: "Model"
+    limits: "Limits"
+    explain: bool
+    workers: int | None
+    scheduler: str | None
+    flagged: int = 0
+
+    def shares(
+        self, render: Callable[["Verdicts"], "Rendered"], tally: "Tally"
+    ) -> Generator["Rendered", None, None]:
+        from models.collection import in_order
+        from models.shares import score_share
+        from sources.reader import plan
+
+        function = partial(score_share, self.model, self.limits, self.explain, render)
+        shares = plan(self.sources, self.options)
+        if self.scheduler is None:
+            outcomes = in_order(function, shares, self.workers)
+        else:
+            from models.cluster import on_cluster
+
+            outcomes = on_cluster(function, shares, self.scheduler, self.sources)
+        with closing(outcomes):
+            for outcome in outcomes:
+                tally += outcome.tally
+                self.flagged += outcome.flagged
+                yield outcome.rendered
+
+
+def _refuse_input(out: Path, sources: list[Path]) -> None:
+    for source in sources:
+        if out.resolve().is_relative_to(source.resolve()) or (
+            out.exists() and source.exists() and out.samefile(source)
+        ):
+            relation = "inside the input folder" if source.is_dir() else "the input"
+            raise InputError(f"--out {out} is {relation} {source}. Choose another place.")
+
+
+def _format_of(out: Path) -> Format:
+    if out.suffix.lower() not in _FORMATS:
+        raise InputError(f"End --out {out} in .csv or .jsonl, or give --format.")
+    return _FORMATS[out.suffix.lower()]
+
+
+def _write(out: Path | None, header: bytes, shares: Iterator[bytes]) -> None:
+    from sources.writing import replacing
+
+    with ExitStack() as stack:
+        target = stack.enter_context(replacing(out)) if out else sys.stdout.fileno()
+        stream = stack.enter_context(open(target, "wb", closefd=bool(out)))
+        # The header waits for the first share, so that input refused at once leaves no output.
+        for chunk in chain([header + next(shares, b"")], shares):
+            stream.write(_harmless(chunk) if stream.isatty() else chunk)
+
+
+def _harmless(chunk: bytes) -> bytes:
+    return "".join(f"{printable(line)}\n" for line in chunk.decode().splitlines()).encode()

@@ -1,0 +1,177 @@
+"""`in_order` on a Dask cluster. Dask repeats the work of a lost worker; each outcome comes once."""
+
+import logging
+import os
+import pickle
+import threading
+import time
+import uuid
+import warnings
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import CancelledError
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cache, partial
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from models.collection import AHEAD, Item, Outcome, attempt
+from sources.errors import InputError, missing_extra
+from sources.folders import Found, walk
+
+try:
+    import dask.config
+    from dask.utils import parse_timedelta
+    from distributed import Client, Future, KilledWorker
+except ImportError:
+    raise InputError(f"--scheduler {missing_extra('dask')}.") from None
+
+_PATIENCE = "distributed.comm.timeouts.connect"
+# Neither the PDF library nor the PST library may be used by two threads at once.
+_one_at_a_time = threading.Lock()
+
+
+@dataclass(frozen=True)
+class _Parcel:
+    """Dask may log a task's arguments. A model holds words from the mail, and a share may too."""
+
+    pickled: bytes = field(repr=False)
+
+
+def on_cluster(
+    function: Callable[[Item], Outcome], items: Iterable[Item], address: str, paths: Iterable[Path]
+) -> Generator[Outcome, None, None]:
+    """`map` on the workers of the scheduler at `address`, in order and in bounded memory.
+
+    The workers must see the same files under `paths` as this process does.
+    """
+    checked = partial(_checked, _release(), _witnesses(paths), function)
+    with _connection(address) as client:
+        cluster = _Cluster(client, checked)
+        pending: deque[Future[Any]] = deque()
+        for number, item in enumerate(items):
+            pending.append(cluster.submit(number, item))
+            while len(pending) > AHEAD * cluster.workers():
+                yield cluster.outcome(pending.popleft())
+        while pending:
+            yield cluster.outcome(pending.popleft())
+
+
+class _Cluster:
+    def __init__(self, client: Any, function: Callable[[Any], object]) -> None:
+        self._client = client
+        self._name = uuid.uuid4().hex
+        self._workers, self._counted = 0, -float("inf")
+        # A task and not scattered data, which would be lost with the worker that holds it.
+        self._function = self._submit(f"mailsift-model-{self._name}", 0, _open, function)
+
+    def workers(self) -> int:
+        """Counted once a second, since workers come and go."""
+        if time.monotonic() - self._counted > 1:
+            with _failures():
+                self._workers = len(self._client.nthreads())
+            self._counted = time.monotonic()
+        return self._workers
+
+    def submit(self, number: int, item: object) -> Any:
+        key = (f"mailsift-share-{self._name}", number)
+        return self._submit(key, -number, _work, item, self._function)
+
+    def _submit(self, key: object, priority: int, task: object, secret: object, *more: Any) -> Any:
+        parcel = _Parcel(pickle.dumps(secret))
+        # Dask warns of a large task, and a model is one.
+        with _failures(), warnings.catch_warnings(action="ignore", category=UserWarning):
+            return self._client.submit(task, parcel, *more, key=key, priority=priority)
+
+    def outcome(self, future: "Future[Any]") -> Any:
+        patience = parse_timedelta(dask.config.get(_PATIENCE))
+        staffed = time.monotonic()
+        while (answer := _poll(future)) is None:
+            if self.workers():
+                staffed = time.monotonic()
+            elif time.monotonic() - staffed > patience:
+                raise InputError(f"The Dask scheduler has had no workers for {patience:g} s.")
+        outcome, error = answer
+        if error:
+            raise error
+        return outcome
+
+
+@contextmanager
+def _connection(address: str) -> Iterator[Any]:
+    # Each failure is reported below in one line; Dask's own log of it runs to pages.
+    for name in ("distributed", "distributed.client", "asyncio"):
+        logging.getLogger(name).setLevel(logging.CRITICAL)
+    dask.config.update_defaults({_PATIENCE: "15s"})
+    try:
+        client = Client(address, set_as_default=False)  # type: ignore[no-untyped-call]
+    except (OSError, ValueError):
+        raise InputError(f"No Dask scheduler answers at {address}.") from None
+    with client:
+        yield client
+
+
+def _poll(future: "Future[Any]") -> Any:
+    with _failures():
+        try:
+            return future.result(timeout=1)
+        except TimeoutError:
+            return None
+
+
+@contextmanager
+def _failures() -> Iterator[None]:
+    try:
+        yield
+    except KilledWorker:
+        raise InputError(
+            "Several Dask workers died on the same share, perhaps for lack of memory."
+        ) from None
+    except (CancelledError, OSError):
+        raise InputError("The connection to the Dask scheduler was lost.") from None
+    except Exception as error:
+        raise InputError(
+            f"The Dask cluster failed ({type(error).__name__}). "
+            "Its scheduler and workers must run this version of Mailsift."
+        ) from None
+
+
+def _witnesses(paths: Iterable[Path]) -> dict[str, int]:
+    """The size of a file from each place. A worker without them would call the mail unreadable."""
+    sizes = {}
+    for path in {path if path.is_dir() else path.parent: path for path in paths}.values():
+        files = (found for found in walk([path], None) if isinstance(found, Found))
+        if (file := next(files, None)) and file.size is not None:
+            sizes[file.path] = file.size
+    return sizes
+
+
+def _checked(
+    release: str, sizes: dict[str, int], function: Callable[[Item], Outcome], item: Item
+) -> Outcome:
+    if _release() != release:
+        raise InputError(f"A Dask worker runs Mailsift {_release()}, not {release}.")
+    for name, size in sizes.items():
+        if not os.access(name, os.R_OK) or Path(name).stat().st_size != size:
+            raise InputError(
+                f"A Dask worker cannot read {name}, or has another file there. "
+                "Every worker needs the same mail at the same path."
+            )
+    return function(item)
+
+
+@cache
+def _release() -> str:
+    return version("mailsift")
+
+
+def _open(parcel: _Parcel) -> Any:
+    return pickle.loads(parcel.pickled)
+
+
+def _work(item: _Parcel, function: Callable[[Any], object]) -> object:
+    """An error is returned and not raised, so that the cluster logs nothing of it."""
+    with _one_at_a_time:
+        return attempt(function, _open(item))
