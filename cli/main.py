@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from cli import demo, evaluate, score, screening, serve, train
+from cli import demo, evaluate, read, score, screening, serve, train
 from sources.errors import InputError
 
 app = typer.Typer(
@@ -21,6 +21,8 @@ app.command()(train.train)
 app.command()(score.score)
 app.command()(evaluate.evaluate)
 app.command()(serve.serve)
+app.command()(read.read)
+app.add_typer(review.app, name="review")
 app.command()(screening.people)
 app.command()(screening.access)
 

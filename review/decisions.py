@@ -1,0 +1,161 @@
+"""Records and undoes reviewers' decisions. One that has returned is on the disk."""
+
+import sqlite3
+from dataclasses import dataclass
+
+from review import log, privilege, queue, samples
+from review.errors import ConflictError, UninspectedError
+from review.matter import Matter
+from review.numbers import control_number
+from sources.errors import InputError
+
+DIRECT = "direct"
+"""What the log calls a decision on an email that no queue had served to that reviewer."""
+
+
+@dataclass(frozen=True)
+class Decision:
+    """What is None or False is left as it is."""
+
+    responsive: bool | None = None
+    privileged: bool | None = None
+    skip: bool = False
+    undecidable: bool = False
+    note: str = ""
+    inspected: bool = False
+    """The reviewer has looked at the originals of mail that was not read whole."""
+
+    @property
+    def settles(self) -> bool:
+        return self.responsive is not None or self.skip or self.undecidable
+
+
+@dataclass(frozen=True)
+class Undone:
+    number: int
+    via: str
+
+
+def decide(matter: Matter, reviewer: str, number: int, version: int, decision: Decision) -> int:
+    """Record a decision on the `version` of the email that the reviewer saw. Gives the new one."""
+    if (decision.responsive is not None) + decision.skip + decision.undecidable > 1:
+        raise InputError("Give only one of responsive, skip and undecidable.")
+    if not (decision.settles or decision.privileged is not None or decision.note):
+        raise InputError("Give at least one of responsive, privileged, skip, undecidable and note.")
+    with matter.writing():
+        email = matter.run("SELECT * FROM emails WHERE number = ?", [number]).fetchone()
+        sampled = samples.holds(matter, number)
+        served = matter.value(
+            "SELECT queue FROM leases WHERE email = ? AND reviewer = ?", [number, reviewer]
+        )
+        changes = _changes(email, decision, sampled)
+        _check(matter, email, version, decision, changes, served)
+        action = log.begin(matter, reviewer, "sample" if sampled else served or DIRECT)
+        for field, value in changes.items():
+            action.change(number, field, value)
+        if decision.note:
+            action.record(number, "note", None, decision.note)
+        if decision.settles or (served == "privilege" and decision.privileged is not None):
+            matter.run("DELETE FROM leases WHERE email = ? AND reviewer = ?", [number, reviewer])
+        if "code" in changes:
+            samples.finish_if_coded(matter, reviewer)
+        version = matter.value("SELECT version FROM emails WHERE number = ?", [number])
+    if decision.privileged:
+        privilege.trace(matter, number)
+    return version
+
+
+def undo(matter: Matter, reviewer: str) -> Undone:
+    """Take back the reviewer's latest step that still stands, and hand them its email again."""
+    with matter.writing():
+        vias = [*queue.MEMBERS, DIRECT]
+        step = matter.run(
+            f"SELECT * FROM log WHERE reviewer = ? AND via IN ({', '.join('?' * len(vias))}) "
+            "AND undoes IS NULL AND NOT EXISTS (SELECT 1 FROM log u WHERE u.undoes = log.action) "
+            "ORDER BY number DESC LIMIT 1",
+            [reviewer, *vias],
+        ).fetchone()
+        if step is None:
+            raise ConflictError("You have nothing to undo.")
+        number, via = step["email"], step["via"]
+        rows = matter.run(
+            "SELECT * FROM log WHERE email = ? AND action = ?", [number, step["action"]]
+        ).fetchall()
+        _check_undo(matter, step, rows)
+        action = log.begin(matter, reviewer, via, undoes=step["action"])
+        for row in rows:
+            if row["field"] == "note":
+                action.record(number, "note", row["value"], None)
+            else:
+                action.change(number, row["field"], row["earlier"])
+        if via != DIRECT:
+            queue.lease(matter, reviewer, via, number)
+    return Undone(number, via)
+
+
+def code_for(responsive: bool) -> samples.Code:
+    return "responsive" if responsive else "not responsive"
+
+
+def _changes(email: sqlite3.Row, decision: Decision, sampled: bool) -> dict[str, log.Value]:
+    changes: dict[str, log.Value] = {}
+    if decision.undecidable:
+        if not sampled:
+            raise ConflictError("Only an email of the open sample can be undecidable. Skip it.")
+        changes["code"] = "undecidable"
+    if decision.responsive is not None and sampled:
+        changes["code"] = code_for(decision.responsive)
+    elif decision.responsive is not None:
+        changes["responsive"] = decision.responsive
+    if decision.privileged is not None:
+        changes["privileged"] = decision.privileged
+    if decision.skip:
+        changes["skipped"] = email["skipped"] + 1
+    return changes
+
+
+def _check(
+    matter: Matter,
+    email: sqlite3.Row,
+    version: int,
+    decision: Decision,
+    changes: dict[str, log.Value],
+    served: str | None,
+) -> None:
+    number = email["number"]
+    for field in changes.keys() - {"skipped"} if version != email["version"] else ():
+        if log.current(matter, number, field) not in (None, changes[field]):
+            other = log.latest(matter, number, field)
+            raise ConflictError(
+                f"{other['reviewer'] if other else 'Someone'} decided {control_number(number)} "
+                "differently since you opened it, so your decision was not saved."
+            )
+    if decision.responsive is None:
+        return
+    if served not in (None, "sample", "privilege") and samples.current(matter):
+        raise ConflictError(
+            "A sample was drawn since you opened this email, so your decision was not saved. "
+            "The queue now serves that sample."
+        )
+    if not decision.responsive and email["status"] != "ok" and not decision.inspected:
+        raise UninspectedError(
+            "This email was not read whole, so it is never taken to be non-responsive. "
+            "Look at its originals, then confirm that you have (`inspected`)."
+        )
+
+
+def _check_undo(matter: Matter, step: sqlite3.Row, rows: list[sqlite3.Row]) -> None:
+    name = control_number(step["email"])
+    sample = samples.current(matter)
+    drawn = matter.value("SELECT max(log) FROM samples") or 0
+    # One key too many would otherwise spoil a validation.
+    if step["number"] <= drawn or (step["via"] == "sample" and sample is None):
+        raise ConflictError(
+            f"Undo does not reach back past the start or end of a sample. Open {name} to change it."
+        )
+    for row in rows:
+        if (
+            row["field"] != "note"
+            and log.current(matter, row["email"], row["field"]) != row["value"]
+        ):
+            raise ConflictError(f"Someone has changed {name} since, so nothing was undone.")

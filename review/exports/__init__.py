@@ -1,0 +1,1 @@
+"""What leaves a matter: the production, overlays, logs and the methods report."""

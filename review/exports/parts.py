@@ -1,0 +1,24 @@
+"""The parts of an export. The command line imports this before it knows that it will run."""
+
+from enum import StrEnum
+
+
+class Part(StrEnum):
+    PRODUCTION = "production"
+    CSV = "csv"
+    OVERLAY = "overlay"
+    PRIVILEGE_LOG = "privilege-log"
+    REPORT = "report"
+    TRAINING = "training"
+    AUDIT_LOG = "audit-log"
+
+
+DESCRIPTIONS = {
+    Part.PRODUCTION: "The responsive emails as .eml, with a full load file. Privileged mail is withheld",
+    Part.CSV: "Every decision, with a row for each original id",
+    Part.OVERLAY: "The same as a Concordance overlay, for your review platform",
+    Part.PRIVILEGE_LOG: "What is withheld and why, with no body text",
+    Part.REPORT: "How the review was done, with every validation",
+    Part.TRAINING: "The decisions with their text, privileged mail too, for mailsift train",
+    Part.AUDIT_LOG: "Who changed what and when, with the earlier value",
+}

@@ -1,0 +1,144 @@
+"""Adds mail to a matter: on every core, in input order, and with no effect when repeated."""
+
+import time
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field, replace
+from itertools import islice
+from pathlib import Path
+
+from models.collection import in_order
+from review import counsel as counsel_list
+from review import labels, log, privilege, ranker, start, store
+from review.matter import Matter, open_matter
+from sources.charsets import valid
+from sources.errors import InputError
+from sources.options import ReadOptions
+from sources.reader import Share, plan, read_share
+from sources.record import Email
+from sources.tally import Tally
+
+_BATCH = 250
+"""Emails to a transaction: few enough that reviewers do not notice the wait for it."""
+
+
+@dataclass
+class Added:
+    new: int = 0
+    duplicates: int = 0
+    known: int = 0
+    """Copies that the matter had already."""
+    labels: Counter[labels.Outcome] = field(default_factory=Counter)
+
+
+def add_sources(
+    matter: Matter,
+    reviewer: str,
+    paths: Sequence[Path],
+    options: ReadOptions,
+    tally: Tally,
+    workers: int | None = None,
+) -> Added:
+    for path in paths:
+        # Merely closing the matter's file after reading it would drop SQLite's locks.
+        if matter.path.resolve().is_relative_to(path.resolve()):
+            raise InputError(f"The matter lies in {path}. Keep it apart from the mail it holds.")
+    load = _Load(matter, reviewer, [str(path.resolve()) for path in paths])
+    shares = plan(paths, replace(options, labels=True, originals=True))
+    with closing(in_order(_prepare, shares, workers)) as results:
+        for emails, theirs in results:
+            load.save(emails, theirs)
+            tally += theirs
+    return load.finish()
+
+
+def add_emails(
+    matter: Matter, reviewer: str, name: str, emails: Iterable[Email], tally: Tally
+) -> Added:
+    """Add mail from the source called `name`. Reading `emails` is what fills `tally`."""
+    load = _Load(matter, reviewer, [name])
+    load.save(map(store.prepare, emails), tally)
+    return load.finish()
+
+
+def create_matter(
+    path: Path, emails: Iterable[Email], request: str = "", counsel: Sequence[str] = ()
+) -> None:
+    """Make a matter that is ready to serve. Labels on the emails become decisions."""
+    with open_matter(path, create=True) as matter:
+        add_emails(matter, "setup", path.stem, emails, Tally())
+        counsel_list.add(matter, "setup", counsel)
+        start.set_words(matter, "setup", request=request)
+        ranker.rank_once(matter)
+
+
+def _prepare(share: Share) -> tuple[list[store.Prepared], Tally]:
+    tally = Tally()
+    return [store.prepare(email) for email in read_share(share, tally)], tally
+
+
+class _Load:
+    """One run of adding mail. Whatever stops it, every batch is in the matter whole or not at all."""
+
+    def __init__(self, matter: Matter, reviewer: str, names: list[str]) -> None:
+        self._matter = matter
+        self._reviewer = reviewer
+        self._names = list(dict.fromkeys(map(valid, names)))
+        self._added = Added()
+        self._unlisted: Counter[str] = Counter()
+        self._not_mail: Counter[str] = Counter()
+
+    def save(self, emails: Iterable[store.Prepared], tally: Tally) -> None:
+        matter, added, remaining = self._matter, self._added, iter(emails)
+        while batch := list(islice(remaining, _BATCH)):
+            with matter.writing(durable=False):
+                new, duplicates = added.new, added.duplicates
+                for email in batch:
+                    self._add(email)
+                if added.new > new:
+                    matter.set("mail_added", log.last(matter))
+                if not new + duplicates and added.new + added.duplicates:
+                    self._note_sources(finished=False)
+            # A reviewer's decision gets its turn here.
+            time.sleep(0.002)
+        if tally.not_mail:
+            self._not_mail[self._source_of(tally.not_mail_names[0])] += tally.not_mail
+
+    def finish(self) -> Added:
+        matter, added = self._matter, self._added
+        privilege.catch_up(matter)
+        with matter.writing():
+            self._note_sources(finished=True)
+            if added.new or added.duplicates:
+                action = log.begin(matter, self._reviewer, "setup")
+                action.record(None, "emails", matter.size() - added.new, matter.size())
+        return added
+
+    def _add(self, email: store.Prepared) -> None:
+        matter, added, copy = self._matter, self._added, email.copy
+        number = matter.value("SELECT email FROM keys WHERE fingerprint = ?", [email.fingerprint])
+        new = number is None
+        if new:
+            number = matter.size() + 1
+            store.insert(matter, number, email)
+        another = matter.run(
+            "INSERT OR IGNORE INTO copies VALUES (?, ?, ?, ?)",
+            [number, copy.id, copy.custodian, copy.source],
+        ).rowcount
+        added.new += new
+        added.duplicates += another and not new
+        added.known += not another
+        if email.unlisted:
+            self._unlisted[self._source_of(copy.source)] += 1
+        if email.responsive is not None:
+            added.labels[labels.take(matter, self._reviewer, number, email.responsive)] += 1
+
+    def _source_of(self, place: str) -> str:
+        return max(filter(place.startswith, self._names), key=len, default=self._names[0])
+
+    def _note_sources(self, finished: bool) -> None:
+        self._matter.run_many(
+            "REPLACE INTO sources VALUES (?, ?, ?, ?)",
+            [(name, finished, self._unlisted[name], self._not_mail[name]) for name in self._names],
+        )

@@ -1,0 +1,151 @@
+"""An email as a reviewer may see it. An email of the open sample is shown blind on every route."""
+
+import json
+import sqlite3
+from dataclasses import dataclass
+
+from review import log, privilege, samples, store
+from review.matter import Matter
+from review.numbers import control_number
+from sources.record import Email, Status
+
+RELATIVES = 30
+
+
+@dataclass(frozen=True)
+class Summary:
+    """A line of a list of emails."""
+
+    control_number: str
+    subject: str
+    sender: str
+    date: str | None
+    opening: str
+    status: Status
+    responsive: bool | None
+    privileged: bool | None
+
+
+@dataclass(frozen=True)
+class Relatives:
+    total: int
+    emails: list[Summary]
+
+
+@dataclass(frozen=True)
+class Entry:
+    at: str
+    reviewer: str
+    field: str
+    earlier: log.Value
+    value: log.Value
+    undone: bool
+
+
+@dataclass(frozen=True)
+class View:
+    email: Email
+    copies: list[store.Copy]
+    version: int
+    blind: bool
+    responsive: bool | None
+    privileged: bool | None
+    marks: list[str]
+    terms: list[str]
+    thread: Relatives
+    near_duplicates: Relatives
+    history: list[Entry]
+
+    @property
+    def notes(self) -> list[Entry]:
+        return [
+            each for each in self.history if each.field == "note" and each.value and not each.undone
+        ]
+
+
+SUMMARY = (
+    "e.number, subject, sender, date, substr(contents.text, 1, 400) AS opening, "
+    "status, responsive, privileged"
+)
+"""The columns that `summary` needs, from `emails e` and `contents`."""
+
+
+def view(matter: Matter, number: int) -> View:
+    with matter.snapshot():
+        row = matter.run("SELECT * FROM emails WHERE number = ?", [number]).fetchone()
+        sample = samples.current(matter) if samples.holds(matter, number) else None
+        nobody = Relatives(0, [])
+        return View(
+            email=store.email(matter, number),
+            copies=store.copies(matter, number),
+            version=row["version"],
+            blind=sample is not None,
+            responsive=None if sample else _flag(row["responsive"]),
+            privileged=_flag(row["privileged"]),
+            marks=privilege.marks(matter, number),
+            terms=[] if sample else _terms(matter, number),
+            thread=nobody if sample else _relatives(matter, row, "thread"),
+            near_duplicates=nobody if sample else _relatives(matter, row, "near"),
+            history=_history(matter, number, after=sample.log if sample else 0),
+        )
+
+
+def summary(row: sqlite3.Row) -> Summary:
+    return Summary(
+        control_number(row["number"]),
+        row["subject"],
+        row["sender"],
+        row["date"],
+        " ".join(row["opening"].split())[:200],
+        row["status"],
+        _flag(row["responsive"]),
+        _flag(row["privileged"]),
+    )
+
+
+def _flag(value: int | None) -> bool | None:
+    return None if value is None else bool(value)
+
+
+def _terms(matter: Matter, number: int) -> list[str]:
+    """The words that put this email where it is, else those that did so for the queue's head."""
+    own: list[str] = json.loads(
+        matter.value("SELECT terms FROM ranking WHERE email = ?", [number]) or "[]"
+    )
+    if own:
+        return own
+    head = matter.column("SELECT terms FROM ranking ORDER BY position LIMIT 10")
+    return list(dict.fromkeys(term for terms in head for term in json.loads(terms)[:3]))
+
+
+def _relatives(matter: Matter, email: sqlite3.Row, kind: str) -> Relatives:
+    """The others of its group, by date. Of a large group, those added nearest to it."""
+    others = f"{kind} = :group AND number != :own AND number NOT IN ({samples.SEALED})"
+    values = {"group": email[kind], "own": email["number"], "most": RELATIVES}
+    rows = matter.run(
+        f"SELECT {SUMMARY} FROM (SELECT number FROM emails WHERE {others} "
+        "ORDER BY abs(number - :own) LIMIT :most) CROSS JOIN emails e USING (number) "
+        "CROSS JOIN contents ON email = e.number ORDER BY julianday(date), e.number",
+        values,
+    )
+    total = matter.value(f"SELECT count(*) FROM emails WHERE {others}", values)
+    return Relatives(total, [summary(row) for row in rows])
+
+
+def _history(matter: Matter, number: int, after: int) -> list[Entry]:
+    rows = matter.run(
+        "SELECT *, EXISTS (SELECT 1 FROM log u WHERE u.undoes = log.action) AS undone FROM log "
+        "WHERE email = ? AND number > ? ORDER BY number",
+        [number, after],
+    )
+    return [
+        Entry(
+            row["at"],
+            row["reviewer"],
+            row["field"],
+            log.shown(row["field"], row["earlier"]),
+            log.shown(row["field"], row["value"]),
+            bool(row["undone"]),
+        )
+        for row in rows
+    ]
