@@ -3,3 +3,27 @@
 
 class InputError(Exception):
     """Something the user can put right. The message is one line, names the cause, quotes no mail."""
+
+
+class UnreadableError(Exception):
+    """Content that cannot be read. The message is the reason on its record, and quotes no mail."""
+
+
+def reason_for(error: Exception) -> str:
+    """Why reading failed. A library's own message may quote mail, so it is never passed on."""
+    if isinstance(error, UnreadableError | InputError):
+        return str(error)
+    if isinstance(error, EOFError):
+        return "the file is cut short"
+    if isinstance(error, RecursionError | MemoryError):
+        return "too deeply nested or too large to read"
+    if isinstance(error, OSError) and error.errno and error.strerror:
+        return error.strerror.lower()
+    return "damaged"
+
+
+def missing_extra(extra: str) -> UnreadableError:
+    return UnreadableError(
+        f"needs the {extra} extra: in Mailsift's folder, run `uv sync --extra {extra}` "
+        f"or `pip install '.[{extra}]'`"
+    )

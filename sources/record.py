@@ -40,6 +40,9 @@ class Email:
     responsive: bool | None = None
     original: bytes | None = None
     """The MIME message as it was stored, kept only when the reader is asked for originals."""
+    unlisted: bool = False
+    """This unreadable record stands for an unknown number of emails: the part of an archive,
+    mailbox or folder that could not be listed."""
 
     @property
     def content(self) -> str:
@@ -47,3 +50,10 @@ class Email:
         if not self.attachments:
             return self.text
         return "\n".join([self.text, *(f"{a.name}\n{a.text}" for a in self.attachments)])
+
+
+@dataclass(frozen=True, slots=True)
+class NotMail:
+    """A file in a folder or an archive that holds no email."""
+
+    source: str

@@ -1,0 +1,122 @@
+"""What the commands that read mail share: their options, the progress bar, the closing counts."""
+
+import functools
+import inspect
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from sources.options import ReadOptions
+
+if TYPE_CHECKING:
+    from sources.tally import Tally
+
+Sources = Annotated[
+    list[Path],
+    typer.Argument(
+        metavar="SRC...", help="Tables, mail files, mailboxes, load files, archives or folders."
+    ),
+]
+
+_OPTIONS = {
+    "text_column": ("NAME", "The column with the text, if not email, text or body."),
+    "label_column": ("NAME", "The column with the labels, if not responsive."),
+    "id_column": ("NAME", "The column with the ids, if not id."),
+    "columns": ("A,B,...", "Name the columns of a table that has no header row."),
+    "encoding": ("NAME", "The encoding of tables, if not UTF-8, UTF-16 or Windows-1252."),
+    "custodian": ("NAME", "Whose mail this is, if not the mailbox's or top folder's name."),
+}
+_SHOWN = 20
+
+
+def with_read_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Put the reader's options in place of a command's `options: ReadOptions` parameter."""
+
+    @functools.wraps(command)
+    def run(**arguments: Any) -> None:
+        given = {name: arguments.pop(name) for name in _OPTIONS}
+        given["columns"] = tuple(given["columns"].split(",")) if given["columns"] else None
+        command(options=ReadOptions(**given), **arguments)
+
+    own = inspect.signature(command, eval_str=True).parameters.values()
+    parameters = [parameter for parameter in own if parameter.name != "options"] + [
+        inspect.Parameter(
+            name,
+            inspect.Parameter.KEYWORD_ONLY,
+            default=None,
+            annotation=Annotated[str | None, typer.Option(metavar=metavar, help=text)],
+        )
+        for name, (metavar, text) in _OPTIONS.items()
+    ]
+    run.__dict__["__signature__"] = inspect.Signature(parameters)
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return run
+
+
+@contextmanager
+def reading(paths: Sequence[Path], bar: bool = True) -> Iterator["Tally"]:
+    """Yield a tally for the reader to fill. A terminal shows it grow, and the counts end it."""
+    from sources.tally import Tally
+
+    tally = Tally()
+    with _progress(paths, tally) if bar and sys.stderr.isatty() else nullcontext():
+        yield tally
+    typer.echo("\n".join(_counts(tally)), err=True)
+
+
+@contextmanager
+def _progress(paths: Sequence[Path], tally: "Tally") -> Iterator[None]:
+    from rich.console import Console
+    from rich.live import Live
+    from rich.progress import Progress
+
+    from sources.folders import total_size
+
+    console = Console(stderr=True)
+    progress = Progress(console=console)
+    task = progress.add_task("", total=total_size(paths) or None)
+
+    def draw() -> Progress:
+        progress.update(task, completed=tally.bytes_read, description=f"{tally.emails:,} emails")
+        return progress
+
+    with Live(
+        get_renderable=draw,
+        console=console,
+        transient=True,
+        redirect_stdout=False,
+        redirect_stderr=False,
+    ):
+        yield
+
+
+def _counts(tally: "Tally") -> Iterator[str]:
+    custodians = [f"{name or '(none)'} {count:,}" for name, count in tally.custodians.items()]
+    if any(tally.custodians):
+        yield f"Emails by custodian: {_some(custodians, len(custodians), _SHOWN)}"
+    if tally.not_mail:
+        names = _some(tally.not_mail_names, tally.not_mail, 3)
+        yield f"Not mail, and left out (`mailsift read --not-mail` lists them): {names}"
+    if tally.unlisted:
+        yield (
+            f"Emails may be missing: {tally.unlisted:,} of the unreadable records stand for "
+            "an archive, mailbox or folder that could not be listed whole."
+        )
+    yield (
+        f"{tally.emails + tally.not_mail:,} found: {tally.ok:,} read, {tally.partial:,} partial, "
+        f"{tally.unreadable:,} unreadable, {tally.not_mail:,} not mail."
+    )
+
+
+def printable(name: str) -> str:
+    """A name that came with the mail, made unable to steer a terminal."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in name)
+
+
+def _some(names: Sequence[str], total: int, most: int) -> str:
+    shown = ", ".join(map(printable, names[:most]))
+    return f"{shown} and {total - most:,} more" if total > most else shown

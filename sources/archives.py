@@ -1,0 +1,176 @@
+"""Compressed files, and zip and tar archives. Nothing is ever unpacked under its own name."""
+
+import importlib
+import re
+import struct
+from collections.abc import Callable, Iterator
+from functools import partial
+from hashlib import blake2b
+from typing import TYPE_CHECKING, Self
+
+from sources import limits
+from sources.errors import UnreadableError
+from sources.options import ReadOptions
+from sources.origin import Origin, clean_name, top_folder
+from sources.streams import File, Item, Piece, finished, read_blocks
+
+if TYPE_CHECKING:
+    from zipfile import ZipFile, ZipInfo
+
+Split = Callable[[File, ReadOptions], Iterator[Piece]]
+
+_CODECS = {b"\x1f\x8b\x08": "gzip", b"BZh[1-9]1AY&SY": "bz2", b"\xfd7zXZ\0": "lzma"}
+_DOCUMENTS = re.compile(r"\.(doc|dot|xls|xlt|ppt|pps|vsd)[xmb]?|\.od[tspg]|\.epub|\.jar")
+_STORED, _DEFLATED = 0, 8
+_MEMBER_COST = 4096
+_FILTER_BYTES = 4 * limits.MB
+
+
+def decompressed(file: File) -> File:
+    """The file itself, or what it holds if it is compressed."""
+    module = _codec(file.head)
+    if module is None:
+        return file
+
+    def blocks() -> Iterator[bytes]:
+        with importlib.import_module(module).open(file.stream()) as stream:
+            yield from file.allowance.spending(read_blocks(stream))
+
+    name = re.sub(r"(?i)\.(gz|bz2|xz)$", "", file.origin.name)
+    return File(file.origin._replace(name=name), blocks(), allowance=file.allowance)
+
+
+def is_archive(file: File) -> bool:
+    if file.head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+        return not _DOCUMENTS.fullmatch(file.suffix)
+    return file.head[257:262] == b"ustar"
+
+
+def split_archive(file: File, options: ReadOptions, split: Split) -> Iterator[Piece]:
+    if file.origin.depth >= limits.NESTING:
+        raise UnreadableError(f"archives are nested more than {limits.NESTING} deep")
+    members = _zip_members if file.head.startswith(b"PK") else _tar_members
+    for member in members(file, options):
+        # Even an empty member is work.
+        file.allowance.spend(_MEMBER_COST)
+        if member.origin.neighbour:
+            # The files that a load file names can be reached only while the archive is open.
+            yield from finished(split(member, options))
+        elif member.is_short and not (member.fault or _codec(member.head) or is_archive(member)):
+            yield Piece(
+                len(member.head), partial(_read, split, member.origin, member.head, options)
+            )
+        else:
+            yield from split(member, options)
+    file.allowance.spend(0)
+
+
+def _read(split: Split, origin: Origin, data: bytes, options: ReadOptions) -> Iterator[Item]:
+    for piece in split(File(origin, [data]), options):
+        yield from piece.read()
+
+
+def _codec(head: bytes) -> str | None:
+    return next((name for magic, name in _CODECS.items() if re.match(magic, head)), None)
+
+
+class _Names:
+    """Origins for members, which may share a name. A Bloom filter spots those in fixed memory."""
+
+    def __init__(self, archive: Origin, custodian: str | None) -> None:
+        self._archive, self._custodian = archive, custodian
+        self._seen = bytearray(_FILTER_BYTES)
+        self._count = 0
+
+    def origin(self, name: str) -> Origin:
+        archive = self._archive
+        name = "/".join(part for part in re.split(r"[\\/]", name) if part not in ("", "."))
+        custodian = self._custodian or clean_name(top_folder(archive.name, name))
+        origin = archive.inside(name, custodian)._replace(depth=archive.depth + 1)
+        self._count += 1
+        digest = blake2b(origin.id.removeprefix(archive.id).encode(), digest_size=16).digest()
+        is_new = False
+        for number in struct.unpack("<4I", digest):
+            place, bit = divmod(number % (_FILTER_BYTES * 8), 8)
+            is_new |= not self._seen[place] >> bit & 1
+            self._seen[place] |= 1 << bit
+        if is_new:
+            return origin
+        copy = f"#copy{self._count}"
+        return origin._replace(id=origin.id + copy, source=origin.source + copy)
+
+
+def _tar_members(file: File, options: ReadOptions) -> Iterator[File]:
+    import tarfile
+
+    class Header(tarfile.TarInfo):
+        @classmethod
+        def fromtarfile(cls, archive: tarfile.TarFile) -> Self:
+            # The library takes a damaged or missing header for the end of the archive.
+            try:
+                return super().fromtarfile(archive)
+            except tarfile.HeaderError as error:
+                if type(error).__name__ == "EOFHeaderError":
+                    raise
+                raise UnreadableError("the archive is damaged or cut short") from None
+
+    names = _Names(file.origin, options.custodian)
+    stream = file.stream()
+    # Zeros may be followed by more members, as when archives are joined end to end.
+    while stream.peek(1):
+        with tarfile.open(fileobj=stream, mode="r|", bufsize=512, tarinfo=Header) as archive:
+            while member := archive.next():
+                archive.members.clear()  # type: ignore[attr-defined]
+                if member.isdir():
+                    continue
+                content = archive.extractfile(member) if member.isfile() else None
+                blocks = read_blocks(content) if content else iter([b"link"])
+                if member.issparse():
+                    blocks = file.allowance.spending(blocks)
+                yield File(names.origin(member.name), blocks, allowance=file.allowance)
+        while (zeros := stream.peek(1)) and not zeros[0]:
+            stream.read(len(zeros) - len(zeros.lstrip(b"\0")))
+
+
+def _zip_members(file: File, options: ReadOptions) -> Iterator[File]:
+    from zipfile import ZipFile
+
+    from sources.rows import named_files
+
+    names = _Names(file.origin, options.custodian)
+    with file.on_disk() as path, ZipFile(path) as archive:
+        members = [member for member in archive.infolist() if not member.is_dir()]
+        by_path = {member.filename.replace("\\", "/").lower(): member for member in members}
+
+        def opened(member: "ZipInfo", origin: Origin) -> File:
+            blocks = file.allowance.spending(zip_blocks(archive, member))
+            return File(origin, blocks, allowance=file.allowance)
+
+        def neighbour(folder: str, parts: list[str]) -> bytes:
+            member = by_path.get(folder + "/".join(parts).lower())
+            if member is None:
+                raise UnreadableError("it is not in the archive")
+            return opened(member, file.origin).whole()
+
+        folders, taken = {}, set()
+        for name, member in by_path.items():
+            if name.endswith(".dat"):
+                folder = folders[member] = name[: name.rfind("/") + 1]
+                load_file = opened(member, file.origin._replace(name=name))
+                taken |= {by_path.get(folder + path) for path in named_files(load_file, options)}
+        for member in members:
+            origin = names.origin(member.filename)
+            if member in folders:
+                yield opened(member, origin._replace(neighbour=partial(neighbour, folders[member])))
+            elif member not in taken:
+                yield opened(member, origin)
+
+
+def zip_blocks(archive: "ZipFile", member: "ZipInfo") -> Iterator[bytes]:
+    if member.flag_bits & 1:
+        raise UnreadableError("encrypted")
+    # The library unpacks the other methods with no bound on memory.
+    if member.compress_type not in (_STORED, _DEFLATED):
+        raise UnreadableError("packed by an unsupported zip method: unpack it first")
+    with archive.open(member) as stream:
+        yield from read_blocks(stream)

@@ -1,0 +1,144 @@
+"""Which column of a table or load file holds which part of an email."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+
+from sources.errors import InputError
+from sources.options import ReadOptions
+from sources.tables import Header, Sheet, find_column, plain_name
+
+# The names that exports and review platforms use, the surest first.
+_TEXT = ("email", "text", "body", "extracted text", "full text", "email body", "email text")
+_OTHER_TEXT = ("message", "content", "ocr text", "doc text")
+_TEXT_PATH = ("text path", "text link", "text file", "ocr path", "extracted text path")
+_NATIVE = ("native path", "native link", "native file", "native file path", "doc link", "file path")
+_ID = ("id", "begbates", "bates begin", "begin bates", "bates beg", "control number", "begdoc")
+_NAMES = {
+    "id": (*_ID, "docid", "document id", "prodbeg", "begno"),
+    "label": ("responsive",),
+    "subject": ("email subject", "subject"),
+    "sender": ("from", "email from", "sender", "author"),
+    "to": ("to", "email to", "recipients", "recipient"),
+    "cc": ("cc", "email cc"),
+    "bcc": ("bcc", "email bcc"),
+    "date": ("date sent", "sent date", "date time sent", "date", "sent", "date received"),
+    "time": ("time sent", "sent time"),
+    "custodian": ("custodian",),
+    "message_id": ("message id", "internet message id"),
+    "references": ("references", "in reply to"),
+}
+_ADDRESS = re.compile(r"\s*[^\s@]+@[^\s@]+\s*")
+
+
+class NoTextColumnError(InputError):
+    """The table is not one of emails."""
+
+
+@dataclass(frozen=True, slots=True)
+class Columns:
+    text: int | None
+    text_path: int | None
+    native: int | None
+    attachments: int | None
+    status: int | None
+    reason: int | None
+    id: int | None
+    label: int | None
+    subject: int | None
+    sender: int | None
+    to: int | None
+    cc: int | None
+    bcc: int | None
+    date: int | None
+    time: int | None
+    custodian: int | None
+    message_id: int | None
+    references: int | None
+
+    @property
+    def has_headers(self) -> bool:
+        others = (self.sender, self.to, self.cc, self.bcc, self.date, self.custodian, self.status)
+        return any(column is not None for column in (*others, self.message_id, self.references))
+
+
+def expected_names(options: ReadOptions) -> list[str]:
+    """The names that mark a header row."""
+    given = filter(None, (options.text_column, options.label_column, options.id_column))
+    known = (name for names in _NAMES.values() for name in names)
+    return [*given, *_TEXT, *_OTHER_TEXT, *_TEXT_PATH, *_NATIVE, *known]
+
+
+def text_column(sheet: Sheet, options: ReadOptions, name: str) -> str | None:
+    """The column with the text, or None for a load file that only names files."""
+    header = sheet.header
+    given = {"--id-column": options.id_column}
+    given["--label-column"] = options.label_column if options.labels else None
+    if options.text_column:
+        found = [i for i in [find_column(header, [options.text_column])] if i is not None]
+    else:
+        found = _text_columns(sheet, _TEXT) or _text_columns(sheet, _OTHER_TEXT)
+    if len(found) > 1:
+        choices = " and ".join(header[index] for index in found)
+        raise InputError(f"{name} has the columns {choices}. Choose one with --text-column.")
+    names_files = sheet.is_load_file and find_column(header, _TEXT_PATH + _NATIVE) is not None
+    if not found and (options.text_column or not names_files):
+        wanted = options.text_column or "email, text or body"
+        raise NoTextColumnError(
+            f"{name} has no column {wanted} that holds text{_listed(header)}. Name one with "
+            "--text-column, or all of them with --columns if there is no header row."
+        )
+    for option, column in given.items():
+        if column and find_column(header, [column]) is None:
+            raise InputError(f"{name} has no column {column} for {option}{_listed(header)}.")
+    return header[found[0]] if found else None
+
+
+@lru_cache(maxsize=64)
+def columns_of(header: Header, text: str | None, options: ReadOptions, load_file: bool) -> Columns:
+    names: dict[str, tuple[str, ...]] = dict(_NAMES)
+    if options.id_column:
+        names["id"] = (options.id_column,)
+    if options.label_column:
+        names["label"] = (options.label_column,)
+    if not options.labels:
+        names["label"] = ()
+    # What Mailsift wrote itself reads back with its status and its attachments' text.
+    own = {"source", "status", "reason", "attachments"}.issubset(header)
+    names |= {
+        "text": (text,) if text else (),
+        "text_path": _TEXT_PATH if load_file else (),
+        "native": _NATIVE if load_file else (),
+        "attachments": ("attachments",) if own else (),
+        "status": ("status",) if own else ("read status",),
+        "reason": ("reason",) if own else ("read reason",),
+    }
+    return Columns(**{part: find_column(header, aliases) for part, aliases in names.items()})
+
+
+def sampled(sheet: Sheet, column: str) -> list[str]:
+    """The column's first values that are not blank."""
+    values = (
+        dict(zip(keys, cells, strict=False)).get(column, "") for _, keys, cells in sheet.sample
+    )
+    return [value for value in values if value.strip()]
+
+
+def _text_columns(sheet: Sheet, names: tuple[str, ...]) -> list[int]:
+    plain = set(map(plain_name, names))
+    found = []
+    for index, column in enumerate(sheet.header):
+        if plain_name(column) in plain:
+            # In a list of contacts, or beside a body, "email" is an address.
+            values = sampled(sheet, column)
+            if sum(bool(_ADDRESS.fullmatch(value)) for value in values) <= len(values) / 2:
+                found.append(index)
+    return found
+
+
+def _listed(header: Header) -> str:
+    """A first row that is really mail must not reach a message."""
+    names = [name for name in header if name]
+    if len(names) > 1 and all(re.fullmatch(r"[\w#.-]{1,24}( [\w#.-]{1,12})?", n) for n in names):
+        return f" (it has {', '.join(names[:30])})"
+    return ""

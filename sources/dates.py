@@ -1,0 +1,61 @@
+"""Dates as mail headers, load files and spreadsheets write them."""
+
+import re
+from collections.abc import Iterable
+from datetime import UTC, datetime
+
+_NUMERIC = re.compile(r"(\d{1,4})([./-])(\d{1,2})\2(\d{1,4})(?:,?\s+(.+))?")
+_CLOCK = re.compile(r"(\d{1,2}):(\d\d)(?::(\d\d))?\s*([AP]M)?\s*(.*)", re.IGNORECASE)
+
+
+def parse_date(text: str, day_first: bool | None = None) -> datetime | None:
+    """None if unreadable, or if day and month cannot be told apart. With no zone, UTC."""
+    if not text:
+        return None
+    try:
+        found = _parse(text, day_first)
+        found = found if found.tzinfo else found.replace(tzinfo=UTC)
+        found.astimezone(UTC)  # Overflows at the ends of the calendar.
+    except (ValueError, OverflowError, IndexError):
+        return None
+    return found
+
+
+def day_comes_first(dates: Iterable[str]) -> bool | None:
+    """The order of day and month in a column, if its values show it."""
+    votes = [
+        int(found[1]) > 12
+        for found in filter(None, (_NUMERIC.fullmatch(date.strip()) for date in dates))
+        if len(found[1]) <= 2 and (int(found[1]) > 12) != (int(found[3]) > 12)
+    ]
+    return sum(votes) * 2 > len(votes) if votes else None
+
+
+def _parse(text: str, day_first: bool | None) -> datetime:
+    from email.utils import parsedate_to_datetime
+
+    numeric = _NUMERIC.fullmatch(text)
+    if re.match(r"\d{4}-?\d\d-?\d\d($|T| \d\d:[\d:.+Z-]+$)", text):
+        return datetime.fromisoformat(text)
+    if not numeric:
+        at = clock.start() if (clock := _CLOCK.search(text)) else len(text)
+        return parsedate_to_datetime(f"{text[:at].removesuffix('at ')} {_24_hours(text[at:])}")
+    first, second, third = int(numeric[1]), int(numeric[3]), int(numeric[4])
+    if len(numeric[1]) == 4:
+        year, month, day = first, second, third
+    else:
+        if day_first is None and (numeric[2] == "." or max(first, second) > 12 or first == second):
+            day_first = numeric[2] == "." or first > 12
+        if day_first is None:
+            raise ValueError("ambiguous")
+        year, month, day = (third, second, first) if day_first else (third, first, second)
+    time = parsedate_to_datetime(f"1 Jan {year:02} {_24_hours(numeric[5] or '')}")
+    return time.replace(month=month, day=day)
+
+
+def _24_hours(clock: str) -> str:
+    found = _CLOCK.fullmatch(clock)
+    if not found or not found[4]:
+        return clock or "00:00"
+    hour = int(found[1]) % 12 + 12 * (found[4].upper() == "PM")
+    return f"{hour}:{found[2]}:{found[3] or '00'} {found[5]}"

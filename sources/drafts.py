@@ -1,0 +1,166 @@
+"""An email being put together from its parts, whatever format they come from."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+from sources import limits
+from sources.charsets import unix_lines, valid
+from sources.errors import UnreadableError, reason_for
+from sources.origin import Origin
+from sources.record import Attachment, Email, Status
+
+_WORD = re.compile(r"\w+")
+_UUENCODED = re.compile(r"^begin [0-7]{3,4} ([^\n]{1,200})\n((?:[ -`]{1,62}\n)+)\n?end$", re.M)
+_REASONS_SHOWN = 3
+
+
+@dataclass(slots=True)
+class Budget:
+    """What one message, with everything inside it, has used of the limits."""
+
+    originals: bool
+    parts: int = 0
+    unpacked: int = 0
+    characters: int = 0
+
+    def unpack(self, size: int) -> None:
+        self.unpacked += size
+        if self.unpacked > limits.UNPACKED_BYTES:
+            raise UnreadableError(
+                f"unpacks past the limit of {limits.UNPACKED_BYTES // limits.MB} MB for a message"
+            )
+
+
+@dataclass(slots=True)
+class Draft:
+    budget: Budget
+    depth: int = 0
+    fields: dict[str, Any] = field(default_factory=dict)
+    """The header fields of the Email."""
+    texts: list[str] = field(default_factory=list)
+    attachments: list[Attachment] = field(default_factory=list)
+    faults: list[str] = field(default_factory=list)
+    has_pictures: bool = False
+
+    @contextmanager
+    def guarded(self) -> Iterator[None]:
+        """Whatever goes wrong with one part becomes a reason, and the rest is still read."""
+        try:
+            yield
+        except Exception as error:
+            self.faults.append(reason_for(error))
+
+    def count_part(self) -> None:
+        self.budget.parts += 1
+        if self.budget.parts > limits.PARTS:
+            raise UnreadableError(f"more than the limit of {limits.PARTS:,} attachments")
+
+    def inner(self) -> "Draft":
+        """A draft for a message or a file inside this one."""
+        return Draft(self.budget, self.depth + 1)
+
+    def check_depth(self) -> None:
+        if self.depth > limits.NESTING:
+            raise UnreadableError(f"nested past the limit of {limits.NESTING} levels")
+
+    def add_text(self, text: str) -> None:
+        room = max(0, limits.TEXT_CHARACTERS - self.budget.characters)
+        if len(text) > room:
+            text = text[:room]
+            self.faults.append(f"text past the limit of {limits.TEXT_CHARACTERS:,} characters")
+        self.budget.characters += len(text)
+        if text.count("\ufffd") * 10 > len(text):
+            self.faults.append("the text does not fit its character set")
+        if text and not text.isspace():
+            self.texts.append(valid(unix_lines(text)))
+
+    def add_body(self, text: str) -> None:
+        """A body, which may hold ciphertext or, in old mail, whole files."""
+        from sources.documents import attach_uuencoded
+
+        if "-----BEGIN PGP MESSAGE-----" in text:
+            text = re.sub(r"(?s)-----BEGIN PGP MESSAGE-----.*?(END PGP MESSAGE-----|\Z)", "", text)
+            self.faults.append("encrypted")
+        if "\nend" in text and "begin " in text:
+            text = _UUENCODED.sub(
+                lambda file: attach_uuencoded(self, *file.groups()), unix_lines(text)
+            )
+        self.add_text(text)
+
+    def add_versions(self, versions: list[str]) -> None:
+        """Versions of one body. They should say the same, so only lines with new words are added."""
+        text = ""
+        for version in versions:
+            if not text or text.isspace():
+                text = version
+                continue
+            known = set(_WORD.findall(text.lower()))
+            lines = version.splitlines()
+            new = [line for line in lines if not known.issuperset(_WORD.findall(line.lower()))]
+            text = "\n".join([text.rstrip(), *new])
+        self.add_body(text)
+
+    def attach(self, name: str, inner: "Draft", media_type: str, original: bytes | None) -> None:
+        """What was read from a file or an attached message, as one attachment."""
+        status, reason = inner._verdict()
+        text = "\n".join(
+            filter(None, [inner._heading(), *inner.texts, *map(_named, inner.attachments)])
+        )
+        kept = original if self.budget.originals else None
+        self.attachments.append(
+            Attachment(valid(name), text.strip(), status, reason, media_type, kept)
+        )
+
+    def email(self, origin: Origin, original: bytes | None = None) -> Email:
+        status, reason = self._verdict()
+        return Email(
+            id=origin.id,
+            text="\n".join(self.texts).strip(),
+            source=origin.source,
+            status=status,
+            reason=reason,
+            custodian=origin.custodian,
+            attachments=tuple(self.attachments),
+            original=original if self.budget.originals else None,
+            **self.fields,
+        )
+
+    def _verdict(self) -> tuple[Status, str | None]:
+        if not self.faults and not self.attachments:
+            return "ok", None
+        has_text = bool(self.texts) or any(attachment.text for attachment in self.attachments)
+        reasons = list(dict.fromkeys(self.faults))
+        if self.has_pictures and not has_text:
+            reasons.append("the body is only a picture")
+        reasons += [
+            f"attachment {number}: {attachment.reason}"
+            for number, attachment in enumerate(self.attachments, 1)
+            if attachment.reason
+        ]
+        if not reasons:
+            return "ok", None
+        if len(reasons) > _REASONS_SHOWN:
+            reasons[_REASONS_SHOWN:] = [f"and {len(reasons) - _REASONS_SHOWN:,} more"]
+        is_lost = self.faults and not has_text and self.faults != [SCANNED]
+        return "unreadable" if is_lost else "partial", "; ".join(reasons)[:500]
+
+    def _heading(self) -> str:
+        """An attached message's people count too: a lawyer may appear only there."""
+        fields = self.fields
+        lines = {
+            "From": fields.get("sender"),
+            **{name.title(): "; ".join(fields.get(name, ())) for name in ("to", "cc", "bcc")},
+            "Date": fields.get("raw_date"),
+            "Subject": fields.get("subject"),
+        }
+        return "".join(f"{name}: {value}\n" for name, value in lines.items() if value)
+
+
+SCANNED = "scanned: a picture with no text to read"
+
+
+def _named(attachment: Attachment) -> str:
+    return f"{attachment.name}\n{attachment.text}"

@@ -1,0 +1,127 @@
+"""Tells what a file is, by its content before its name, and cuts it into pieces of work."""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+
+from sources import tables
+from sources.archives import decompressed, is_archive, split_archive
+from sources.errors import InputError, UnreadableError, reason_for
+from sources.headers import looks_like_message
+from sources.mbox import is_mbox, split_mbox
+from sources.options import ReadOptions
+from sources.origin import Origin
+from sources.record import NotMail
+from sources.streams import File, Item, Piece, Span, load, ready
+
+_MESSAGES = {".eml", ".emlx", ".msg", ".oft", ".tnef"}
+_MAILBOXES = {".mbox", ".mbx", ".pst", ".ost", ".zip", ".tar", ".tgz"}
+# Containers that may hold any amount of mail: to call them "not mail" would hide it.
+_UNSUPPORTED = {".7z", ".rar", ".nsf", ".olm", ".dbx", ".edb", ".zst", ".ad1", ".e01", ".l01"}
+_TNEF, _APPLE_DOUBLE = b"\x78\x9f\x3e\x22", b"\x00\x05\x16\x07"
+_MSG_STREAM = "__substg1.0_".encode("utf-16-le")
+_LOAD_FILE = re.compile(rb"[^\x01-\x08\n]{1,200}?[\x14|,\t][^\x01-\x08\n]*+\n")
+_MAILDIR = re.compile(r"/(cur|new)/\d{9,}\.[^/]+$")
+
+
+def split(file: File, options: ReadOptions) -> Iterator[Piece]:
+    """A fault in a table that the user named ends the run. Any other becomes a record."""
+    origin = file.origin
+    try:
+        yield from _split(decompressed(file), options)
+    except Exception as error:
+        if isinstance(error, InputError) and (origin.named or options.labels):
+            raise
+        yield ready(origin.unreadable(reason_for(error), unlisted=True))
+
+
+def _split(file: File, options: ReadOptions) -> Iterator[Piece]:
+    origin, head, suffix = file.origin, file.head, file.suffix
+    is_table = suffix in tables.SUFFIXES or suffix in tables.WORKBOOKS
+    if not head and origin.named and not file.fault:
+        raise InputError(f"{origin.source} is empty.")
+    if head.startswith(_APPLE_DOUBLE):
+        yield ready(NotMail(origin.source))
+    elif head.startswith(b"!BDN"):
+        from sources.pst import split_pst
+
+        yield from split_pst(file, options)
+    elif is_mbox(head) and suffix != ".eml":
+        yield from split_mbox(file, options)
+    elif is_archive(file):
+        yield from split_archive(file, options, split)
+    elif head.startswith(_TNEF) or (not is_table and _is_message(file)):
+        yield _single(file, options)
+    elif suffix in _UNSUPPORTED:
+        raise UnreadableError(f"{suffix} files are not supported: unpack or convert it first")
+    elif suffix in _MAILBOXES and head:
+        raise file.fault or UnreadableError(f"it is damaged, or not really a {suffix} file")
+    else:
+        yield from _table_or_other(file, options, is_table)
+
+
+def _is_message(file: File) -> bool:
+    return (
+        file.suffix in _MESSAGES
+        or looks_like_message(file.head)
+        or bool(_MAILDIR.search(file.origin.source))
+        or (file.head.startswith(b"\xd0\xcf\x11\xe0") and _is_outlook(file))
+    )
+
+
+def _is_outlook(file: File) -> bool:
+    return file.suffix not in (".doc", ".ppt") and _MSG_STREAM in file.head
+
+
+def _table_or_other(file: File, options: ReadOptions, is_table: bool) -> Iterator[Piece]:
+    from sources.columns import NoTextColumnError
+    from sources.rows import split_table
+
+    origin = file.origin
+    if origin.named:
+        is_table = is_table or _may_be_table(file, options)
+    elif file.suffix == ".dat":
+        # All kinds of files are called .dat.
+        is_table = _LOAD_FILE.match(file.head.replace(b"\0", b"")) is not None
+    if is_table:
+        try:
+            with tables.refusing(origin.source):
+                yield from split_table(file, options)
+            return
+        except NoTextColumnError:
+            if origin.named:
+                raise
+            if file.suffix == ".dat":
+                raise UnreadableError(
+                    "a load file with no text column: name it by itself, with --columns"
+                ) from None
+    if file.fault:
+        raise file.fault
+    yield _single(file, options) if origin.named else ready(NotMail(origin.source))
+
+
+def _may_be_table(file: File, options: ReadOptions) -> bool:
+    """Spreadsheets save tables as .txt, and a pipe has no name."""
+    from sources.columns import expected_names
+
+    if options.text_column or options.columns or file.head.startswith((b"PAR1", b'{"')):
+        return True
+    text = file.head[:4096].replace(b"\0", b"").decode("ascii", "ignore")
+    names = expected_names(options)
+    lines = (re.split(r"[\t,;|\x14]", line) for line in text.splitlines()[:5])
+    return any(tables.header_rank(cells, names)[0] >= min(2, len(cells)) for cells in lines)
+
+
+def _single(file: File, options: ReadOptions) -> Piece:
+    try:
+        data = file.whole()
+    except UnreadableError as error:
+        return ready(file.origin.unreadable(str(error)))
+    carried = data if file.is_short else file.span(0, data)
+    return Piece(len(data), partial(_read_single, carried, file.origin, options))
+
+
+def _read_single(data: Span | bytes, origin: Origin, options: ReadOptions) -> Iterator[Item]:
+    from sources.messages import read_single
+
+    yield read_single(load(data), origin, options)

@@ -1,0 +1,89 @@
+"""Tables whose cells have types: workbooks and Parquet."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import date
+from functools import partial
+from itertools import chain, islice
+from typing import Any
+
+from sources import limits
+from sources.charsets import decode
+from sources.errors import missing_extra
+from sources.options import ReadOptions
+from sources.streams import File
+from sources.tables import HEADER_WITHIN, Batch, Header, Row, Sheet, header_rank
+
+_SAMPLE_ROWS = 200
+
+
+def grid_sheets(file: File, options: ReadOptions, expect: Sequence[str]) -> Iterator[Sheet]:
+    if file.head.startswith(b"PAR1"):
+        rows = _parquet_rows(file)
+        sample = list(islice(rows, _SAMPLE_ROWS))
+        if sample:
+            yield Sheet(sample[0][1], sample, held_batches(chain(sample, rows)))
+        return
+    from sources.isolated import isolated
+
+    for _, lines in isolated("sheets", file.whole()):
+        if not lines:
+            continue
+        if options.columns:
+            header, top = options.columns, 0
+        else:
+            top, names = max(lines[:HEADER_WITHIN], key=lambda line: header_rank(line[1], expect))
+            header = tuple(name.strip() for name in names)
+        body = [(number, header, cells) for number, cells in lines if number > top]
+        yield Sheet(header, body[:_SAMPLE_ROWS], held_batches(body))
+
+
+def held_batches(rows: Iterable[Row]) -> Iterator[Batch]:
+    """Batches that carry their rows, for tables that cannot be read by byte range."""
+    held: list[Row] = []
+    size = 0
+    for row in rows:
+        held.append(row)
+        size += sum(map(len, row[2]))
+        if size >= limits.SHARE_BYTES or len(held) >= limits.SHARE_ITEMS:
+            yield Batch(max(size, limits.SHARE_BYTES), len(held), partial(list, held))
+            held, size = [], 0
+    yield Batch(size, len(held), partial(list, held))
+
+
+def cell_text(value: Any) -> str:
+    """A cell as it would stand in a CSV file."""
+    if isinstance(value, str):
+        return value
+    if value is None or value != value:
+        return ""
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    if isinstance(value, date):
+        return value.isoformat()
+    if isinstance(value, bytes):
+        return decode(value)
+    if isinstance(value, list):
+        return "; ".join(map(cell_text, value))
+    if isinstance(value, dict):
+        return "\n".join(cell_text(value[key]) for key in value if key not in ("status", "reason"))
+    return str(value)
+
+
+def _parquet_rows(file: File) -> Iterator[Row]:
+    try:
+        from pyarrow import parquet
+    except ImportError:
+        raise missing_extra("parquet") from None
+
+    with (
+        file.on_disk() as path,
+        parquet.ParquetFile(path, buffer_size=limits.MB, pre_buffer=False) as table,
+    ):
+        header: Header = tuple(table.schema_arrow.names)
+        number = 0
+        for batch in table.iter_batches(batch_size=256, use_threads=False):
+            for values in zip(*(column.to_pylist() for column in batch.columns), strict=True):
+                number += 1
+                yield number, header, list(map(cell_text, values))

@@ -1,0 +1,143 @@
+"""Mail headers: telling them from prose, and their words, addresses and ids."""
+
+import binascii
+import re
+from itertools import groupby
+from typing import Any
+
+from sources.charsets import decode
+from sources.dates import parse_date
+
+_HEADER_START = re.compile(r"\s{0,8}\ufeff?(?:From [^\n]{0,200}\n)?(?=[A-Za-z][\w-]{0,60}:)")
+_HEADER_LINE = re.compile(r"([!-9;-~]+) ?:[^\n]*(?:\n[ \t][^\n]*)*\n?")
+_WIRE = {"mime-version", "content-type", "content-transfer-encoding", "message-id", "received"}
+_USUAL = _WIRE | {"from", "to", "cc", "subject", "date", "return-path", "delivered-to", "x-from"}
+_ENCODED = r"=\?([^?\s*]+)(?:\*[\w-]*)?\?([BbQq])\?([^?]*)\?="
+_ENCODED_RUN = re.compile(rf"{_ENCODED}(?:\s*{_ENCODED})*")
+_ADDRESS_TOKEN = re.compile(r'"[^"]{0,500}"|<[^<>]{0,500}>|\([^()]{0,500}\)|[^,;"<(]+|.')
+
+
+def looks_like_mime(text: str) -> bool:
+    """Whether this is a raw message, as opposed to prose or a pasted From/To/Subject block."""
+    names = _header_names(text)
+    return len(names & _USUAL) >= 2 and not names.isdisjoint(_WIRE) if names else False
+
+
+def looks_like_message(head: bytes) -> bool:
+    """Whether a file with no telling name starts as an email does."""
+    text = (
+        head[:65536]
+        .removeprefix(b"\xef\xbb\xbf")
+        .decode("latin-1")
+        .replace("\r", "\n" * (b"\n" not in head))
+    )
+    names = _header_names(text)
+    return len(names & _USUAL) >= 2 or "subject" in names
+
+
+def _header_names(text: str) -> set[str]:
+    names = set()
+    if start := _HEADER_START.match(text):
+        position = start.end()
+        while line := _HEADER_LINE.match(text, position, 65536):
+            names.add(line[1].lower())
+            position = line.end()
+    return names
+
+
+def header_fields(headers: dict[str, list[str]]) -> dict[str, Any]:
+    """The fields of an Email, from headers under their lower-case names."""
+
+    def first(*names: str) -> list[str]:
+        return next(filter(None, map(headers.get, names)), [])
+
+    def people(*names: str) -> tuple[str, ...]:
+        return tuple(person for value in first(*names) for person in addresses(value))
+
+    raw_date = " ".join("".join(first("date", "sent")[:1]).split())
+    return {
+        "subject": " ".join(decode_words(" ".join(first("subject"))).split()),
+        # Exports from Notes and Exchange keep people who had no Internet address under X- names.
+        "sender": ", ".join(people("from", "sender", "x-from")),
+        "to": people("to", "x-to") + people("resent-to"),
+        "cc": people("cc", "x-cc") + people("resent-cc"),
+        "bcc": people("bcc", "x-bcc"),
+        "date": parse_date(raw_date),
+        "raw_date": raw_date,
+        "message_id": "".join("".join(first("message-id")[:1]).split()),
+        "references": message_ids(" ".join(first("references") + first("in-reply-to"))),
+    }
+
+
+def message_ids(value: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(re.findall(r"<[^<>\s]+>", value))) if value else ()
+
+
+def decode_words(value: str) -> str:
+    """RFC 2047 words. Neighbours are joined as bytes, since a character may span two."""
+    return _ENCODED_RUN.sub(_decode_run, value) if "=?" in value else value
+
+
+def _decode_run(run: re.Match[str]) -> str:
+    words = groupby(re.findall(_ENCODED, run[0]), key=lambda word: word[0].lower())
+    return "".join(
+        decode(b"".join(_word_bytes(kind, text.encode()) for _, kind, text in same), charset)
+        for charset, same in words
+    )
+
+
+def _word_bytes(kind: str, text: bytes) -> bytes:
+    return decode_base64(text) if kind in "Bb" else binascii.a2b_qp(text, header=True)
+
+
+def decode_base64(data: bytes) -> bytes:
+    """Whatever the padding: left out, or repeated after every line."""
+    pieces = []
+    for piece in data.translate(None, _NOT_BASE64).split(b"="):
+        if piece:
+            pieces.append(binascii.a2b_base64(piece[: -1 if len(piece) % 4 == 1 else None] + b"=="))
+    return b"".join(pieces)
+
+
+_NOT_BASE64 = bytes(code for code in range(256) if not re.match(rb"[A-Za-z0-9+/=]", bytes([code])))
+
+
+def addresses(value: str) -> tuple[str, ...]:
+    """Each person in a list, as written. The strict parsers drop those they cannot parse."""
+    if not value:
+        return ()
+    value = " ".join(value.split())
+    if "," not in value and ";" not in value:
+        return (decode_words(value),) if value else ()
+    people: list[str] = []
+    name: list[str] = []
+    piece = ""
+    for token in [*_ADDRESS_TOKEN.findall(value), ";"]:
+        if token not in ",;":
+            piece += token
+            continue
+        piece = piece.strip()
+        if "<" in piece and not piece.startswith(("<", '"')) and name:
+            # "Counsel, Outside <counsel@example.org>": the comma was part of the name.
+            given, bracket, address = piece.partition("<")
+            people += [*name[:-1], f'"{name[-1]}, {given.strip()}" {bracket}{address}']
+            name = []
+        elif "@" in piece or "<" in piece or token == ";":
+            is_name = "@" not in piece and "<" not in piece
+            people += (
+                [", ".join(filter(None, [*name, piece]))] if is_name else [", ".join(name), piece]
+            )
+            name = []
+        elif piece:
+            name.append(piece)
+        piece = ""
+    return tuple(decode_words(person) for person in people if person)
+
+
+def person(name: str, address: str) -> str:
+    """One entry of an address list."""
+    name, address = name.strip("'\" \0"), address.strip(" \0")
+    if not name or not address or name == address:
+        return address or name
+    name = name.replace('"', "'")
+    return f'"{name}" <{address}>' if re.search(r"[,;<(@]", name) else f"{name} <{address}>"

@@ -1,0 +1,22 @@
+"""How much the reader takes on. What passes a limit is marked or refused, never silently cut."""
+
+MB = 1 << 20
+
+SHARE_BYTES = 2 * MB
+SHARE_ITEMS = 2_000
+
+MESSAGE_BYTES = 200 * MB
+"""One message, attachment, workbook or table row."""
+TEXT_CHARACTERS = 20_000_000
+"""The text taken from one message with its attachments."""
+NESTING = 20
+"""Messages and archives inside one another."""
+PARTS = 5_000
+"""The attachments of one message, with the files and messages inside them."""
+UNPACKED_BYTES = 500 * MB
+"""What the attachments of one message may unpack to."""
+EXPANSION = 200
+"""A compressed source may unpack to this many times its size, plus EXPANSION_GRACE."""
+EXPANSION_GRACE = 256 * MB
+DOCUMENT_SECONDS = 60
+DOCUMENT_MEMORY = 2_048 * MB

@@ -1,0 +1,89 @@
+"""Mailboxes in mbox format."""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+
+from sources import limits
+from sources.options import ReadOptions
+from sources.origin import Origin
+from sources.record import Email
+from sources.streams import File, Piece, Span, load, ready, too_large
+
+# Writers often fail to escape "From " in a body, so the word alone starts nothing. A separator
+# has a date and then a header, or is only a sender and then a header that a mail program writes.
+_SEPARATOR = (
+    rb"From (?:[^\n]{0,300}?\d:\d\d[^\n]{0,60}\n>?[!-9;-~]{1,100}:"
+    rb"|\S{0,300} +[A-Z][a-z]{2} [A-Z][a-z]{2} +\d\d? [\d:]{5,8} [^\n]{4,20}\n"
+    rb"|\S{0,300} ?\r?\n(?i:From|Date|Received|Return-Path|Message-ID|X-[\w-]{1,50}):)"
+)
+_FIRST = re.compile(rb"(?:\xef\xbb\xbf)?\s{0,100}(?=" + _SEPARATOR + rb")")
+_NEXT = re.compile(rb"\n(?=" + _SEPARATOR + rb")")
+_LONGEST_SEPARATOR = 600
+_ESCAPED = re.compile(rb"\n>(>*From )")
+
+
+def is_mbox(head: bytes) -> bool:
+    return _FIRST.match(head) is not None
+
+
+def split_mbox(file: File, options: ReadOptions) -> Iterator[Piece]:
+    origin = file.origin.as_mailbox(options.custodian)
+    start, number = file.head.index(b"From "), 1
+    held = bytearray()
+    searched, oversized = 0, False
+
+    def piece(end: int) -> Piece:
+        return Piece(end, partial(_read, file.span(start, held[:end]), origin, number, options))
+
+    try:
+        for block in file.blocks(skip=start):
+            held += block
+            cuts = _cuts(held, searched)
+            if cuts and oversized:
+                del held[: cuts[0]]
+                start, number, oversized = start + cuts[0], number + 1, False
+                cuts = [cut - cuts[0] for cut in cuts[1:]]
+            if cuts:
+                yield piece(cuts[-1])
+                del held[: cuts[-1]]
+                start, number = start + cuts[-1], number + len(cuts)
+            if oversized or len(held) > limits.MESSAGE_BYTES:
+                if not oversized:
+                    yield ready(origin.item(number).unreadable(str(too_large())))
+                dropped = max(0, len(held) - _LONGEST_SEPARATOR)
+                del held[:dropped]
+                start, oversized = start + dropped, True
+            searched = max(0, len(held) - _LONGEST_SEPARATOR)
+    except Exception:
+        if held and not oversized:
+            yield piece(len(held))
+        raise
+    if held and not oversized:
+        yield piece(len(held))
+
+
+def _cuts(data: bytes | bytearray, position: int) -> list[int]:
+    cuts = []
+    while (position := data.find(b"\nFrom ", position)) >= 0:
+        if _NEXT.match(data, position):
+            cuts.append(position + 1)
+        position += 1
+    return cuts
+
+
+def messages(data: bytes) -> Iterator[bytes]:
+    """Each message as it was before it was put in the mailbox."""
+    cuts = _cuts(data, 0)
+    for start, end in zip([0, *cuts], [*cuts, len(data)], strict=True):
+        message = data[data.find(b"\n", start, end) + 1 or end : end]
+        if message.endswith((b"\n\n", b"\r\n\r\n")):
+            message = message[: -2 if message.endswith(b"\r\n") else -1]
+        yield _ESCAPED.sub(rb"\n\1", message) if b">From " in message else message
+
+
+def _read(data: Span | bytes, origin: Origin, first: int, options: ReadOptions) -> Iterator[Email]:
+    from sources.mime import read_message
+
+    for number, message in enumerate(messages(load(data)), first):
+        yield read_message(message, origin.item(number), options)

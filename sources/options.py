@@ -1,0 +1,22 @@
+"""What a caller can tell the reader."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class ReadOptions:
+    text_column: str | None = None
+    label_column: str | None = None
+    id_column: str | None = None
+    encoding: str | None = None
+    """Of tables and load files. Mail declares its own."""
+    columns: tuple[str, ...] | None = None
+    """The names of the columns, for a table that has no header row."""
+    custodian: str | None = None
+    labels: bool = False
+    """Read and check the label column where a table has one."""
+    originals: bool = False
+    """Keep the bytes of each message and attachment."""
+
+
+DEFAULTS = ReadOptions()

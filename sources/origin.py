@@ -1,0 +1,83 @@
+"""Where a file came from: the id, source and custodian of the emails in it."""
+
+import re
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from sources.record import Email
+
+# Names that a mail program gives, which say nothing about whose mail it is.
+_MAIL_FOLDER = re.compile(
+    r"\.?(inbox|outbox|sent|sent[ _](items|mail|messages)|drafts|trash|junk|spam|cur|new"
+    r"|deleted[ _](items|messages)|all[ _](documents|mail))(\.mbox|\.sbd)?",
+    re.IGNORECASE,
+)
+_WRAPPER = re.compile(r"maildir|mbox|e?mails?|mailbox(es)?|archive|outlook|backup|export", re.I)
+_SUFFIXES = re.compile(r"(\.(mbox|mbx|pst|ost|zip|tar|tgz|gz|bz2|xz))+$", re.IGNORECASE)
+
+
+class Origin(NamedTuple):
+    id: str
+    source: str
+    name: str
+    custodian: str = ""
+    named: bool = False
+    """The user named this very file, so what is wrong with it as a table ends the run."""
+    depth: int = 0
+    neighbour: Callable[[list[str]], bytes] | None = None
+    """Reads a file from a path below this file's folder. None where that is not allowed."""
+
+    def item(self, position: int | str) -> "Origin":
+        """One of the emails in this file."""
+        return Origin(f"{self.id}#{position}", f"{self.source}#{position}", "", self.custodian)
+
+    def inside(self, name: str, custodian: str) -> "Origin":
+        """A file in this folder or archive."""
+        name = clean_name(name)
+        base = name.rpartition("/")[2]
+        return Origin(
+            f"{self.id}/{name}", f"{self.source}/{name}", base, custodian, depth=self.depth
+        )
+
+    def as_mailbox(self, custodian: str | None) -> "Origin":
+        """A mailbox is its owner's by name, unless it has a name such as Inbox."""
+        own = stem(self.name)
+        if _MAIL_FOLDER.fullmatch(own) or _WRAPPER.fullmatch(own):
+            own = self.custodian or own
+        return self._replace(custodian=custodian or own)
+
+    def unreadable(self, reason: str, unlisted: bool = False) -> Email:
+        return Email(
+            id=self.id,
+            text="",
+            source=self.source,
+            status="unreadable",
+            reason=reason,
+            custodian=self.custodian,
+            unlisted=unlisted,
+        )
+
+
+def clean_name(name: str) -> str:
+    """A file name as valid text. `#` is doubled, since one alone marks a position in a file."""
+    return name.encode("utf-8", "backslashreplace").decode().replace("#", "##")
+
+
+def stem(name: str) -> str:
+    return _SUFFIXES.sub("", name)
+
+
+def is_one_mailbox(folders: Iterable[str]) -> bool:
+    """Whether these are the folders of one person's mail, rather than one for each person."""
+    return any(map(_MAIL_FOLDER.fullmatch, folders))
+
+
+def top_folder(archive: str, member: str) -> str:
+    """The custodian of a file in an archive, which is read as a stream and judged by its path."""
+    owner = stem(archive)
+    for folder in member.split("/")[:-1]:
+        if _MAIL_FOLDER.fullmatch(folder):
+            break
+        if folder not in ("", ".", "..", owner) and not _WRAPPER.fullmatch(folder):
+            return folder
+    return owner

@@ -1,0 +1,142 @@
+"""The one reader: paths in, a record for every email out, in one process or shared among many."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from sources import limits
+from sources.errors import InputError, reason_for
+from sources.folders import Found, walk
+from sources.formats import split
+from sources.headers import looks_like_mime
+from sources.options import DEFAULTS, ReadOptions
+from sources.origin import Origin, clean_name
+from sources.record import Email, NotMail
+from sources.streams import File, Item, Piece, opened, ready
+from sources.tally import Tally
+
+__all__ = [
+    "Share",
+    "find_not_mail",
+    "looks_like_mime",
+    "plan",
+    "read_emails",
+    "read_share",
+    "read_upload",
+]
+
+
+@dataclass(frozen=True, slots=True)
+class Share:
+    """A few megabytes of mail that any process which sees the same files can read by itself."""
+
+    pieces: tuple[Piece, ...]
+    size: int
+    """The bytes on disk that it accounts for, to show progress."""
+
+
+def read_emails(
+    paths: Iterable[Path], options: ReadOptions = DEFAULTS, tally: Tally | None = None
+) -> Iterator[Email]:
+    for share in plan(paths, options):
+        yield from read_share(share, tally)
+
+
+def plan(paths: Iterable[Path], options: ReadOptions = DEFAULTS) -> Iterator[Share]:
+    pieces: list[Piece] = []
+    work = size = 0
+    try:
+        for piece, on_disk in _pieces(paths, options):
+            pieces.append(piece)
+            work, size = work + piece.size, size + on_disk
+            if work * 2 >= limits.SHARE_BYTES or len(pieces) >= limits.SHARE_ITEMS:
+                yield Share(tuple(pieces), size)
+                pieces, work, size = [], 0, 0
+    except InputError:
+        # These come first, and may hold an earlier fault.
+        yield Share(tuple(pieces), size)
+        raise
+    if pieces:
+        yield Share(tuple(pieces), size)
+
+
+def read_share(share: Share, tally: Tally | None = None) -> Iterator[Email]:
+    yield from _emails(share.pieces, tally)
+    if tally:
+        tally.bytes_read += share.size
+
+
+def read_upload(name: str, content: bytes, tally: Tally | None = None) -> Iterator[Email]:
+    """An upload has no neighbours, so a load file cannot make the reader open anything."""
+    name = clean_name(name)
+    file = File(Origin(name, name, name, named=True), [content])
+    return _emails(split(file, DEFAULTS), tally)
+
+
+def find_not_mail(paths: Iterable[Path], options: ReadOptions = DEFAULTS) -> Iterator[str]:
+    """Every file that the reader leaves out."""
+    for piece, _ in _pieces(paths, options):
+        yield from (item.source for item in piece.read() if isinstance(item, NotMail))
+
+
+def _emails(pieces: Iterable[Piece], tally: Tally | None) -> Iterator[Email]:
+    for piece in pieces:
+        for item in piece.read():
+            if tally:
+                tally.count(item)
+            if isinstance(item, Email):
+                yield item
+
+
+def _pieces(paths: Iterable[Path], options: ReadOptions) -> Iterator[tuple[Piece, int]]:
+    for found in walk(paths, options):
+        if not isinstance(found, Found):
+            yield ready(found), 0
+        elif found.size is not None and _is_for_one_worker(found.origin.name, found.size):
+            yield Piece(found.size, partial(_read_small, found, options)), found.size
+        else:
+            yield from _split_large(found, options)
+
+
+def _is_for_one_worker(name: str, size: int) -> bool:
+    """A small file is left unopened, unless it may unpack to far more than a share."""
+    packed = (".gz", ".tgz", ".bz2", ".xz", ".zip", ".xlsx", ".parquet")
+    return size <= limits.SHARE_BYTES // 2 and not name.lower().endswith(packed)
+
+
+def _read_small(found: Found, options: ReadOptions) -> Iterator[Item]:
+    path = Path(found.path)
+    try:
+        file = File(found.origin, [path.read_bytes()], path)
+    except OSError as error:
+        yield _unopened(found, error)
+        return
+    for piece in split(file, options):
+        yield from piece.read()
+
+
+def _split_large(found: Found, options: ReadOptions) -> Iterator[tuple[Piece, int]]:
+    path = Path(found.path)
+    try:
+        stream = path.open("rb")
+    except OSError as error:
+        yield ready(_unopened(found, error)), found.size or 0
+        return
+    left = found.size or 0
+    with stream:
+        file = opened(found.origin, stream, path)
+        for piece in split(file, options):
+            # A stream shows how far it has come. For the rest, the work is the best guess.
+            step = min(left, piece.size)
+            if left and file.is_streamed:
+                step = max(0, min(left, left - (found.size or 0) + stream.tell()))
+            left -= step
+            yield piece, step
+    yield Piece(0, tuple), left
+
+
+def _unopened(found: Found, error: OSError) -> Email:
+    if found.origin.named:
+        raise InputError(f"Cannot read {found.origin.source}: {reason_for(error)}.") from error
+    return found.origin.unreadable(reason_for(error), unlisted=True)

@@ -1,0 +1,190 @@
+"""The rows of a table or load file as emails."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+from sources import loadfile
+from sources.charsets import unix_lines
+from sources.columns import (
+    Columns,
+    NoTextColumnError,
+    columns_of,
+    expected_names,
+    sampled,
+    text_column,
+)
+from sources.dates import day_comes_first, parse_date
+from sources.errors import InputError
+from sources.headers import addresses, looks_like_mime, message_ids
+from sources.options import ReadOptions
+from sources.origin import Origin
+from sources.record import Email, NotMail
+from sources.streams import File, Piece, ready
+from sources.tables import Batch, Header, Sheet, fitted, parse_label, sheets, too_many_cells
+
+_EXCEL_CELL_LIMIT = 32_767
+
+
+@dataclass(frozen=True, slots=True)
+class _Layout:
+    origin: Origin
+    options: ReadOptions
+    text: str | None
+    is_load_file: bool
+    day_first: bool | None
+
+
+def split_table(file: File, options: ReadOptions) -> Iterator[Piece]:
+    """Raises NoTextColumnError, before any piece, if no sheet holds emails."""
+    origin = file.origin
+    found = list(sheets(file, options, expected_names(options)))
+    layouts: list[tuple[Sheet, _Layout]] = []
+    others: dict[int, InputError] = {}
+    for number, sheet in enumerate(found, 1):
+        try:
+            layouts.append((sheet, _layout(sheet, origin, options)))
+        except NoTextColumnError as error:
+            others[number] = error
+    if not layouts:
+        raise file.fault or next(
+            iter(others.values()), NoTextColumnError(f"{origin.source} is empty.")
+        )
+    yield from (ready(NotMail(f"{origin.source}#sheet{number}")) for number in others)
+    first = 1
+    for sheet, layout in layouts:
+        for batch in sheet.batches:
+            yield Piece(batch.size, partial(_read, layout, batch, first))
+            first += batch.rows
+    if first == 1:
+        raise NoTextColumnError(f"{origin.source} has no rows under its header.")
+
+
+def named_files(file: File, options: ReadOptions) -> set[str]:
+    """The paths, in lower case, of the files that this load file stands for, if it is sound."""
+    names = set()
+    try:
+        for sheet in sheets(file, options, expected_names(options)):
+            text = text_column(sheet, options, "")
+            columns = columns_of(sheet.header, text, options, sheet.is_load_file)
+            for _, header, cells in (row for batch in sheet.batches for row in batch.read()):
+                if len(cells) == len(header):
+                    paths = [_cell(cells, columns.text_path), _cell(cells, columns.native)]
+                    paths += filter(loadfile.is_file_name, [_cell(cells, columns.text)])
+                    names |= {"/".join(loadfile.path_parts(path)).lower() for path in paths}
+    except Exception:
+        return set()
+    return {name for name in names if not name.endswith(".dat")}
+
+
+def _layout(sheet: Sheet, origin: Origin, options: ReadOptions) -> _Layout:
+    text = text_column(sheet, options, origin.source)
+    date = columns_of(sheet.header, text, options, sheet.is_load_file).date
+    day_first = None if date is None else day_comes_first(sampled(sheet, sheet.header[date]))
+    if day_first is None and sheet.is_load_file:
+        day_first = False
+    return _Layout(origin, options, text, sheet.is_load_file, day_first)
+
+
+def _read(layout: _Layout, batch: Batch, first: int) -> Iterator[Email]:
+    origin = layout.origin
+    try:
+        yield from _emails(layout, batch, first)
+    except InputError as error:
+        if origin.named or layout.options.labels:
+            raise
+        yield origin.item(f"{first}+").unreadable(str(error), unlisted=True)
+
+
+def _emails(layout: _Layout, batch: Batch, first: int) -> Iterator[Email]:
+    origin = layout.origin
+    header: Header | None = None
+    for number, (line, keys, cells) in enumerate(batch.read(), first):
+        if keys != header:
+            header = keys
+            columns = columns_of(header, layout.text, layout.options, layout.is_load_file)
+            has_headers = columns.has_headers
+        fault = None
+        if len(cells) != len(header):
+            cells, fault = _reshaped(layout, columns, line, cells, len(header))
+        if layout.is_load_file:
+            cells = loadfile.with_newlines(cells)
+        try:
+            label = None if columns.label is None else parse_label(cells[columns.label])
+        except InputError as error:
+            raise InputError(f"{origin.source}, line {line}: {error}.") from None
+        own_id = "" if columns.id is None else cells[columns.id]
+        text = "" if columns.text is None else unix_lines(cells[columns.text])
+        email = Email(
+            own_id if own_id.strip() else f"{origin.id}#{number}",
+            text,
+            "" if columns.subject is None else cells[columns.subject],
+            f"{origin.source}#{number}",
+            custodian=origin.custodian,
+            responsive=label,
+        )
+        if has_headers:
+            email = replace(email, **_headers(layout, columns, cells))
+        if layout.is_load_file and not fault:
+            named = _cell(cells, columns.text_path), _cell(cells, columns.native)
+            # Mailsift's own load files hold all the text there is, and say how much that is.
+            if not _cell(cells, columns.status):
+                email = loadfile.with_files(email, *named, origin, layout.options)
+        elif columns.text is None:
+            fault = fault or "the row has no text field"
+        elif len(text) == _EXCEL_CELL_LIMIT:
+            fault = "the text fills a spreadsheet cell, so it was probably cut"
+        if looks_like_mime(email.text):
+            from sources.mime import read_message
+
+            raw = read_message(email.text.encode(), origin, layout.options, "utf-8")
+            email = loadfile.filled(email, raw)
+        if fault:
+            email = replace(email, status="partial" if email.text else "unreadable", reason=fault)
+        yield email
+
+
+def _reshaped(
+    layout: _Layout, columns: Columns, line: int, cells: list[str], width: int
+) -> tuple[list[str], str | None]:
+    """Programs leave out empty cells at the end of a row, but never in a load file."""
+    padded = fitted(cells, width)
+    if padded and not (layout.is_load_file and len(cells) < width):
+        lacks_text = columns.text is not None and columns.text >= len(cells)
+        return padded, f"line {line} ends before its text column" if lacks_text else None
+    if not layout.is_load_file:
+        raise too_many_cells(layout.origin.source, line, len(cells), width)
+    # No field but the first can be trusted to be in its column, so all are read as text.
+    shifted = [cells[0]] + [""] * (width - 1)
+    if columns.text is not None:
+        shifted[columns.text] = "\n".join(cells)
+    return shifted, f"line {line} has {len(cells)} fields under {width} columns"
+
+
+def _cell(cells: list[str], column: int | None) -> str:
+    return "" if column is None else cells[column].strip()
+
+
+def _headers(layout: _Layout, columns: Columns, cells: list[str]) -> dict[str, Any]:
+    raw_date = _cell(cells, columns.date)
+    if raw_date and ":" not in raw_date:
+        raw_date = f"{raw_date} {_cell(cells, columns.time)}".strip()
+    custodian = layout.options.custodian or _cell(cells, columns.custodian)
+    fields: dict[str, Any] = {
+        "sender": ", ".join(addresses(_cell(cells, columns.sender))),
+        "to": addresses(_cell(cells, columns.to)),
+        "cc": addresses(_cell(cells, columns.cc)),
+        "bcc": addresses(_cell(cells, columns.bcc)),
+        "date": parse_date(raw_date, layout.day_first),
+        "raw_date": raw_date,
+        "message_id": _cell(cells, columns.message_id),
+        "references": message_ids(_cell(cells, columns.references)),
+        "custodian": custodian or layout.origin.custodian,
+    }
+    if re.fullmatch("partial|unreadable", status := _cell(cells, columns.status)):
+        fields |= {"status": status, "reason": _cell(cells, columns.reason) or status}
+    if attached := _cell(cells, columns.attachments):
+        fields["text"] = f"{_cell(cells, columns.text)}\n{attached}"
+    return fields

@@ -1,0 +1,189 @@
+"""A file being read once from start to end, and the pieces of work that it is cut into."""
+
+import io
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+
+from sources import limits
+from sources.errors import InputError, UnreadableError
+from sources.origin import Origin
+from sources.record import Email, NotMail
+
+Item = Email | NotMail
+_SAMPLE_BYTES = limits.MB
+
+
+class Piece(NamedTuple):
+    """Work that any process can do by itself. `read` is a partial of a module's function."""
+
+    size: int
+    read: Callable[[], Iterable[Item]]
+
+
+def ready(item: Item) -> Piece:
+    """A piece whose work is already done."""
+    size = 0
+    if isinstance(item, Email):
+        size = len(item.content) + len(item.original or b"")
+        size += sum(len(attachment.original or b"") for attachment in item.attachments)
+    return Piece(size, partial(list, [item]))
+
+
+class Span(NamedTuple):
+    path: Path
+    start: int
+    size: int
+
+
+def load(data: Span | bytes) -> bytes:
+    if isinstance(data, bytes):
+        return data
+    with data.path.open("rb") as stream:
+        stream.seek(data.start)
+        found = stream.read(data.size)
+    if len(found) != data.size:
+        raise InputError(f"{data.path} changed while it was being read.")
+    return found
+
+
+def read_blocks(stream: IO[bytes] | io.BufferedIOBase) -> Iterator[bytes]:
+    """Blocks about a share long. All that precedes a fault is given before it is raised."""
+    read = getattr(stream, "read1", stream.read)
+    block = bytearray()
+    try:
+        while more := read(limits.SHARE_BYTES):
+            if not block and len(more) == limits.SHARE_BYTES:
+                yield more
+                continue
+            block += more
+            if len(block) >= limits.SHARE_BYTES:
+                yield bytes(block)
+                block.clear()
+    except Exception:
+        yield bytes(block)
+        raise
+    if block:
+        yield bytes(block)
+
+
+def finished(pieces: Iterable[Piece]) -> Iterator[Piece]:
+    """The pieces read here and now, because what they read from will not last."""
+    return (ready(item) for piece in pieces for item in piece.read())
+
+
+class Allowance:
+    """How much more a source, with all the archives inside it, may unpack to."""
+
+    def __init__(self, packed: int) -> None:
+        self._left = limits.EXPANSION_GRACE + packed * limits.EXPANSION
+
+    def spend(self, size: int) -> None:
+        self._left -= size
+        if self._left < 0:
+            raise UnreadableError(f"it unpacks to more than {limits.EXPANSION} times its size")
+
+    def spending(self, blocks: Iterable[bytes]) -> Iterator[bytes]:
+        for block in blocks:
+            self.spend(len(block))
+            yield block
+
+
+class File:
+    """`head` is a generous leading sample. `path` is set if the same bytes lie on disk."""
+
+    def __init__(
+        self,
+        origin: Origin,
+        blocks: Iterable[bytes],
+        path: Path | None = None,
+        allowance: Allowance | None = None,
+    ) -> None:
+        self.origin = origin
+        self.path = path
+        self._rest = iter(blocks)
+        self._first: list[bytes] = []
+        self.fault: Exception | None = None
+        size = 0
+        try:
+            while size <= _SAMPLE_BYTES and (block := next(self._rest, None)) is not None:
+                self._first.append(block)
+                size += len(block)
+        except Exception as fault:
+            self.fault = fault
+        self.head = b"".join(self._first)[:_SAMPLE_BYTES]
+        self.is_short = size <= _SAMPLE_BYTES
+        self.is_streamed = False
+        self.allowance = allowance or Allowance(size)
+
+    @property
+    def suffix(self) -> str:
+        _, dot, suffix = self.origin.name.lower().rpartition(".")
+        return dot + suffix if dot else ""
+
+    def blocks(self, skip: int = 0) -> Iterator[bytes]:
+        self.is_streamed = True
+        for block in self._first:
+            if skip < len(block):
+                yield block[skip:]
+            skip = max(0, skip - len(block))
+        if self.fault:
+            raise self.fault
+        yield from self._rest
+
+    def span(self, start: int, data: bytes | bytearray | memoryview) -> Span | bytes:
+        """How another process gets these bytes: from the file if it can, else carried along."""
+        return Span(self.path, start, len(data)) if self.path else bytes(data)
+
+    def whole(self) -> bytes:
+        blocks, size = [], 0
+        for block in self.blocks():
+            blocks.append(block)
+            size += len(block)
+            if size > limits.MESSAGE_BYTES:
+                raise too_large()
+        return b"".join(blocks)
+
+    def stream(self) -> io.BufferedReader:
+        return io.BufferedReader(_Joined(self.blocks()))
+
+    @contextmanager
+    def on_disk(self) -> Iterator[Path]:
+        """For formats that are read out of order. A copy is private, and gone after the block."""
+        if self.path:
+            yield self.path
+            return
+        with tempfile.TemporaryDirectory(prefix="mailsift-") as folder:
+            path = Path(folder, "copy")
+            with path.open("wb") as copy:
+                copy.writelines(self.blocks())
+            yield path
+
+
+def opened(origin: Origin, stream: IO[bytes], path: Path) -> File:
+    """A file on disk, or a pipe, whose size is unknown."""
+    if not path.is_file():
+        return File(origin, read_blocks(stream), allowance=Allowance(limits.MESSAGE_BYTES))
+    return File(origin, read_blocks(stream), path, Allowance(path.stat().st_size))
+
+
+def too_large() -> UnreadableError:
+    return UnreadableError(f"larger than the limit of {limits.MESSAGE_BYTES // limits.MB} MB")
+
+
+class _Joined(io.RawIOBase):
+    def __init__(self, blocks: Iterator[bytes]) -> None:
+        self._blocks = filter(None, blocks)
+        self._block = memoryview(b"")
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        self._block = self._block or memoryview(next(self._blocks, b""))
+        size = min(len(buffer), len(self._block))
+        buffer[:size], self._block = self._block[:size], self._block[size:]
+        return size
