@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from cli import demo, evaluate, read, score, screening, serve, train
+from cli import demo, evaluate, read, review, score, screening, serve, train
 from sources.errors import InputError
 
 app = typer.Typer(
