@@ -1,6 +1,7 @@
 """The `mailsift` command. Each subcommand imports its heavy modules when it runs."""
 
 import os
+import signal
 import sys
 
 import typer
@@ -28,8 +29,14 @@ app.command()(screening.access)
 
 
 def main(arguments: list[str] | None = None) -> None:
+    # Like Ctrl-C, a request to stop unwinds the command, which removes its drafts and workers.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         app(arguments, prog_name="mailsift")
+    except SystemExit as ending:
+        if ending.code == 128 + signal.SIGINT:
+            sys.stderr.write("mailsift: Interrupted. No file was left half written.\n")
+        raise
     except InputError as error:
         sys.exit(f"mailsift: {error}")
     except OSError as error:
