@@ -11,13 +11,15 @@ def file_encoding(sample: bytes) -> str | None:
         return "utf_8"
     from charset_normalizer import from_bytes
 
-    best = from_bytes(
+    fits = from_bytes(
         sample,
         cp_isolation=["utf_8", "utf_16", "cp1252"],
-        threshold=1.0,
+        # The marks of a load file look like noise to it, so nothing is too noisy.
+        threshold=float("inf"),
         preemptive_behaviour=False,
-    ).best()
-    return best.encoding if best else None
+    )
+    # Nearly any bytes fit Windows-1252, and almost none fit the others by chance.
+    return min((fit.encoding for fit in fits), key=lambda name: name == "cp1252", default=None)
 
 
 def decode(data: bytes, label: str | None = None) -> str:

@@ -60,7 +60,7 @@ class Dialect:
             line += data.count(self.newline, start, end)
             start = end
 
-    def cells(self, data: bytes, position: int) -> tuple[list[str], int]:
+    def cells(self, data: bytes, position: int, errors: str = "strict") -> tuple[list[str], int]:
         """One row and its end. No cells if its quotes do not pair up."""
         match_cell = _grammar(self).cell.match
         encoding, quote, doubled = self.encoding, self.quote, self.quote * 2
@@ -68,9 +68,9 @@ class Dialect:
         while cell := match_cell(data, position):
             quoted, bare, delimiter = cell.groups()
             if quoted is None:
-                cells.append(bare.decode(encoding))
+                cells.append(bare.decode(encoding, errors))
             else:
-                text = quoted.decode(encoding)
+                text = quoted.decode(encoding, errors)
                 cells.append(text.replace(doubled, quote) if quote in text else text)
             position = cell.end()
             if delimiter is None:

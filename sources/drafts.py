@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import reduce
 from typing import Any
 
 from sources import limits
@@ -11,6 +12,8 @@ from sources.charsets import unix_lines, valid
 from sources.errors import UnreadableError, reason_for
 from sources.origin import Origin
 from sources.record import Attachment, Email, Status
+
+SCANNED = "scanned, or a picture"
 
 _WORD = re.compile(r"\w+")
 _UUENCODED = re.compile(r"^begin [0-7]{3,4} ([^\n]{1,200})\n((?:[ -`]{1,62}\n)+)\n?end$", re.M)
@@ -43,7 +46,7 @@ class Draft:
     texts: list[str] = field(default_factory=list)
     attachments: list[Attachment] = field(default_factory=list)
     faults: list[str] = field(default_factory=list)
-    has_pictures: bool = False
+    has_logos: bool = False
 
     @contextmanager
     def guarded(self) -> Iterator[None]:
@@ -79,29 +82,27 @@ class Draft:
 
     def add_body(self, text: str) -> None:
         """A body, which may hold ciphertext or, in old mail, whole files."""
-        from sources.documents import attach_uuencoded
-
         if "-----BEGIN PGP MESSAGE-----" in text:
             text = re.sub(r"(?s)-----BEGIN PGP MESSAGE-----.*?(END PGP MESSAGE-----|\Z)", "", text)
             self.faults.append("encrypted")
         if "\nend" in text and "begin " in text:
+            from sources.attachments import attach_uuencoded
+
             text = _UUENCODED.sub(
                 lambda file: attach_uuencoded(self, *file.groups()), unix_lines(text)
             )
         self.add_text(text)
 
     def add_versions(self, versions: list[str]) -> None:
-        """Versions of one body. They should say the same, so only lines with new words are added."""
-        text = ""
-        for version in versions:
-            if not text or text.isspace():
-                text = version
-                continue
-            known = set(_WORD.findall(text.lower()))
-            lines = version.splitlines()
-            new = [line for line in lines if not known.issuperset(_WORD.findall(line.lower()))]
-            text = "\n".join([text.rstrip(), *new])
-        self.add_body(text)
+        """Versions of one body, which should say the same and may not."""
+        self.add_body(reduce(_with_new_lines, versions, ""))
+
+    def merge(self, inner: "Draft") -> None:
+        """Take in what a wrapper held."""
+        if inner.texts:
+            self.texts = [_with_new_lines("\n".join(self.texts), "\n".join(inner.texts))]
+        self.attachments += inner.attachments
+        self.faults += inner.faults
 
     def attach(self, name: str, inner: "Draft", media_type: str, original: bytes | None) -> None:
         """What was read from a file or an attached message, as one attachment."""
@@ -133,12 +134,12 @@ class Draft:
             return "ok", None
         has_text = bool(self.texts) or any(attachment.text for attachment in self.attachments)
         reasons = list(dict.fromkeys(self.faults))
-        if self.has_pictures and not has_text:
+        if self.has_logos and not has_text:
             reasons.append("the body is only a picture")
         reasons += [
             f"attachment {number}: {attachment.reason}"
             for number, attachment in enumerate(self.attachments, 1)
-            if attachment.reason
+            if attachment.reason and attachment.reason not in self.faults
         ]
         if not reasons:
             return "ok", None
@@ -159,7 +160,14 @@ class Draft:
         return "".join(f"{name}: {value}\n" for name, value in lines.items() if value)
 
 
-SCANNED = "scanned: a picture with no text to read"
+def _with_new_lines(text: str, version: str) -> str:
+    """The text, and the lines of another version that have words which it lacks."""
+    if not text or text.isspace():
+        return version
+    known = set(_WORD.findall(text.lower()))
+    lines = version.splitlines()
+    new = [line for line in lines if not known.issuperset(_WORD.findall(line.lower()))]
+    return "\n".join([text.rstrip(), *new])
 
 
 def _named(attachment: Attachment) -> str:

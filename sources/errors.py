@@ -2,7 +2,7 @@
 
 
 class InputError(Exception):
-    """Something the user can put right. The message is one line, names the cause, quotes no mail."""
+    """Something the user can put right. The message is one line, names the cause, has no mail."""
 
 
 class UnreadableError(Exception):

@@ -91,7 +91,7 @@ def rtf(data: bytes) -> str:
     # Pictures are most of the bytes, and the library's search for links is far from linear.
     source = re.sub(r"(?:[0-9a-fA-F]{64,}+\r?\n?){4,}", "", data.decode("cp1252", "replace"))
     source = source.replace("HYPERLINK", "LINK").rstrip("\0")
-    return str(rtf_to_text(source, errors="replace"))
+    return str(rtf_to_text(source, errors="replace"))  # type: ignore[no-untyped-call]
 
 
 def compressed_rtf(data: bytes) -> str:

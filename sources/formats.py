@@ -1,27 +1,31 @@
 """Tells what a file is, by its content before its name, and cuts it into pieces of work."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 
 from sources import tables
 from sources.archives import decompressed, is_archive, split_archive
+from sources.documents import OLE, TNEF
 from sources.errors import InputError, UnreadableError, reason_for
 from sources.headers import looks_like_message
 from sources.mbox import is_mbox, split_mbox
+from sources.messages import read_any_file, read_mail_file
 from sources.options import ReadOptions
 from sources.origin import Origin
-from sources.record import NotMail
+from sources.record import Email, NotMail
 from sources.streams import File, Item, Piece, Span, load, ready
 
 _MESSAGES = {".eml", ".emlx", ".msg", ".oft", ".tnef"}
 _MAILBOXES = {".mbox", ".mbx", ".pst", ".ost", ".zip", ".tar", ".tgz"}
 # Containers that may hold any amount of mail: to call them "not mail" would hide it.
 _UNSUPPORTED = {".7z", ".rar", ".nsf", ".olm", ".dbx", ".edb", ".zst", ".ad1", ".e01", ".l01"}
-_TNEF, _APPLE_DOUBLE = b"\x78\x9f\x3e\x22", b"\x00\x05\x16\x07"
+_APPLE_DOUBLE = b"\x00\x05\x16\x07"
 _MSG_STREAM = "__substg1.0_".encode("utf-16-le")
 _LOAD_FILE = re.compile(rb"[^\x01-\x08\n]{1,200}?[\x14|,\t][^\x01-\x08\n]*+\n")
 _MAILDIR = re.compile(r"/(cur|new)/\d{9,}\.[^/]+$")
+
+_Reader = Callable[[bytes, Origin, ReadOptions], Email]
 
 
 def split(file: File, options: ReadOptions) -> Iterator[Piece]:
@@ -50,8 +54,8 @@ def _split(file: File, options: ReadOptions) -> Iterator[Piece]:
         yield from split_mbox(file, options)
     elif is_archive(file):
         yield from split_archive(file, options, split)
-    elif head.startswith(_TNEF) or (not is_table and _is_message(file)):
-        yield _single(file, options)
+    elif head.startswith(TNEF) or (not is_table and _is_message(file)):
+        yield _single(file, options, read_mail_file)
     elif suffix in _UNSUPPORTED:
         raise UnreadableError(f"{suffix} files are not supported: unpack or convert it first")
     elif suffix in _MAILBOXES and head:
@@ -65,7 +69,7 @@ def _is_message(file: File) -> bool:
         file.suffix in _MESSAGES
         or looks_like_message(file.head)
         or bool(_MAILDIR.search(file.origin.source))
-        or (file.head.startswith(b"\xd0\xcf\x11\xe0") and _is_outlook(file))
+        or (file.head.startswith(OLE) and _is_outlook(file))
     )
 
 
@@ -97,7 +101,7 @@ def _table_or_other(file: File, options: ReadOptions, is_table: bool) -> Iterato
                 ) from None
     if file.fault:
         raise file.fault
-    yield _single(file, options) if origin.named else ready(NotMail(origin.source))
+    yield _single(file, options, read_any_file) if origin.named else ready(NotMail(origin.source))
 
 
 def _may_be_table(file: File, options: ReadOptions) -> bool:
@@ -109,19 +113,19 @@ def _may_be_table(file: File, options: ReadOptions) -> bool:
     text = file.head[:4096].replace(b"\0", b"").decode("ascii", "ignore")
     names = expected_names(options)
     lines = (re.split(r"[\t,;|\x14]", line) for line in text.splitlines()[:5])
-    return any(tables.header_rank(cells, names)[0] >= min(2, len(cells)) for cells in lines)
+    return any(tables.matches(cells, names) >= min(2, len(cells)) for cells in lines)
 
 
-def _single(file: File, options: ReadOptions) -> Piece:
+def _single(file: File, options: ReadOptions, read: _Reader) -> Piece:
     try:
         data = file.whole()
     except UnreadableError as error:
         return ready(file.origin.unreadable(str(error)))
     carried = data if file.is_short else file.span(0, data)
-    return Piece(len(data), partial(_read_single, carried, file.origin, options))
+    return Piece(len(data), partial(_read_single, read, carried, file.origin, options))
 
 
-def _read_single(data: Span | bytes, origin: Origin, options: ReadOptions) -> Iterator[Item]:
-    from sources.messages import read_single
-
-    yield read_single(load(data), origin, options)
+def _read_single(
+    read: _Reader, data: Span | bytes, origin: Origin, options: ReadOptions
+) -> list[Item]:
+    return [read(load(data), origin, options)]

@@ -11,7 +11,7 @@ from sources.charsets import decode
 from sources.errors import missing_extra
 from sources.options import ReadOptions
 from sources.streams import File
-from sources.tables import HEADER_WITHIN, Batch, Header, Row, Sheet, header_rank
+from sources.tables import Batch, Header, Row, Sheet, find_header
 
 _SAMPLE_ROWS = 200
 
@@ -31,7 +31,7 @@ def grid_sheets(file: File, options: ReadOptions, expect: Sequence[str]) -> Iter
         if options.columns:
             header, top = options.columns, 0
         else:
-            top, names = max(lines[:HEADER_WITHIN], key=lambda line: header_rank(line[1], expect))
+            top, names = lines[find_header((cells for _, cells in lines), expect)]
             header = tuple(name.strip() for name in names)
         body = [(number, header, cells) for number, cells in lines if number > top]
         yield Sheet(header, body[:_SAMPLE_ROWS], held_batches(body))

@@ -80,7 +80,7 @@ def with_files(
         except (OSError, UnreadableError) as error:
             fault = f"its text file cannot be read: {reason_for(error)}"
     if native_path and (not text or options.originals):
-        from sources.messages import read_single
+        from sources.messages import read_any_file
 
         try:
             data = _neighbour(origin, native_path)
@@ -88,7 +88,7 @@ def with_files(
             fault += f"; its native file cannot be read: {reason_for(error)}"
         else:
             name = re.split(r"[\\/]", native_path)[-1]
-            native = read_single(data, origin._replace(name=name), options)
+            native = read_any_file(data, origin._replace(name=name), options)
             return replace(email, original=native.original) if text else filled(email, native)
     if text:
         return email

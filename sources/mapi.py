@@ -6,8 +6,8 @@ from datetime import UTC, datetime, timedelta
 from email.parser import HeaderParser
 from typing import Any
 
+from sources.attachments import attach_file
 from sources.charsets import decode
-from sources.documents import attach_file
 from sources.drafts import Draft
 from sources.errors import UnreadableError
 from sources.headers import header_fields, message_ids, person
@@ -76,9 +76,8 @@ def add_item(draft: Draft, item: Item) -> None:
         elif own.data(RTF) and len(versions[0]) < _STUB_CHARACTERS:
             versions.append(isolated("compressed_rtf", own.data(RTF)))
     if own.text(CLASS, charset).startswith(("IPM.Contact", "IPM.DistList")):
-        versions.append(
-            "\n".join(own.text(n, charset) for n in own if own[n][0] in (UNICODE, ANSI))
-        )
+        details = (number for number in own if 0x3A00 <= number < 0x3B00 or number >= 0x8000)
+        versions += [own.text(n, charset) for n in details if own[n][0] in (UNICODE, ANSI)]
     draft.add_versions(versions)
     for load in item.attachments:
         draft.count_part()

@@ -2,27 +2,36 @@
 
 import re
 
-from sources.documents import attach_file, message_reader
+from sources.attachments import attach_file
+from sources.documents import OLE, TNEF, message_reader
 from sources.drafts import Budget, Draft
+from sources.headers import looks_like_message
+from sources.mime import add_message, read_message
 from sources.options import ReadOptions
 from sources.origin import Origin
 from sources.record import Email
 
 
-def read_single(data: bytes, origin: Origin, options: ReadOptions) -> Email:
-    from sources.mime import add_message, read_message
-
+def read_mail_file(data: bytes, origin: Origin, options: ReadOptions) -> Email:
+    """A file that is known to be an email, by its content or its place."""
     if origin.name.lower().endswith(".emlx") and (length := re.match(rb"(\d{1,10}) *\n", data)):
+        # Apple Mail puts the message's length before it, and its own notes after.
         data = data[length.end() : length.end() + int(length[1])]
-    add = message_reader(origin.name, data)
-    if add is add_message:
-        return read_message(data, origin, options)
+    if data.startswith((OLE, TNEF)):
+        return read_any_file(data, origin, options)
+    return read_message(data, origin, options)
+
+
+def read_any_file(data: bytes, origin: Origin, options: ReadOptions) -> Email:
     draft = Draft(Budget(options.originals))
     with draft.guarded():
+        add = message_reader(origin.name, data)
+        if add is add_message or looks_like_message(data):
+            return read_message(data, origin, options)
         if add:
             add(draft, data)
         else:
             attach_file(draft, origin.name, data)
-            if draft.attachments[0].status == "unreadable" if draft.attachments else False:
-                draft.faults.append("the file is not an email")
+            if all(file.status == "unreadable" for file in draft.attachments) and not draft.texts:
+                draft.faults.append("not an email")
     return draft.email(origin)

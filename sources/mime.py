@@ -6,8 +6,8 @@ from email.errors import CloseBoundaryNotFoundDefect
 from email.message import Message
 from email.parser import Parser
 
+from sources.attachments import attach_file
 from sources.charsets import decode
-from sources.documents import attach_file
 from sources.drafts import Budget, Draft
 from sources.errors import UnreadableError
 from sources.headers import decode_base64, decode_words, header_fields
@@ -16,7 +16,7 @@ from sources.options import ReadOptions
 from sources.origin import Origin
 from sources.record import Email
 
-_USUAL = re.compile(r"(?i)(content-[\w-]+|mime-version|subject|date|from|to|cc|x-[\w-]+):")
+_USUAL = re.compile(r"(?i)(content-[\w-]+|mime-version|message-id|x-[\w-]+):")
 _HEADER = re.compile(r"[!-9;-~]+:|[ \t]|From ")
 _HEAD_END = re.compile(rb"\n\r?\n")
 _FIELD = re.compile(r"^([!-9;-~]+):[ \t]*(.*(?:\n[ \t].*)*)\n?", re.MULTILINE)

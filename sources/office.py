@@ -4,20 +4,18 @@ import io
 import re
 import struct
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from xml.parsers import expat
+from zipfile import ZipFile, ZipInfo
 
 from sources import limits
 from sources.archives import zip_blocks
+from sources.attachments import attach_file
 from sources.charsets import decode
-from sources.documents import attach_file
 from sources.drafts import SCANNED, Draft
 from sources.errors import UnreadableError
 from sources.isolated import isolated
 from sources.streams import too_large
-
-if TYPE_CHECKING:
-    from zipfile import ZipFile, ZipInfo
 
 _TEXT_PART = re.compile(
     r"(word/(document|header|footer|footnotes|endnotes|comments)"
@@ -26,19 +24,31 @@ _TEXT_PART = re.compile(
     r"|content|styles)\d*\.xml"
 )
 _EMBEDDED = re.compile(r"(word|ppt|xl)/embeddings/.+|word/[^/]+\.(mht|html?|rtf|docx)")
+_OBJECTS = ("Package", "CONTENTS", "\x01Ole10Native")
 # Text that tracked changes deleted is kept: it may be the evidence.
 _TEXT_TAGS = {"t", "delText", "text"}
 _BREAKS = dict.fromkeys(["p", "br", "cr", "h", "line-break", "comment", "text"], "\n")
 _BREAKS |= dict.fromkeys(["tab", "s", "del"], " ") | {"noBreakHyphen": "-"}
 
 
-def is_package(archive: "ZipFile") -> bool:
+def add_zip(draft: Draft, data: bytes) -> None:
+    """A document that is a zip file, or a zip file of documents."""
+    with ZipFile(io.BytesIO(data)) as archive:
+        if _is_package(archive):
+            _add_package(draft, archive, data)
+            return
+        for member in archive.infolist():
+            if not member.is_dir() and not member.filename.startswith("__MACOSX/"):
+                _attach_member(draft, archive, member)
+
+
+def _is_package(archive: ZipFile) -> bool:
     names = archive.namelist()
     is_office = "[Content_Types].xml" in names and any(re.match("(word|ppt|xl)/", n) for n in names)
     return is_office or {"mimetype", "content.xml"}.issubset(names)
 
 
-def add_package(draft: Draft, archive: "ZipFile", data: bytes) -> None:
+def _add_package(draft: Draft, archive: ZipFile, data: bytes) -> None:
     members = sorted(
         archive.infolist(), key=lambda m: re.sub(r"\d+", lambda d: d[0].zfill(9), m.filename)
     )
@@ -51,7 +61,7 @@ def add_package(draft: Draft, archive: "ZipFile", data: bytes) -> None:
             with draft.guarded():
                 _add_xml(draft, archive, member)
         elif _EMBEDDED.fullmatch(member.filename) and not member.is_dir():
-            attach_member(draft, archive, member)
+            _attach_member(draft, archive, member)
     if (
         not draft.texts
         and not draft.faults
@@ -60,7 +70,7 @@ def add_package(draft: Draft, archive: "ZipFile", data: bytes) -> None:
         draft.faults.append(SCANNED)
 
 
-def attach_member(draft: Draft, archive: "ZipFile", member: "ZipInfo") -> None:
+def _attach_member(draft: Draft, archive: ZipFile, member: ZipInfo) -> None:
     draft.count_part()
     failed = draft.inner()
     with failed.guarded():
@@ -72,7 +82,7 @@ def attach_member(draft: Draft, archive: "ZipFile", member: "ZipInfo") -> None:
         draft.attach(member.filename, failed, "application/octet-stream", None)
 
 
-def _add_xml(draft: Draft, archive: "ZipFile", member: "ZipInfo") -> None:
+def _add_xml(draft: Draft, archive: ZipFile, member: ZipInfo) -> None:
     if member.file_size > limits.MESSAGE_BYTES:
         raise too_large()
     draft.budget.unpack(member.file_size)
@@ -129,9 +139,6 @@ def add_binary(draft: Draft, data: bytes) -> None:
         elif not any(map(file.exists, _OBJECTS)):
             raise UnreadableError("an unsupported kind of file")
         _add_objects(draft, file)
-
-
-_OBJECTS = ("Package", "CONTENTS", "\x01Ole10Native")
 
 
 def _add_objects(draft: Draft, file: Any) -> None:

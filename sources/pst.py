@@ -8,7 +8,7 @@ from typing import Any
 
 from sources import limits
 from sources.drafts import Budget, Draft
-from sources.errors import missing_extra
+from sources.errors import UnreadableError, missing_extra
 from sources.mapi import BINARY, DATA, Item, Properties, add_item
 from sources.options import ReadOptions
 from sources.origin import Origin, clean_name
@@ -17,6 +17,7 @@ from sources.streams import File, Piece, finished, ready, too_large
 
 _ITEMS_A_PIECE = 200
 _METHOD, _EMBEDDED_MESSAGE = 0x3705, 5
+_FLAGS, _HAS_ATTACHMENTS = 0x0E07, 0x10
 _SEARCH_FOLDER = 3
 
 Route = tuple[int, ...] | None
@@ -115,6 +116,11 @@ def _read(
 
 def _item(draft: Draft, message: Any) -> Item:
     item = Item(_properties(draft, message.get_record_set(0)))
+    if not hasattr(message, "recipients"):
+        # An item of a kind that the library does not know.
+        if item.properties.integer(_FLAGS) & _HAS_ATTACHMENTS:
+            draft.faults.append("its attachments cannot be read")
+        return item
     with draft.guarded():
         if (recipients := message.recipients) is not None:
             item.recipients = [_properties(draft, row) for row in recipients.record_sets]
@@ -128,12 +134,33 @@ def _attachment(draft: Draft, message: Any, index: int) -> tuple[Properties, Ite
     attachment = message.get_attachment(index)
     own = _properties(draft, attachment.get_record_set(0), skip=DATA)
     if own.integer(_METHOD) == _EMBEDDED_MESSAGE:
-        return own, _item(draft, attachment.get_sub_item(0))
+        return own, _item(draft, _embedded_message(attachment))
     if own.integer(_METHOD) in (1, 6):
         if attachment.size > limits.MESSAGE_BYTES:
             raise too_large()
         own[DATA] = BINARY, attachment.read_buffer(attachment.size) if attachment.size else b""
     return own, None
+
+
+def _embedded_message(attachment: Any) -> Any:
+    """The bindings leave out libpff's call for this, so it is made directly.
+
+    It relies on the handle being the first field of the object: hence the pinned version.
+    """
+    import ctypes
+
+    import pypff
+
+    library = ctypes.PyDLL(pypff.__file__)
+    handle = ctypes.c_void_p.from_address(id(attachment) + object.__basicsize__)
+    found = ctypes.c_void_p()
+    if not hasattr(library, "pypff_item_new"):
+        raise UnreadableError("an attached message, which this build of libpff cannot open")
+    if library.libpff_attachment_get_item(handle, ctypes.byref(found), None) != 1:
+        raise UnreadableError("damaged")
+    wrap = library.pypff_item_new
+    wrap.restype = ctypes.py_object
+    return wrap(ctypes.py_object(pypff.message), found, ctypes.py_object(attachment))
 
 
 def _properties(draft: Draft, record_set: Any, skip: int | None = None) -> Properties:

@@ -67,11 +67,13 @@ def read_share(share: Share, tally: Tally | None = None) -> Iterator[Email]:
         tally.bytes_read += share.size
 
 
-def read_upload(name: str, content: bytes, tally: Tally | None = None) -> Iterator[Email]:
+def read_upload(
+    name: str, content: bytes, tally: Tally | None = None, options: ReadOptions = DEFAULTS
+) -> Iterator[Email]:
     """An upload has no neighbours, so a load file cannot make the reader open anything."""
     name = clean_name(name)
     file = File(Origin(name, name, name, named=True), [content])
-    return _emails(split(file, DEFAULTS), tally)
+    return _emails(split(file, options), tally)
 
 
 def find_not_mail(paths: Iterable[Path], options: ReadOptions = DEFAULTS) -> Iterator[str]:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -56,7 +57,7 @@ class Table:
 def open_table(
     path: Path, options: ReadOptions = DEFAULTS, expect: Sequence[str] = ()
 ) -> Iterator[Table]:
-    """The header is the early row with most names from `expect`, so titles above it are fine."""
+    """The header is found by the names in `expect`, so titles above it are fine."""
     from sources.archives import decompressed
 
     name = str(path)
@@ -68,7 +69,7 @@ def open_table(
             found = list(sheets(file, options, expect))
         if not found:
             raise InputError(f"{name} is empty.")
-        sheet = max(found, key=lambda sheet: _matches(sheet.header, expect))
+        sheet = max(found, key=lambda sheet: matches(sheet.header, expect))
         rows = _rows(sheet, name)
         header = sheet.header
         if sheet.is_json:
@@ -118,10 +119,26 @@ def find_column(header: Header, names: Iterable[str]) -> int | None:
     return None
 
 
-def header_rank(cells: Sequence[str], expect: Sequence[str]) -> tuple[int, bool]:
-    """The first row to rank highest is the header. A title has one cell."""
-    matches = _matches(cells, expect)
-    return matches, not matches and sum(bool(cell.strip()) for cell in cells) > 1
+def find_header(rows: Iterable[Sequence[str]], expect: Sequence[str]) -> int:
+    """Which of the first rows is the header. Those above it are titles and notes."""
+    likely = first_wide = None
+    widest = 0
+    for number, cells in enumerate(islice(rows, HEADER_WITHIN)):
+        width, found = sum(bool(cell.strip()) for cell in cells), matches(cells, expect)
+        if found > 1:
+            return number
+        # One name could be a word in the data, but data is no wider than the rows above it.
+        if found and (width > widest or (likely is None and widest == 1)):
+            likely = number
+        if first_wide is None and width > 1:
+            first_wide = number
+        widest = max(widest, width)
+    return (first_wide or 0) if likely is None else likely
+
+
+def matches(cells: Sequence[str], expect: Sequence[str]) -> int:
+    names = {plain_name(cell) for cell in cells if len(cell) < 100 and not cell.endswith(":")}
+    return len(names.intersection(map(plain_name, expect)))
 
 
 def all_keys(rows: Iterable[Row]) -> Header:
@@ -151,11 +168,6 @@ def refusing(name: str) -> Iterator[None]:
         raise
     except Exception as error:
         raise InputError(f"Cannot read {name}: {reason_for(error)}.") from error
-
-
-def _matches(cells: Sequence[str], expect: Sequence[str]) -> int:
-    names = {plain_name(cell) for cell in cells if len(cell) < 200}
-    return len(names.intersection(map(plain_name, expect)))
 
 
 def _rows(sheet: Sheet, name: str) -> Iterator[Row]:

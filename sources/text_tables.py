@@ -3,10 +3,11 @@
 import codecs
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
-from itertools import islice
+from itertools import islice, tee
+from typing import NamedTuple
 
 from sources import limits
 from sources.charsets import file_encoding, valid
@@ -15,11 +16,12 @@ from sources.errors import InputError
 from sources.grids import cell_text, held_batches
 from sources.options import ReadOptions
 from sources.streams import File, Span, load
-from sources.tables import HEADER_WITHIN, Batch, Header, Row, Sheet, all_keys, header_rank
+from sources.tables import Batch, Header, Row, Sheet, all_keys, find_header
 
 _DELIMITERS = (COLUMN, "\t", ",", ";", "|", "¶")
 _NO_DELIMITER = "\x1f"
 _SAMPLE_ROWS = 200
+_LINE = re.compile(rb"[^\r\n]+")
 # Numbers stay as written, so that an id keeps its digits.
 _JSON = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: "", strict=False)
 _SURROGATE = re.compile(r"\\u[dD]")
@@ -81,16 +83,11 @@ def _delimited(
     if hint := re.compile(rb'"?sep=([!-~\t])"?[,;]*(?:\r*\n|\r)', re.I).match(head, start):
         start = hint.end()
         delimiters = (hint[1].decode(),)
-    lines = re.compile(rb"[^\r\n]*[^\s][^\r\n]*+").finditer(head, start)
-    candidates = []
-    for line in islice(lines, 1 if columns else HEADER_WITHIN):
-        dialect, cells, end = _split_line(file, line, delimiters, encoding)
-        candidates.append((dialect, cells, end, line.start()))
-        if not columns and header_rank(cells, expect)[0] > 1:
-            break
-    if not candidates:
+    for_choice, for_use = tee(_first_rows(file, start, delimiters, encoding))
+    chosen = 0 if columns else find_header((row.cells for row in for_choice), expect)
+    if (row := next(islice(for_use, chosen, None), None)) is None:
         return Sheet((), [], ())
-    dialect, cells, end, begin = max(candidates, key=lambda found: header_rank(found[1], expect))
+    dialect, cells, begin, end = row
     header = tuple(name.strip() for name in columns or cells)
     start = begin if columns and not _repeats(cells, header) else end
     read = partial(_delimited_rows, dialect, header, file.origin.source)
@@ -99,9 +96,26 @@ def _delimited(
     return Sheet(header, _sample(read, head[start:]), batches, is_load_file)
 
 
+class _Split(NamedTuple):
+    dialect: Dialect
+    cells: list[str]
+    start: int
+    end: int
+
+
+def _first_rows(
+    file: File, start: int, delimiters: Sequence[str], encoding: str
+) -> Iterator[_Split]:
+    for line in _LINE.finditer(file.head, start):
+        if line.start() >= start and line[0].strip():
+            row = _split_line(file, line, delimiters, encoding)
+            start = row.end if row.cells else line.end()
+            yield row
+
+
 def _split_line(
-    file: File, line: re.Match[bytes], delimiters: Iterable[str], encoding: str
-) -> tuple[Dialect, list[str], int]:
+    file: File, line: re.Match[bytes], delimiters: Sequence[str], encoding: str
+) -> _Split:
     """The dialect that finds the most cells in the row that starts here."""
     text = line[0].decode(encoding, "replace")
     ending = file.head[line.end() : line.end() + 3]
@@ -115,11 +129,9 @@ def _split_line(
         else:
             quote = "^" if delimiter == "|" and b"^|" in file.head[:65536] else '"'
         dialect = Dialect(delimiter, quote, encoding, newline)
-        try:
-            splits.append((dialect, *dialect.cells(file.head, line.start())))
-        except UnicodeDecodeError:
-            raise misfit(file.origin.source, encoding) from None
-    return max(splits, key=lambda split: len(split[1]))
+        cells, end = dialect.cells(file.head, line.start(), errors="replace")
+        splits.append(_Split(dialect, cells, line.start(), end))
+    return max(splits, key=lambda split: len(split.cells))
 
 
 def _repeats(cells: list[str], header: Header) -> bool:
