@@ -11,6 +11,7 @@ from pathlib import Path
 from models.collection import in_order
 from review import counsel as counsel_list
 from review import labels, log, privilege, ranker, start, store
+from review.labels import Outcome
 from review.matter import Matter, open_matter
 from sources.charsets import valid
 from sources.errors import InputError
@@ -29,7 +30,7 @@ class Added:
     duplicates: int = 0
     known: int = 0
     """Copies that the matter had already."""
-    labels: Counter[labels.Outcome] = field(default_factory=Counter)
+    labels: Counter[Outcome] = field(default_factory=Counter)
 
 
 def add_sources(
