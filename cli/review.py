@@ -186,7 +186,7 @@ def export(
         bool,
         typer.Option(
             "--waive-privilege",
-            help="Export the emails with no counsel list. Mail marked privileged is still withheld.",
+            help="Export the emails with no counsel list. Those marked privileged stay withheld.",
         ),
     ] = False,
 ) -> None:
@@ -207,8 +207,8 @@ def export(
     if not only or Part.PRODUCTION in only:
         lines.append(
             f"Produced {found.to_produce:,} of {found.responsive:,} responsive emails; "
-            f"{found.responsive - found.to_produce - found.awaiting_privilege_check:,} are "
-            f"privileged and {found.awaiting_privilege_check:,} await a privilege check. "
+            f"{found.withheld:,} are privileged and "
+            f"{found.awaiting_privilege_check:,} await a privilege check. "
             f"Only {out / 'production'} is for the other side."
         )
     if done.ambiguous_ids:

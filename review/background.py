@@ -45,7 +45,7 @@ def _keep(path: Path, stopping: threading.Event) -> None:
 
 
 def _rank(path: Path) -> None:
-    # Of several servers on one matter, one ranks. The lock goes with its process, however that ends.
+    # Of several servers on one matter, one ranks. The lock ends whenever its process does.
     lock = sqlite3.connect(f"{path}-lock", timeout=1, isolation_level=None)
     while not lock.in_transaction:
         with suppress(sqlite3.OperationalError):

@@ -36,6 +36,14 @@ def replace(matter: Matter, reviewer: str, entries: Iterable[str]) -> None:
         _save(matter, reviewer, parse(entries))
 
 
+def edit(matter: Matter, reviewer: str, before: Iterable[str], after: Iterable[str]) -> None:
+    """Apply the difference between two lists, leaving alone what someone else added meanwhile."""
+    wanted = parse(after)
+    removed = set(parse(before)) - set(wanted)
+    with matter.writing():
+        _save(matter, reviewer, [term for term in _listed(matter) if term not in removed] + wanted)
+
+
 def behind(matter: Matter) -> bool:
     return bool(matter.value("SELECT 1 FROM counsel WHERE searched < ?", [matter.size()]))
 

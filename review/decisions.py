@@ -68,13 +68,7 @@ def decide(matter: Matter, reviewer: str, number: int, version: int, decision: D
 def undo(matter: Matter, reviewer: str) -> Undone:
     """Take back the reviewer's latest step that still stands, and hand them its email again."""
     with matter.writing():
-        vias = [*queue.MEMBERS, DIRECT]
-        step = matter.run(
-            f"SELECT * FROM log WHERE reviewer = ? AND via IN ({', '.join('?' * len(vias))}) "
-            "AND undoes IS NULL AND NOT EXISTS (SELECT 1 FROM log u WHERE u.undoes = log.action) "
-            "ORDER BY number DESC LIMIT 1",
-            [reviewer, *vias],
-        ).fetchone()
+        step = _latest(matter, reviewer)
         if step is None:
             raise ConflictError("You have nothing to undo.")
         number, via = step["email"], step["via"]
@@ -93,8 +87,34 @@ def undo(matter: Matter, reviewer: str) -> Undone:
     return Undone(number, via)
 
 
+def latest_step(matter: Matter, reviewer: str) -> str | None:
+    """What `undo` would take back, in a few words."""
+    step = _latest(matter, reviewer)
+    if step is None or _closed(matter, step):
+        return None
+    first = matter.run("SELECT * FROM log WHERE number = ?", [step["action"]]).fetchone()
+    return f"{control_number(step['email'])}: {log.described(first['field'], first['value'])}"
+
+
 def code_for(responsive: bool) -> samples.Code:
     return "responsive" if responsive else "not responsive"
+
+
+def _latest(matter: Matter, reviewer: str) -> sqlite3.Row | None:
+    vias = [*queue.MEMBERS, DIRECT]
+    step: sqlite3.Row | None = matter.run(
+        f"SELECT * FROM log WHERE reviewer = ? AND via IN ({', '.join('?' * len(vias))}) "
+        "AND undoes IS NULL AND NOT EXISTS (SELECT 1 FROM log u WHERE u.undoes = log.action) "
+        "ORDER BY number DESC LIMIT 1",
+        [reviewer, *vias],
+    ).fetchone()
+    return step
+
+
+def _closed(matter: Matter, step: sqlite3.Row) -> bool:
+    """Whether a sample began or ended since. One key too many would otherwise spoil it."""
+    drawn = matter.value("SELECT max(log) FROM samples") or 0
+    return step["number"] <= drawn or (step["via"] == "sample" and not samples.current(matter))
 
 
 def _changes(email: sqlite3.Row, decision: Decision, sampled: bool) -> dict[str, log.Value]:
@@ -146,10 +166,7 @@ def _check(
 
 def _check_undo(matter: Matter, step: sqlite3.Row, rows: list[sqlite3.Row]) -> None:
     name = control_number(step["email"])
-    sample = samples.current(matter)
-    drawn = matter.value("SELECT max(log) FROM samples") or 0
-    # One key too many would otherwise spoil a validation.
-    if step["number"] <= drawn or (step["via"] == "sample" and sample is None):
+    if _closed(matter, step):
         raise ConflictError(
             f"Undo does not reach back past the start or end of a sample. Open {name} to change it."
         )

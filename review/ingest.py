@@ -80,7 +80,7 @@ def _prepare(share: Share) -> tuple[list[store.Prepared], Tally]:
 
 
 class _Load:
-    """One run of adding mail. Whatever stops it, every batch is in the matter whole or not at all."""
+    """One run of adding mail. Whatever stops it, each batch is saved whole or not at all."""
 
     def __init__(self, matter: Matter, reviewer: str, names: list[str]) -> None:
         self._matter = matter

@@ -87,4 +87,15 @@ def shown(field: str, value: Value) -> Value:
     return bool(value) if field in ("responsive", "privileged") and value is not None else value
 
 
+def described(field: str, value: Value) -> str:
+    """A change to an email, in a word or two."""
+    if field == "note":
+        return "note added" if value else "note removed"
+    if field == "skipped":
+        return "skipped" if value else "no longer skipped"
+    if value is None:
+        return f"{field} cleared"
+    return f"coded {value}" if field == "code" else field if value else f"not {field}"
+
+
 _IN_OPEN_SAMPLE = "sample = (SELECT number FROM samples WHERE state = 'open') AND email = ?"

@@ -47,6 +47,8 @@ class Status:
     privileged: int
     awaiting_privilege_check: int
     """Responsive, marked for a check, and not yet checked."""
+    withheld: int
+    """Responsive and privileged."""
     to_produce: int
     threads: int
     near_duplicate_groups: int
@@ -77,6 +79,7 @@ def status(matter: Matter) -> Status:
         size, copies = matter.size(), matter.value("SELECT count(*) FROM copies")
         found, undecided = count("responsive = 1"), count("responsive IS NULL")
         awaiting = queue.length(matter, "privilege")
+        withheld = count("responsive = 1 AND privileged = 1")
         attempts = validation.attempts(matter)
         target = attempts[-1].target if attempts else validation.TARGET
         return Status(
@@ -94,7 +97,8 @@ def status(matter: Matter) -> Status:
             inspected=count("responsive = 0 AND status != 'ok'"),
             privileged=count("privileged = 1"),
             awaiting_privilege_check=awaiting,
-            to_produce=count("responsive = 1 AND privileged IS NOT 1") - awaiting,
+            withheld=withheld,
+            to_produce=found - withheld - awaiting,
             threads=groups("thread"),
             near_duplicate_groups=groups("near"),
             not_mail=matter.value("SELECT coalesce(sum(not_mail), 0) FROM sources"),
@@ -110,6 +114,13 @@ def status(matter: Matter) -> Status:
             validations=attempts,
             second_looks=second_look.every(matter),
         )
+
+
+def headline(matter: Matter) -> tuple[int, int, int]:
+    """The responsive, the decided and all emails. Quick enough to show beside every email."""
+    found = matter.value("SELECT count(*) FROM emails WHERE responsive = 1")
+    rejected = matter.value("SELECT count(*) FROM emails WHERE responsive = 0")
+    return found, found + rejected, matter.size()
 
 
 def open_sample(matter: Matter) -> OpenSample | None:

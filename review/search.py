@@ -7,13 +7,12 @@ from typing import Literal
 from review import privilege, samples, view, words
 from review.matter import Matter
 from review.numbers import named
-from sources.errors import InputError
 
 PAGE = 50
 
-Decided = Literal["undecided", "responsive", "not responsive", "privileged", "marked for a check"]
+State = Literal["undecided", "responsive", "not responsive", "privileged", "marked for a check"]
 
-STATES: dict[Decided, str] = {
+STATES: dict[State, str] = {
     "undecided": "e.responsive IS NULL",
     "responsive": "e.responsive = 1",
     "not responsive": "e.responsive = 0",
@@ -37,28 +36,16 @@ def search(
     custodian: str | None = None,
     first: date | None = None,
     last: date | None = None,
-    state: Decided | None = None,
+    state: State | None = None,
     page: int = 1,
 ) -> Hits:
     """The best matches first. A control number or an original id finds that email."""
     text, source, order = text.strip(), "emails e", "e.number"
     conditions = [f"e.number NOT IN ({samples.SEALED})"]
-    values: dict[str, object] = {"custodian": custodian}
+    values = {"custodian": custodian, "query": words.query(text)}
     with matter.snapshot():
         if text:
-            values["query"], ids = words.query(text), named(matter, text)
-            if values["query"] is None and not ids:
-                raise InputError("The search has no word to look for.")
-            matches = [
-                f"SELECT number AS hit, -1e9 AS rank FROM emails WHERE number IN ({','.join(map(str, ids))})"
-            ]
-            if values["query"]:
-                matches.append("SELECT rowid, rank FROM words WHERE words MATCH :query")
-            source = (
-                f"(SELECT hit, min(rank) AS best FROM ({' UNION ALL '.join(matches)}) GROUP BY hit) "
-                "CROSS JOIN emails e ON e.number = hit"
-            )
-            order = "best, e.number"
+            source, order = _matching(named(matter, text), values["query"]), "best, e.number"
         if custodian:
             conditions.append("e.number IN (SELECT email FROM copies WHERE custodian = :custodian)")
         if state:
@@ -86,6 +73,16 @@ def custodians(matter: Matter) -> dict[str, int]:
     """Each custodian, with the number of distinct emails that they hold."""
     rows = matter.run("SELECT custodian, count(DISTINCT email) FROM copies GROUP BY custodian")
     return {name: count for name, count in rows if name}
+
+
+def _matching(numbers: list[int], query: str | None) -> str:
+    """SQL for the emails `e` that a search finds, each with its rank as `best`."""
+    listed = ", ".join(map(str, numbers))
+    hits = f"SELECT number AS hit, -1e9 AS rank FROM emails WHERE number IN ({listed})"
+    if query:
+        hits += " UNION ALL SELECT rowid, rank FROM words WHERE words MATCH :query"
+    best = f"SELECT hit, min(rank) AS best FROM ({hits}) GROUP BY hit"
+    return f"({best}) CROSS JOIN emails e ON e.number = hit"
 
 
 def _summary(matter: Matter, number: int) -> view.Summary:

@@ -41,6 +41,10 @@ class Entry:
     value: log.Value
     undone: bool
 
+    @property
+    def change(self) -> str:
+        return log.described(self.field, self.value)
+
 
 @dataclass(frozen=True)
 class View:

@@ -151,9 +151,7 @@ def advice(status: Status) -> str:
         return "Every email has a decision. Validate to put that on record."
     test = f"(p = {guidance.p:.3f} that a review under {goal} would look like this)"
     if guidance.time_to_validate:
-        return (
-            f"Time to validate: recall is probably past {goal} {test}. This is advice, not proof."
-        )
+        return f"Time to validate: recall is probably past {goal} {test}. This is only advice."
     return f"Keep reading. {evidence} {test}."
 
 

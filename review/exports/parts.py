@@ -14,7 +14,7 @@ class Part(StrEnum):
 
 
 DESCRIPTIONS = {
-    Part.PRODUCTION: "The responsive emails as .eml, with a full load file. Privileged mail is withheld",
+    Part.PRODUCTION: "The responsive emails not withheld, as .eml with a full load file",
     Part.CSV: "Every decision, with a row for each original id",
     Part.OVERLAY: "The same as a Concordance overlay, for your review platform",
     Part.PRIVILEGE_LOG: "What is withheld and why, with no body text",

@@ -1,0 +1,1 @@
+"""A matter over HTTP: the JSON API and the pages."""

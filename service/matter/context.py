@@ -1,0 +1,62 @@
+"""What a request to a matter starts with: its own connection, and who is asking."""
+
+from collections.abc import Iterator
+from typing import Annotated, Any
+from urllib.parse import unquote
+
+from fastapi import Depends, Header, Request
+from starlette.responses import HTMLResponse
+
+from review import reviewers
+from review.matter import Matter, open_matter
+from service.rendering import render
+from sources.errors import InputError
+
+NAME_COOKIE = "mailsift_name"
+
+
+class NamelessError(Exception):
+    """A page was asked for by someone who has not yet given a name."""
+
+
+def name_of(request: Request) -> str | None:
+    """A locked server trusts the token alone. Otherwise reviewers say who they are."""
+    if request.app.state.settings.api_key:
+        name: str = request.state.reviewer
+        return name
+    # Starlette reads headers as Latin-1, and curl sends a name as UTF-8.
+    sent = request.headers.get("x-reviewer", "").encode("latin-1").decode(errors="replace")
+    given = sent or request.cookies.get(NAME_COOKIE)
+    return reviewers.checked(unquote(given)) if given else None
+
+
+def page(request: Request, name: str, /, status_code: int = 200, **context: Any) -> HTMLResponse:
+    context |= {"reviewer": name_of(request), "matter_name": request.app.state.matter.stem}
+    return render(request, f"matter/{name}.html", status_code, **context)
+
+
+def _opened(request: Request) -> Iterator[Matter]:
+    with open_matter(request.app.state.matter) as matter:
+        yield matter
+
+
+async def _caller(
+    request: Request,
+    x_reviewer: Annotated[
+        str | None, Header(description="Your name. A server that asks for tokens ignores it.")
+    ] = None,
+) -> str:
+    if name := name_of(request):
+        return name
+    raise InputError("Name yourself in the header X-Reviewer.")
+
+
+async def _visitor(request: Request) -> str:
+    if name := name_of(request):
+        return name
+    raise NamelessError
+
+
+Opened = Annotated[Matter, Depends(_opened, scope="function")]
+Caller = Annotated[str, Depends(_caller)]
+Visitor = Annotated[str, Depends(_visitor)]

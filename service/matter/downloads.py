@@ -1,0 +1,52 @@
+"""Sends files so that a browser saves them and never shows or runs them."""
+
+import tempfile
+import zipfile
+from collections.abc import Collection, Iterator
+from pathlib import Path
+from urllib.parse import quote
+
+from starlette.responses import Response, StreamingResponse
+
+from review.errors import StorageError
+from review.exports import folder
+from review.exports.parts import Part
+from review.matter import Matter
+
+_BYTES = "application/octet-stream"
+_CHUNK = 1 << 20
+
+
+def download(name: str, content: bytes) -> Response:
+    return Response(content, media_type=_BYTES, headers=_headers(name))
+
+
+def zipped_export(matter: Matter, reviewer: str, parts: Collection[Part], waive: bool) -> Response:
+    # Beside the matter, since the system's temporary folder may be small, shared or unencrypted.
+    beside = matter.path.resolve().parent
+    try:
+        archive = tempfile.TemporaryFile(dir=beside)  # noqa: SIM115  The reply closes it.
+        with tempfile.TemporaryDirectory(prefix=".export.", dir=beside) as scratch:
+            out = Path(scratch, "export")
+            folder.export(matter, reviewer, out, parts, waive)
+            with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as zipped:
+                for file in sorted(out.rglob("*")):
+                    zipped.write(file, file.relative_to(out))
+    except OSError as error:
+        raise StorageError(f"Cannot write the export in {beside}: {error.strerror}.") from error
+
+    def chunks() -> Iterator[bytes]:
+        with archive:
+            archive.seek(0)
+            yield from iter(lambda: archive.read(_CHUNK), b"")
+
+    headers = {**_headers(f"{matter.path.stem}-export.zip"), "Content-Length": str(archive.tell())}
+    return StreamingResponse(chunks(), media_type="application/zip", headers=headers)
+
+
+def _headers(name: str) -> dict[str, str]:
+    encoded = quote(name[-200:], safe="", errors="replace")
+    return {
+        "Content-Disposition": f"attachment; filename*=UTF-8''{encoded}",
+        "Content-Security-Policy": "default-src 'none'; sandbox",
+    }

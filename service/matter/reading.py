@@ -1,0 +1,192 @@
+"""The pages on which reviewers read, decide and search."""
+
+from typing import Annotated, Any, Literal
+from urllib.parse import quote
+
+from fastapi import APIRouter, Form, Query, Request, Response
+from pydantic import Field
+from starlette.responses import RedirectResponse
+
+from models.tokens import highlight
+from review import decisions, progress, queue, reviewers, samples, search, validation, words
+from review.errors import ConflictError, UninspectedError
+from review.matter import Matter
+from review.numbers import control_number, number_of
+from review.queue import Queue
+from review.view import view
+from service.matter import api
+from service.matter.context import NAME_COOKIE, Opened, Visitor, page
+from service.matter.schemas import LONGEST_NOTE, BlankIsNone, Closed, SearchQuery
+
+router = APIRouter(prefix="/review", include_in_schema=False)
+
+SHOWN_CHARACTERS = 200_000
+"""A longer text stalls a browser, so the page says so and links to the whole."""
+
+_ACTIONS: dict[str, dict[str, Any]] = {
+    "responsive": {"responsive": True},
+    "not-responsive": {"responsive": False},
+    "privileged": {"privileged": True},
+    "not-privileged": {"privileged": False},
+    "skip": {"skip": True},
+    "undecidable": {"undecidable": True},
+    "note": {},
+}
+
+
+class DecisionForm(Closed):
+    action: Literal[
+        "responsive",
+        "not-responsive",
+        "privileged",
+        "not-privileged",
+        "skip",
+        "undecidable",
+        "note",
+    ]
+    version: int = Field(0, ge=0)
+    note: str = Field("", max_length=LONGEST_NOTE)
+    inspected: bool = False
+    queue: Annotated[Queue | None, BlankIsNone] = None
+
+
+def ask_name(request: Request, error: Exception | None = None) -> Response:
+    return page(request, "name")
+
+
+@router.get("/name")
+def name_page(request: Request) -> Response:
+    return RedirectResponse("/review", 303) if request.state.reviewer else ask_name(request)
+
+
+@router.post("/name")
+def give_name(name: Annotated[str, Form()] = "") -> Response:
+    response = RedirectResponse("/review", 303)
+    response.set_cookie(NAME_COOKIE, quote(reviewers.checked(name)), httponly=True, samesite="lax")
+    return response
+
+
+@router.get("")
+def next_email(
+    request: Request,
+    matter: Opened,
+    reviewer: Visitor,
+    wanted: Annotated[Queue, Query(alias="queue")] = "review",
+) -> Response:
+    if not matter.size():
+        return RedirectResponse("/review/setup", 303)
+    if wanted == "sample" and not samples.current(matter):
+        return RedirectResponse("/review/validation", 303)
+    served = queue.serve(matter, reviewer, wanted)
+    if served.number is None:
+        held = queue.length(matter, served.queue)
+        return page(request, "empty", queue=served.queue, held=held, status=progress.status(matter))
+    return _email_page(request, matter, reviewer, served.number, served.queue)
+
+
+@router.get("/emails/{name}")
+def one_email(
+    request: Request,
+    matter: Opened,
+    reviewer: Visitor,
+    name: str,
+    q: Annotated[str, Query(max_length=words.LONGEST_QUERY)] = "",
+    whole: bool = False,
+) -> Response:
+    number = number_of(matter, name)
+    return _email_page(request, matter, reviewer, number, None, searched=q, whole=whole)
+
+
+@router.post("/emails/{name}")
+def decide(
+    request: Request,
+    matter: Opened,
+    reviewer: Visitor,
+    name: str,
+    form: Annotated[DecisionForm, Form()],
+) -> Response:
+    number, note = number_of(matter, name), form.note.strip()
+    decision = decisions.Decision(**_ACTIONS[form.action], note=note, inspected=form.inspected)
+    try:
+        if note or form.action != "note":
+            decisions.decide(matter, reviewer, number, form.version, decision)
+    except UninspectedError:
+        return _email_page(
+            request,
+            matter,
+            reviewer,
+            number,
+            form.queue,
+            status_code=422,
+            uninspected=True,
+            note=note,
+        )
+    except ConflictError as error:
+        return _stopped(request, error, form.queue, control_number(number), note)
+    return _on_to(form.queue, number)
+
+
+@router.post("/undo")
+def undo(request: Request, matter: Opened, reviewer: Visitor) -> Response:
+    try:
+        undone = decisions.undo(matter, reviewer)
+    except ConflictError as error:
+        return _stopped(request, error, None)
+    return _on_to(None if undone.via == decisions.DIRECT else undone.via, undone.number)
+
+
+@router.get("/search")
+def search_page(
+    request: Request, matter: Opened, _: Visitor, query: Annotated[SearchQuery, Query()]
+) -> Response:
+    return page(
+        request,
+        "search",
+        query=query,
+        hits=api.find(matter, query),
+        per_page=search.PAGE,
+        states=search.STATES,
+        custodians=search.custodians(matter),
+    )
+
+
+def _on_to(wanted: str | None, number: int) -> Response:
+    """The queue serves the same email again until it is settled, as after a note."""
+    if wanted is None:
+        return RedirectResponse(f"/review/emails/{control_number(number)}", 303)
+    return RedirectResponse("/review" if wanted == "review" else f"/review?queue={wanted}", 303)
+
+
+def _stopped(
+    request: Request, error: Exception, wanted: Queue | None, name: str = "", note: str = ""
+) -> Response:
+    """A page with no decision keys, so that a quick reader cannot type past the refusal."""
+    return page(request, "stopped", 409, problem=str(error), queue=wanted, name=name, note=note)
+
+
+def _email_page(
+    request: Request,
+    matter: Matter,
+    reviewer: str,
+    number: int,
+    served: Queue | None,
+    searched: str = "",
+    whole: bool = False,
+    **context: Any,
+) -> Response:
+    seen = view(matter, number)
+    return page(
+        request,
+        "email",
+        seen=seen,
+        queue=served,
+        terms=[] if seen.blind else [searched] if searched else seen.terms,
+        highlight=highlight,
+        most=None if whole else SHOWN_CHARACTERS,
+        asked=matter.setting("request", ""),
+        sample=progress.open_sample(matter),
+        standing=validation.standing(matter),
+        previous=decisions.latest_step(matter, reviewer),
+        counts=progress.headline(matter),
+        **context,
+    )

@@ -1,0 +1,159 @@
+"""The bodies of a matter's JSON API."""
+
+from datetime import date
+from typing import Annotated, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StrictBool
+
+from review import start, store, validation, view, words
+from review.counsel import MOST_TERMS
+from review.exports.parts import Part
+from review.progress import OpenSample
+from review.queue import Queue
+from review.search import PAGE, State
+from review.second_look import SecondLook
+from sources.record import Status
+
+LONGEST_NOTE = 10_000
+
+BlankIsNone = BeforeValidator(lambda value: None if value == "" else value)
+"""A form sends a field that was left empty as the empty text."""
+
+
+class Closed(BaseModel):
+    """An unknown field is refused, so that nothing sent is silently ignored."""
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+
+class NextRequest(Closed):
+    queue: Queue = Field("review", description="An open sample replaces all but privilege.")
+
+
+class DecisionRequest(Closed):
+    model_config = ConfigDict(json_schema_extra={"examples": [{"responsive": True, "version": 0}]})
+
+    responsive: StrictBool | None = None
+    privileged: StrictBool | None = Field(None, description="False clears a mark for a check.")
+    skip: StrictBool = False
+    undecidable: StrictBool = Field(False, description="In a sample. It counts as responsive.")
+    note: str = Field("", max_length=LONGEST_NOTE)
+    inspected: StrictBool = Field(
+        False, description="Needed to call partial or unreadable mail not responsive."
+    )
+    version: int = Field(
+        0, ge=0, description="As you saw it. Overruling a decision that you have not seen is a 409."
+    )
+
+
+class Decided(BaseModel):
+    control_number: str
+    version: int
+
+
+class AttachmentReply(BaseModel):
+    name: str
+    status: Status
+    reason: str | None
+    text: str
+    download: str
+
+
+class EmailReply(BaseModel):
+    control_number: str
+    id: str = Field(description="The original id of its first copy.")
+    copies: list[store.Copy]
+    version: int
+    status: Status
+    reason: str | None
+    sender: str = Field(serialization_alias="from")
+    to: list[str]
+    cc: list[str]
+    bcc: list[str]
+    date: str | None
+    subject: str
+    text: str
+    attachments: list[AttachmentReply]
+    blind: bool = Field(description="In the open sample: no terms, relatives or earlier decisions.")
+    responsive: bool | None
+    privileged: bool | None
+    privilege_marks: list[str] = Field(description="Why it needs a privilege check, if it does.")
+    terms: list[str] = Field(description="The words to highlight.")
+    thread: view.Relatives
+    near_duplicates: view.Relatives
+    history: list[view.Entry] = Field(description="Its decisions and notes, oldest first.")
+
+    @classmethod
+    def of(cls, seen: view.View) -> Self:
+        email = seen.email
+        same = ("status", "reason", "sender", "to", "cc", "bcc", "subject", "text")
+        shown = ("copies", "version", "blind", "responsive", "privileged", "terms", "history")
+        return cls(
+            **{name: getattr(email, name) for name in same},
+            **{name: getattr(seen, name) for name in shown},
+            control_number=email.id,
+            id=seen.copies[0].id,
+            date=email.date.isoformat() if email.date else None,
+            attachments=[
+                AttachmentReply(
+                    name=each.name,
+                    status=each.status,
+                    reason=each.reason,
+                    text=each.text,
+                    download=f"/v1/review/emails/{email.id}/attachments/{position}",
+                )
+                for position, each in enumerate(email.attachments, 1)
+            ],
+            privilege_marks=seen.marks,
+            thread=seen.thread,
+            near_duplicates=seen.near_duplicates,
+        )
+
+
+class NextReply(BaseModel):
+    queue: Queue
+    email: EmailReply | None = Field(description="Null if nothing in the queue is free.")
+
+
+class SearchQuery(Closed):
+    q: str = Field("", max_length=words.LONGEST_QUERY, description="Words, or an id.")
+    custodian: Annotated[str | None, BlankIsNone] = None
+    since: Annotated[date | None, BlankIsNone] = Field(None, description="The first day.")
+    until: Annotated[date | None, BlankIsNone] = Field(None, description="The last day.")
+    state: Annotated[State | None, BlankIsNone] = None
+    page: int = Field(1, ge=1, description=f"Of {PAGE} emails each.")
+
+
+class PlanRequest(Closed):
+    target: float = validation.TARGET
+    assumed: Annotated[float | None, BlankIsNone] = Field(
+        None, description="The true recall at which the sample has an 80% chance of passing."
+    )
+    size: Annotated[int | None, BlankIsNone] = Field(None, description="In place of the planned.")
+
+
+class SecondLookRequest(Closed):
+    size: int = Field(ge=1)
+
+
+class ValidationReply(BaseModel):
+    claim: str = Field(description="What may be said of recall now, with all that limits it.")
+    open_sample: OpenSample | None
+    validations: list[validation.Attempt]
+    second_looks: list[SecondLook]
+    gaps: list[str] = Field(description="Missing mail, which blocks a claim about the whole.")
+
+
+class Setup(Closed):
+    """In a request, what is left out stays as it is."""
+
+    request: str | None = Field(None, max_length=start.LONGEST_REQUEST)
+    search: str | None = Field(None, max_length=words.LONGEST_QUERY)
+    counsel: list[Annotated[str, Field(max_length=500_000)]] | None = Field(
+        None, max_length=MOST_TERMS, description="The whole list, in place of the old one."
+    )
+
+
+class ExportRequest(Closed):
+    parts: list[Part] = Field(list(Part), min_length=1)
+    waive_privilege: bool = False
