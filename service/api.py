@@ -8,6 +8,7 @@ from prometheus_client import CONTENT_TYPE_LATEST
 from starlette.responses import PlainTextResponse
 
 from service import examples, metrics, scoring, uploads
+from service.capacity import INLINE_EMAILS, INLINE_SIZE
 from service.openapi import json_body, json_reply, upload_body
 from service.schemas import FilesReply, Health, ModelReply, Report, ScoreReply
 from service.scoring import Scorer, Scores
@@ -37,9 +38,12 @@ def work_of(request: Request) -> Work:
 )
 async def score(request: Request) -> Response:
     """Says which emails a person should read, and in what order. Nothing is stored."""
-    body = await _json_body(request)
-    scores = await work_of(request).run(len(body), scoring.score_json, scorer_of(request), body)
-    return _scores(scores)
+    body, scorer = await _json_body(request), scorer_of(request)
+    if len(body) <= INLINE_SIZE:
+        job = scoring.read_json(scorer, body)
+        if len(job.emails) <= INLINE_EMAILS:
+            return _scores(job.reply(await request.app.state.gatherer.score(job)))
+    return _scores(await work_of(request).run(len(body), scoring.score_json, scorer, body))
 
 
 @router.post(

@@ -14,6 +14,7 @@ from starlette.staticfiles import StaticFiles
 from reports.page import stylesheet
 from service import api, openapi, pages, problems
 from service.access import Access
+from service.gathering import Gatherer
 from service.guard import Guard
 from service.live_model import LiveModel
 from service.rendering import FOLDER
@@ -37,6 +38,7 @@ def create_app(settings: Settings) -> Guard:
     )
     app.state.settings = settings
     app.state.work = Work()
+    app.state.gatherer = Gatherer()
     app.state.live_model = LiveModel(settings.model) if settings.model else None
     if app.state.live_model:
         app.state.live_model.current.limits(settings.threshold, settings.cutoff)

@@ -16,8 +16,9 @@ MAX_HELD = 256 * MIB
 """Bytes of large bodies that one worker holds at once."""
 RETRY_SECONDS = 1
 
+INLINE_EMAILS = 16
 INLINE_SIZE = 32 * KIB
-"""Up to here a request costs less than handing it to a thread would."""
+"""A request within both is quick enough to score on the event loop."""
 THREAD_SIZE = 4 * MIB
 """Past here one step of the work can hold the interpreter's lock long enough to be felt."""
 CHILD_SECONDS = 120.0

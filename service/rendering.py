@@ -16,7 +16,7 @@ FOLDER = Path(__file__).parent
 
 def _code(text: object) -> Markup:
     """Show what a message puts in `backticks` as code."""
-    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text)))
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
 
 
 templates = Environment(

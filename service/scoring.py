@@ -10,6 +10,7 @@ from pydantic import TypeAdapter, ValidationError
 from starlette.exceptions import HTTPException
 
 from models.model import Limits, Model
+from models.result import Result
 from reports.report import evaluate
 from service import problems
 from service.schemas import EvaluateRequest, LabelledEmail, PostedEmail, ScoreRequest, UploadOptions
@@ -48,6 +49,20 @@ class Scores(NamedTuple):
     flagged: int
 
 
+class Job(NamedTuple):
+    model: Model
+    emails: Sequence[Email]
+    limits: Limits
+    explain: bool
+
+    def run(self, **counts: int) -> Scores:
+        return self.reply(self.model.score(self.emails, self.limits, self.explain), **counts)
+
+    def reply(self, results: list[Result], **counts: int) -> Scores:
+        json = orjson.dumps({**heading(self.model, self.limits), **counts, "results": results})
+        return Scores(json, len(results), sum([result["flagged"] for result in results]))
+
+
 def heading(model: Model, limits: Limits) -> dict[str, object]:
     return {
         "model": model.id,
@@ -57,16 +72,20 @@ def heading(model: Model, limits: Limits) -> dict[str, object]:
     }
 
 
-def score_json(scorer: Scorer, body: bytes) -> Scores:
+def read_json(scorer: Scorer, body: bytes) -> Job:
     request = _parse(SCORE_REQUEST, body)
     emails = [_email(place, posted) for place, posted in enumerate(request["emails"])]
     limits = scorer.limits(request.get("threshold"), request.get("cutoff"))
-    return _score(scorer.model, emails, limits, request.get("explain", False))
+    return Job(scorer.model, emails, limits, request.get("explain", False))
+
+
+def score_json(scorer: Scorer, body: bytes) -> Scores:
+    return read_json(scorer, body).run()
 
 
 def score_upload(scorer: Scorer, upload: Upload, options: UploadOptions) -> Scores:
     limits = scorer.limits(options.threshold, options.cutoff)
-    return _score(scorer.model, upload.emails, limits, options.explain, not_mail=upload.not_mail)
+    return Job(scorer.model, upload.emails, limits, options.explain).run(not_mail=upload.not_mail)
 
 
 def evaluate_json(scorer: Scorer, body: bytes) -> bytes:
@@ -77,14 +96,6 @@ def evaluate_json(scorer: Scorer, body: bytes) -> bytes:
     ]
     limits = scorer.limits(request.get("threshold"), request.get("cutoff"))
     return orjson.dumps(evaluate(scorer.model, emails, limits))
-
-
-def _score(
-    model: Model, emails: Sequence[Email], limits: Limits, explain: bool, **counts: int
-) -> Scores:
-    results = model.score(emails, limits, explain)
-    reply = {**heading(model, limits), **counts, "results": results}
-    return Scores(orjson.dumps(reply), len(results), sum([each["flagged"] for each in results]))
 
 
 def _parse(shape: TypeAdapter[Parsed], body: bytes) -> Parsed:

@@ -1,7 +1,6 @@
 """Listens, starts the workers, says when they are ready, and drains them when told to stop."""
 
 import os
-import signal
 import socket
 import tempfile
 from collections.abc import Callable
@@ -42,7 +41,7 @@ def serve(settings: Settings, ready: Callable[[str], None]) -> None:
         )
     # Child processes must not import a stray .py file from the folder that holds the mail.
     os.environ["PYTHONSAFEPATH"] = "1"
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Uvicorn raises the signal again once it has drained, and `cli` makes SIGTERM a Ctrl-C.
     with suppress(KeyboardInterrupt):
         # Built here even for several workers, so that a bad model or matter is reported once.
         app = create_app(settings)

@@ -14,6 +14,7 @@ from starlette.exceptions import HTTPException
 from service import problems
 from service.capacity import MAX_BODY, MAX_EMAILS, MAX_FILES, MAX_UPLOAD_TEXT, MIB
 from service.schemas import PageOptions, UploadOptions
+from sources.columns import NoTextColumnError
 from sources.reader import looks_like_mime, read_upload
 from sources.record import Email
 from sources.tally import Tally
@@ -134,7 +135,13 @@ def _emails(files: list[tuple[str, bytes]], tally: Tally) -> Iterator[Email]:
         seen[given] += 1
         name = given if seen[given] == 1 else f"{seen[given]}/{given}"
         own = Tally()
-        yield from read_upload(name, content, own)
+        try:
+            yield from read_upload(name, content, own) if content.strip() else ()
+        except NoTextColumnError:
+            # The reader's own message offers options that only the command line has.
+            raise HTTPException(
+                422, f"{name} has no rows under a column named email, text or body."
+            ) from None
         if own.emails:
             tally += own
         else:

@@ -1,4 +1,4 @@
-"""Runs a job where it cannot stall other requests: inline, in a thread or in a child process."""
+"""Runs a job where it cannot stall other requests: in a thread or in a child process."""
 
 import asyncio
 import signal
@@ -12,7 +12,7 @@ import anyio.to_process
 from starlette.exceptions import HTTPException
 
 from service import problems
-from service.capacity import CHILD_SECONDS, INLINE_SIZE, MAX_JOBS, THREAD_SIZE
+from service.capacity import CHILD_SECONDS, MAX_JOBS, THREAD_SIZE
 
 Outcome = TypeVar("Outcome")
 Arguments = TypeVarTuple("Arguments")
@@ -30,8 +30,6 @@ class Work:
         self, size: int, job: Callable[[*Arguments], Outcome], *arguments: *Arguments
     ) -> Outcome:
         """Run a job whose cost follows `size`, the bytes of mail in it."""
-        if size <= INLINE_SIZE:
-            return job(*arguments)
         if size > THREAD_SIZE:
             return await self.apart(job, *arguments)
         with self._place():

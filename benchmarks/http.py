@@ -1,0 +1,98 @@
+"""POST /v1/score under wrk: Mailsift beside the literal build, the careful build and the floor.
+
+Each has one worker, and they take turns on the same mail. A row is its median round.
+"""
+
+import argparse
+import tempfile
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+from benchmarks import load
+from benchmarks.servers import Server, serving
+
+PEERS = ("-m", "benchmarks.http_peers")
+ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+CONNECTIONS = {1: 16, 256: 4}
+"""By the number of emails in a request."""
+
+
+@dataclass(frozen=True)
+class Round:
+    outcome: load.Outcome
+    rate: float
+    cpu: float
+    """The server's microseconds for each email."""
+
+
+def measure(server: Server, requests: Path, batch: int, seconds: int) -> Round:
+    process = psutil.Process(server.process.pid)
+    before = sum(process.cpu_times()[:2])
+    outcome = load.wrk(server.url, requests, CONNECTIONS[batch], seconds)
+    spent = sum(process.cpu_times()[:2]) - before
+    if outcome.lost or set(outcome.statuses) != {"200"}:
+        raise RuntimeError(f"Requests failed: {outcome}\n{server.log()}")
+    # Requests that wrk left behind must not run on into the next server's turn.
+    while process.cpu_percent(0.1) > 20:
+        pass
+    emails = outcome.requests * batch
+    return Round(outcome, emails / outcome.seconds, spent / emails * 1e6)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seconds", type=int, default=5, help="of each round")
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--model", type=Path, help="default: train one on energy bids")
+    parser.add_argument("--without-literal", action="store_true")
+    options = parser.parse_args()
+    mail = load.unseen_mail()
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        model = options.model or load.train(folder / "model")
+        table = load.training_table()
+        starts = {
+            "Literal build": serving("literal", table, program=PEERS, env=ONE_THREAD),
+            "Careful build": serving("careful", table, program=PEERS, env=ONE_THREAD),
+            "Mailsift": serving("--model", model, env=ONE_THREAD),
+            "Floor (no scoring)": serving("floor", model, program=PEERS, env=ONE_THREAD),
+        }
+        if options.without_literal:
+            del starts["Literal build"]
+        servers = {name: stack.enter_context(start) for name, start in starts.items()}
+        mean = sum(len(email.subject) + len(email.text) for email in mail) / len(mail)
+        print(f"{len(mail):,} emails of {mean:,.0f} characters on average.\n")
+        print("| Emails a request | Service | Emails/s | Against careful ", end="")
+        print("| p50 ms | p99 ms | CPU µs an email |\n|--:|---|--:|--:|--:|--:|--:|")
+        for batch in CONNECTIONS:
+            bodies = (
+                load.raw("POST", "/v1/score", json={"emails": load.posted(mail[n : n + batch])})
+                for n in range(0, len(mail) - batch + 1, batch)
+            )
+            requests = load.write_requests(folder / "requests", bodies)
+            for server in servers.values():
+                measure(server, requests, batch, seconds=2)
+            rounds = [
+                {name: measure(s, requests, batch, options.seconds) for name, s in servers.items()}
+                for _ in range(options.rounds)
+            ]
+            medians = {
+                name: sorted((each[name] for each in rounds), key=lambda r: r.rate)[
+                    len(rounds) // 2
+                ]
+                for name in servers
+            }
+            for name, row in medians.items():
+                print(
+                    f"| {batch} | {name} | {row.rate:,.0f} "
+                    f"| {row.rate / medians['Careful build'].rate:.2f}x "
+                    f"| {row.outcome.p50:.1f} | {row.outcome.p99:.1f} | {row.cpu:,.0f} |",
+                    flush=True,
+                )
+
+
+if __name__ == "__main__":
+    main()
