@@ -59,7 +59,7 @@ def decide(matter: Matter, reviewer: str, number: int, version: int, decision: D
             matter.run("DELETE FROM leases WHERE email = ? AND reviewer = ?", [number, reviewer])
         if "code" in changes:
             samples.finish_if_coded(matter, reviewer)
-        version = matter.value("SELECT version FROM emails WHERE number = ?", [number])
+        version = int(matter.value("SELECT version FROM emails WHERE number = ?", [number]))
     if decision.privileged:
         privilege.trace(matter, number)
     return version

@@ -76,27 +76,23 @@ def length(matter: Matter, queue: Queue) -> int:
 
 
 def _next(matter: Matter, reviewer: str, queue: Queue) -> int | None:
-    number: int | None
+    wanted = f"{MEMBERS[queue]} AND {_FREE}"
+    oldest = f"emails e WHERE {wanted} AND e.number NOT IN ({samples.SEALED}) ORDER BY"
     if queue == "sample":
         # The order is the draw's. A second look goes to someone else where there is a choice.
-        number = matter.value(
-            "SELECT e.number FROM sampled CROSS JOIN emails e ON e.number = email "
+        places = [
+            "sampled CROSS JOIN emails e ON e.number = email "
             "WHERE sample = (SELECT number FROM samples WHERE state = 'open') AND code IS NULL "
-            f"AND {_FREE} ORDER BY e.skipped, decider IS ?, position LIMIT 1",
-            [reviewer],
-        )
-        return number
-    wanted = f"{MEMBERS[queue]} AND {_FREE}"
-    if queue == "review" and (
-        number := matter.value(
-            "SELECT e.number FROM ranking CROSS JOIN emails e ON e.number = ranking.email "
-            f"WHERE {wanted} ORDER BY position LIMIT 1"
-        )
-    ):
-        return number
-    order = "e.number" if queue == "review" else "e.skipped, e.number"
-    number = matter.value(
-        f"SELECT e.number FROM emails e WHERE {wanted} AND e.number NOT IN ({samples.SEALED}) "
-        f"ORDER BY {order} LIMIT 1"
-    )
-    return number
+            f"AND {_FREE} ORDER BY e.skipped, decider IS :reviewer, position"
+        ]
+    elif queue == "review":
+        places = [
+            f"ranking CROSS JOIN emails e ON e.number = email WHERE {wanted} ORDER BY position",
+            f"{oldest} e.number",
+        ]
+    else:
+        places = [f"{oldest} e.skipped, e.number"]
+    for place in places:
+        if number := matter.value(f"SELECT e.number FROM {place} LIMIT 1", {"reviewer": reviewer}):
+            return int(number)
+    return None

@@ -143,13 +143,13 @@ def advice(status: Status) -> str:
     if guidance.p is None:
         return "Nothing responsive has been found yet. Keep reading, or try a search."
     evidence = (
-        f"The queue's last {counted(guidance.since_last_found, 'decision')} found nothing responsive"
+        f"The queue has found nothing for {counted(guidance.since_last_found, 'decision')}"
         if guidance.since_last_found
         else "The queue has not begun to run dry"
     )
     if not status.undecided:
         return "Every email has a decision. Validate to put that on record."
-    test = f"(p = {guidance.p:.3f} that a review under {goal} would look like this)"
+    test = f"(p = {guidance.p:.3f} for recall under {goal})"
     if guidance.time_to_validate:
         return f"Time to validate: recall is probably past {goal} {test}. This is only advice."
     return f"Keep reading. {evidence} {test}."

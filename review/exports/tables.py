@@ -88,7 +88,7 @@ def training(matter: Matter, folder: Path) -> None:
         "SELECT number, responsive FROM emails "
         "WHERE responsive = 1 OR (responsive = 0 AND status = 'ok') ORDER BY number"
     )
-    rows = (
+    rows: Iterator[list[Cell]] = (
         [email.id, email.subject, email.content, bool(responsive)]
         for number, responsive in decided
         if (email := store.email(matter, number)).content.strip() or email.subject

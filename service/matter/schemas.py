@@ -27,22 +27,28 @@ class Closed(BaseModel):
 
 
 class NextRequest(Closed):
-    queue: Queue = Field("review", description="An open sample replaces all but privilege.")
+    queue: Queue = Field(default="review", description="An open sample replaces all but privilege.")
 
 
 class DecisionRequest(Closed):
     model_config = ConfigDict(json_schema_extra={"examples": [{"responsive": True, "version": 0}]})
 
     responsive: StrictBool | None = None
-    privileged: StrictBool | None = Field(None, description="False clears a mark for a check.")
+    privileged: StrictBool | None = Field(
+        default=None, description="False clears a mark for a check."
+    )
     skip: StrictBool = False
-    undecidable: StrictBool = Field(False, description="In a sample. It counts as responsive.")
-    note: str = Field("", max_length=LONGEST_NOTE)
+    undecidable: StrictBool = Field(
+        default=False, description="In a sample. It counts as responsive."
+    )
+    note: str = Field(default="", max_length=LONGEST_NOTE)
     inspected: StrictBool = Field(
-        False, description="Needed to call partial or unreadable mail not responsive."
+        default=False, description="Needed to call partial or unreadable mail not responsive."
     )
     version: int = Field(
-        0, ge=0, description="As you saw it. Overruling a decision that you have not seen is a 409."
+        default=0,
+        ge=0,
+        description="As you saw it. Overruling a decision that you have not seen is a 409.",
     )
 
 
@@ -116,20 +122,23 @@ class NextReply(BaseModel):
 
 
 class SearchQuery(Closed):
-    q: str = Field("", max_length=words.LONGEST_QUERY, description="Words, or an id.")
+    q: str = Field(default="", max_length=words.LONGEST_QUERY, description="Words, or an id.")
     custodian: Annotated[str | None, BlankIsNone] = None
-    since: Annotated[date | None, BlankIsNone] = Field(None, description="The first day.")
-    until: Annotated[date | None, BlankIsNone] = Field(None, description="The last day.")
+    since: Annotated[date | None, BlankIsNone] = Field(default=None, description="The first day.")
+    until: Annotated[date | None, BlankIsNone] = Field(default=None, description="The last day.")
     state: Annotated[State | None, BlankIsNone] = None
-    page: int = Field(1, ge=1, description=f"Of {PAGE} emails each.")
+    page: int = Field(default=1, ge=1, description=f"Of {PAGE} emails each.")
 
 
 class PlanRequest(Closed):
     target: float = validation.TARGET
     assumed: Annotated[float | None, BlankIsNone] = Field(
-        None, description="The true recall at which the sample has an 80% chance of passing."
+        default=None,
+        description="The true recall at which the sample has an 80% chance of passing.",
     )
-    size: Annotated[int | None, BlankIsNone] = Field(None, description="In place of the planned.")
+    size: Annotated[int | None, BlankIsNone] = Field(
+        default=None, description="In place of the planned."
+    )
 
 
 class SecondLookRequest(Closed):
@@ -147,13 +156,13 @@ class ValidationReply(BaseModel):
 class Setup(Closed):
     """In a request, what is left out stays as it is."""
 
-    request: str | None = Field(None, max_length=start.LONGEST_REQUEST)
-    search: str | None = Field(None, max_length=words.LONGEST_QUERY)
+    request: str | None = Field(default=None, max_length=start.LONGEST_REQUEST)
+    search: str | None = Field(default=None, max_length=words.LONGEST_QUERY)
     counsel: list[Annotated[str, Field(max_length=500_000)]] | None = Field(
-        None, max_length=MOST_TERMS, description="The whole list, in place of the old one."
+        default=None, max_length=MOST_TERMS, description="The whole list, in place of the old one."
     )
 
 
 class ExportRequest(Closed):
-    parts: list[Part] = Field(list(Part), min_length=1)
+    parts: list[Part] = Field(default=list(Part), min_length=1)
     waive_privilege: bool = False
