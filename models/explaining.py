@@ -16,7 +16,7 @@ def heaviest_words(text: str, vocabulary: Vocabulary, bag: Bags, weights: Floats
     """
     order = np.lexsort((-bag.values, -weights))[: MOST_WORDS + len(STOP_WORDS)]
     columns = bag.columns[order[weights[order] > 0]].tolist()
-    spellings = {column.to_bytes(4, "little"): "" for column in columns}
+    spellings = dict.fromkeys(columns, "")
     unseen = set(spellings)
     for start, end, word in vocabulary.tokeniser.places(text):
         if not unseen:

@@ -79,11 +79,15 @@ class Tokeniser:
     """Follow the published recipe: delete punctuation, drop stop words and short terms."""
 
     def words(self, text: str) -> list[bytes]:
+        return self.spaced(text).split()
+
+    def spaced(self, text: str) -> bytes:
+        """The words, with one or more spaces between them."""
         if not text.isascii():
             text = _NOT_ASCII.sub(_fold, unicodedata.normalize("NFC", text))
         if self.classic:
-            return text.encode().translate(_LOWER_OR_SPACE, _PUNCTUATION).split()
-        return text.encode().translate(_LOWER_OR_SPACE).split()
+            return text.encode().translate(_LOWER_OR_SPACE, _PUNCTUATION)
+        return text.encode().translate(_LOWER_OR_SPACE)
 
     def term(self, word: bytes) -> bytes | None:
         """The stem of a word, or None for a word that the models ignore."""

@@ -3,16 +3,17 @@
 import zlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from models.lookup import Integers as Integers
+from models.lookup import Lookup
 from models.tokens import LONGEST_WORD, Tokeniser
 
 Floats = NDArray[np.floating[Any]]
-Integers = NDArray[np.integer[Any]]
 Flags = NDArray[np.bool_]
 
 BATCH = 256
@@ -67,21 +68,26 @@ class Bags:
         return Bags(kept.searchsorted(self.starts), self.columns[kept], self.values[kept])
 
 
-class Vocabulary(dict[bytes, bytes]):
-    """Numbers the terms. As a mapping, it is a bounded memo from a word to its packed column."""
+class Vocabulary(dict[bytes, int]):
+    """Numbers the terms. As a mapping, it is a bounded memo from a word to its column."""
 
     def __init__(self, tokeniser: Tokeniser, terms: Iterable[bytes] = (), growing: bool = False):
         self.tokeniser = tokeniser
         self.columns = {term: column for column, term in enumerate(terms)}
         self.growing = growing
+        self._lookup = Lookup()
 
-    def __missing__(self, word: bytes) -> bytes:
-        packed = self.column(word).to_bytes(4, "little")
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy for another process starts with empty memos."""
+        return Vocabulary, (self.tokeniser, list(self.columns), self.growing)
+
+    def __missing__(self, word: bytes) -> int:
+        column = self.column(word)
         if len(self) >= _REMEMBERED_WORDS:
             self.clear()
         if len(word) <= LONGEST_WORD:
-            self[word] = packed
-        return packed
+            self[word] = column
+        return column
 
     def column(self, word: bytes) -> int:
         term = self.tokeniser.term(word)
@@ -93,12 +99,14 @@ class Vocabulary(dict[bytes, bytes]):
 
     def bags(self, texts: Sequence[str]) -> Bags:
         """Bag up to `BATCH` texts."""
-        packed = [b"".join(map(self.__getitem__, self.tokeniser.words(text))) for text in texts]
-        sizes = np.array([len(row) // 4 for row in packed], np.int64)
+        spaced = [self.tokeniser.spaced(text) for text in texts]
+        starts, columns = self._lookup.words(b" ".join(spaced), self.__getitem__)
+        bounds = starts.searchsorted([0, *accumulate(len(text) + 1 for text in spaced)])
+        sizes = bounds[1:] - bounds[:-1]
         rows = np.arange(len(texts) + 1) << _COLUMN_BITS
-        keys = np.frombuffer(b"".join(packed), "<i4") + rows[:-1].repeat(sizes)
+        keys = columns + rows[:-1].repeat(sizes)
         keys <<= _POSITION_BITS
-        positions = np.arange(len(keys)) - (sizes.cumsum() - sizes).repeat(sizes)
+        positions = np.arange(len(keys)) - bounds[:-1].repeat(sizes)
         keys |= np.minimum(positions, _LAST_POSITION)
         keys.sort()
 
