@@ -1,9 +1,9 @@
 """`in_order` on a Dask cluster. Dask repeats the work of a lost worker; each outcome comes once."""
 
+import asyncio
 import logging
 import os
 import pickle
-import threading
 import time
 import uuid
 import warnings
@@ -20,17 +20,16 @@ from typing import Any
 from models.collection import AHEAD, Item, Outcome, attempt
 from sources.errors import InputError, missing_extra
 from sources.folders import Found, walk
+from sources.options import DEFAULTS
 
 try:
     import dask.config
     from dask.utils import parse_timedelta
-    from distributed import Client, Future, KilledWorker
+    from distributed import Client, Future, KilledWorker, Security, rpc
 except ImportError:
     raise InputError(f"--scheduler {missing_extra('dask')}.") from None
 
 _PATIENCE = "distributed.comm.timeouts.connect"
-# Neither the PDF library nor the PST library may be used by two threads at once.
-_one_at_a_time = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -86,7 +85,7 @@ class _Cluster:
             return self._client.submit(task, parcel, *more, key=key, priority=priority)
 
     def outcome(self, future: "Future[Any]") -> Any:
-        patience = parse_timedelta(dask.config.get(_PATIENCE))
+        patience = _patience()
         staffed = time.monotonic()
         while (answer := _poll(future)) is None:
             if self.workers():
@@ -105,12 +104,32 @@ def _connection(address: str) -> Iterator[Any]:
     for name in ("distributed", "distributed.client", "asyncio"):
         logging.getLogger(name).setLevel(logging.CRITICAL)
     dask.config.update_defaults({_PATIENCE: "15s"})
-    try:
+    if not asyncio.run(_is_scheduler(address)):
+        raise InputError(
+            f"No Dask scheduler answers at {address}. An address reads tcp://HOST:8786, "
+            "and tls:// needs certificates in Dask's configuration."
+        )
+    with _failures():
         client = Client(address, set_as_default=False)  # type: ignore[no-untyped-call]
-    except (OSError, ValueError):
-        raise InputError(f"No Dask scheduler answers at {address}.") from None
     with client:
         yield client
+
+
+async def _is_scheduler(address: str) -> bool:
+    """A client that is given another service's port, such as the dashboard's, waits for ever."""
+    remote: Any = rpc
+    try:
+        async with (
+            asyncio.timeout(_patience()),
+            remote(address, connection_args=Security().get_connection_args("client")) as peer,
+        ):
+            return bool((await peer.identity())["type"] == "Scheduler")
+    except Exception:
+        return False
+
+
+def _patience() -> float:
+    return parse_timedelta(dask.config.get(_PATIENCE))
 
 
 def _poll(future: "Future[Any]") -> Any:
@@ -142,7 +161,7 @@ def _witnesses(paths: Iterable[Path]) -> dict[str, int]:
     """The size of a file from each place. A worker without them would call the mail unreadable."""
     sizes = {}
     for path in {path if path.is_dir() else path.parent: path for path in paths}.values():
-        files = (found for found in walk([path], None) if isinstance(found, Found))
+        files = (found for found in walk([path], DEFAULTS) if isinstance(found, Found))
         if (file := next(files, None)) and file.size is not None:
             sizes[file.path] = file.size
     return sizes
@@ -173,5 +192,4 @@ def _open(parcel: _Parcel) -> Any:
 
 def _work(item: _Parcel, function: Callable[[Any], object]) -> object:
     """An error is returned and not raised, so that the cluster logs nothing of it."""
-    with _one_at_a_time:
-        return attempt(function, _open(item))
+    return attempt(function, _open(item))

@@ -72,3 +72,22 @@ def bundle(mailsift, sample, tmp_path_factory):
     trained = mailsift("train", sample, "--out", folder)
     assert trained.returncode == 0, trained.stderr
     return folder
+
+
+@pytest.fixture(scope="session")
+def collection(mailsift, bundle, sample, tmp_path_factory):
+    """A table and an mbox of many shares each, their ids, and their scores from one process."""
+    from dataclasses import replace
+    from types import SimpleNamespace
+
+    from benchmarks.corpus import write_mbox, write_table
+    from sources.reader import read_emails
+
+    folder = tmp_path_factory.mktemp("collection")
+    emails = [replace(e, text=e.text + " " * 8000) for e in read_emails([sample])] * 16
+    emails = [replace(email, id=str(number)) for number, email in enumerate(emails)]
+    files = write_table(folder / "mail.csv", emails), write_mbox(folder / "mail.mbox", emails)
+    ids = [e.id for e in emails] + [f"mail.mbox#{n + 1}" for n in range(len(emails))]
+    alone = mailsift("score", *files, "--model", bundle, "--workers", 1)
+    assert alone.returncode == 0, alone.stderr
+    return SimpleNamespace(files=files, ids=ids, alone=alone)
