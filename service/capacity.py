@@ -5,6 +5,8 @@ MIB = 1024 * KIB
 
 MAX_BODY = 64 * MIB
 MAX_EMAILS = 10_000
+MAX_VALUES = 10 * MAX_EMAILS
+"""In one JSON body. A valid request has at most five for each email."""
 MAX_FILES = 1_000
 MAX_UPLOAD_TEXT = 128 * MIB
 """Characters of text that the files of one upload may expand to."""

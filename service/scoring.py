@@ -13,6 +13,7 @@ from models.model import Limits, Model
 from models.result import Result
 from reports.report import evaluate
 from service import problems
+from service.capacity import MAX_VALUES, MIB
 from service.schemas import EvaluateRequest, LabelledEmail, PostedEmail, ScoreRequest, UploadOptions
 from service.uploads import Upload
 from sources.errors import InputError
@@ -99,6 +100,8 @@ def evaluate_json(scorer: Scorer, body: bytes) -> bytes:
 
 
 def _parse(shape: TypeAdapter[Parsed], body: bytes) -> Parsed:
+    if len(body) > MIB and _has_too_many_values(body):
+        raise problems.too_many_emails()
     try:
         # PowerShell and Notepad begin a UTF-8 file with a byte order mark.
         return shape.validate_json(body.removeprefix(codecs.BOM_UTF8))
@@ -111,6 +114,14 @@ def _parse(shape: TypeAdapter[Parsed], body: bytes) -> Parsed:
             422, f"body: {faults[0]['msg']}. Send UTF-8 JSON here, or files to /v1/score/files."
         )
     raise problems.invalid(faults)
+
+
+def _has_too_many_values(body: bytes) -> bool:
+    """Count without parsing, since millions of tiny values would take gigabytes and a minute."""
+    unescaped = body.replace(b"\\\\", b"").replace(b'\\"', b"")
+    # A body that holds more strings than this is past the limit whatever the rest may be.
+    structure = b"".join(unescaped.split(b'"', 4 * MAX_VALUES)[::2])
+    return sum(map(structure.count, b",[{")) > MAX_VALUES
 
 
 def _email(place: int, posted: PostedEmail, responsive: bool | None = None) -> Email:

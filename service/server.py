@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from typing import cast
 
 import uvicorn
 from uvicorn.supervisors import Multiprocess
@@ -108,11 +109,29 @@ class _Alone(uvicorn.Server):
         self._announce()
 
 
+class _Lent:
+    """Arrives in a worker as the listener, which the worker's own children then do not inherit."""
+
+    def __init__(self, listener: socket.socket) -> None:
+        self._listener = listener
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return _uninheritable, (self._listener,)
+
+
+def _uninheritable(listener: socket.socket) -> socket.socket:
+    listener.set_inheritable(False)
+    return listener
+
+
 class _Several(Multiprocess):
+    _asked_to_stop = False
+
     def __init__(
         self, config: uvicorn.Config, listener: socket.socket, announce: Callable[[], None]
     ) -> None:
-        super().__init__(config, [listener])
+        super().__init__(config, [cast(socket.socket, _Lent(listener))])
+        self._listener = listener
         self._announce = announce
 
     def init_processes(self) -> None:
@@ -125,14 +144,12 @@ class _Several(Multiprocess):
     def terminate_all(self) -> None:
         super().terminate_all()
         # While this copy is open, new connections queue for workers that will never take them.
-        self.sockets[0].close()
+        self._listener.close()
 
     def run_or_fail(self) -> None:
         self.run()
         if not self._asked_to_stop:
             raise InputError("A worker could not start. The lines above say why.")
-
-    _asked_to_stop = False
 
     def handle_term(self) -> None:
         self._asked_to_stop = True

@@ -134,16 +134,13 @@ def _emails(files: list[tuple[str, bytes]], tally: Tally) -> Iterator[Email]:
         # Ids are made from names, and files from different folders can share one.
         seen[given] += 1
         name = given if seen[given] == 1 else f"{seen[given]}/{given}"
-        own = Tally()
+        own, reason = Tally(), "no mail in this file"
         try:
             yield from read_upload(name, content, own) if content.strip() else ()
         except NoTextColumnError:
-            # The reader's own message offers options that only the command line has.
-            raise HTTPException(
-                422, f"{name} has no rows under a column named email, text or body."
-            ) from None
+            reason = "no rows under a column named email, text or body"
         if own.emails:
             tally += own
         else:
             # Whoever sent this file took it for mail, so it must not vanish from the results.
-            yield Email(name, "", status="unreadable", reason="no mail in this file")
+            yield Email(name, "", status="unreadable", reason=reason)

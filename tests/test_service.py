@@ -161,6 +161,13 @@ def test_the_batch_limit(server):
     assert "10,000 emails" in reply.text
 
 
+def test_a_flood_of_values_is_refused_but_text_may_look_like_one(server):
+    flood = {"emails": [], **dict.fromkeys(map(str, range(200_000)), 0)}
+    assert server.client.post("/v1/score", json=flood).status_code == 413
+    assert server.client.post("/v1/score", json={"emails": [[[]] * 500_000]}).status_code == 413
+    assert len(score(server, "\\", json.dumps(flood), '\\"')["results"]) == 3
+
+
 @pytest.mark.parametrize("path", ["/v1/score", "/v1/score/files", "/sign-in"])
 @pytest.mark.parametrize("chunked", [False, True])
 def test_the_body_limit(server, path, chunked):
@@ -192,15 +199,16 @@ def test_every_upload_gets_a_result_of_its_own(server):
         ("a.eml", eml(LUNCH, attachment=b"%PDF-1.4 damaged")),
         ("empty.eml", b""),
         ("archive.pst", b"\0 damaged"),
+        ("headless.csv", f"{SECRET},1\nbids,0\n".encode()),
     ]
     results = upload(server, *files, data={"cutoff": "1e9"}).json()["results"]
     assert [(r["status"], r["flagged"]) for r in results] == [
         ("ok", False),
         ("partial", True),
-        ("unreadable", True),
-        ("unreadable", True),
+        *[("unreadable", True)] * 3,
     ]
-    assert len({result["id"] for result in results}) == 4
+    assert len({result["id"] for result in results}) == 5
+    assert "zebra" not in str(results)
 
 
 def test_upload_options_come_from_the_form_or_the_address(server):
@@ -228,10 +236,6 @@ def test_bad_uploads_are_refused(server):
     assert post("/v1/score/files", content=eml(BIDS)).status_code == 415
     assert upload(server, *[("a.eml", b"x")] * (MAX_FILES + 1)).status_code == 413
     assert upload(server, ("a.csv", b"text\n" + b"bids\n" * (MAX_EMAILS + 1))).status_code == 413
-    headless = upload(server, ("a.csv", f"{SECRET},1\nbids,0\n".encode()))
-    assert headless.status_code == 422
-    assert "a.csv" in headless.text
-    assert "zebra" not in headless.text
     whole = server.client.build_request("POST", "/", files=[("files", ("a.eml", eml(BIDS)))] * 2)
     kind = {"Content-Type": whole.headers["Content-Type"]}
     assert post("/v1/score/files", content=whole.read()[:-60], headers=kind).status_code == 400
