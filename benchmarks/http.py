@@ -16,8 +16,8 @@ from benchmarks.servers import Server, serving
 
 PEERS = ("-m", "benchmarks.http_peers")
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-CONNECTIONS = {1: 16, 256: 4}
-"""By the number of emails in a request."""
+CASES = ((1, 1), (1, 16), (256, 4))
+"""Emails in a request, and connections."""
 
 
 @dataclass(frozen=True)
@@ -28,23 +28,23 @@ class Round:
     """The server's microseconds for each email."""
 
 
-def measure(server: Server, requests: Path, batch: int, seconds: int) -> Round:
+def measure(server: Server, requests: Path, batch: int, connections: int, seconds: int) -> Round:
     process = psutil.Process(server.process.pid)
     before = sum(process.cpu_times()[:2])
-    outcome = load.wrk(server.url, requests, CONNECTIONS[batch], seconds)
+    outcome = load.wrk(server.url, requests, connections, seconds)
     spent = sum(process.cpu_times()[:2]) - before
-    if outcome.lost or set(outcome.statuses) != {"200"}:
+    if outcome.lost or set(outcome.statuses) - {"200"}:
         raise RuntimeError(f"Requests failed: {outcome}\n{server.log()}")
     # Requests that wrk left behind must not run on into the next server's turn.
     while process.cpu_percent(0.1) > 20:
         pass
     emails = outcome.requests * batch
-    return Round(outcome, emails / outcome.seconds, spent / emails * 1e6)
+    return Round(outcome, emails / outcome.seconds, spent / max(emails, 1) * 1e6)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=int, default=5, help="of each round")
+    parser.add_argument("--seconds", type=int, default=4, help="of each round")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--model", type=Path, help="default: train one on energy bids")
     parser.add_argument("--without-literal", action="store_true")
@@ -65,18 +65,21 @@ def main() -> None:
         servers = {name: stack.enter_context(start) for name, start in starts.items()}
         mean = sum(len(email.subject) + len(email.text) for email in mail) / len(mail)
         print(f"{len(mail):,} emails of {mean:,.0f} characters on average.\n")
-        print("| Emails a request | Service | Emails/s | Against careful ", end="")
-        print("| p50 ms | p99 ms | CPU µs an email |\n|--:|---|--:|--:|--:|--:|--:|")
-        for batch in CONNECTIONS:
+        print("| Emails a request | Connections | Service | Emails/s | Against careful ", end="")
+        print("| p50 ms | p99 ms | CPU µs an email |\n|--:|--:|---|--:|--:|--:|--:|--:|")
+        for batch, connections in CASES:
             bodies = (
                 load.raw("POST", "/v1/score", json={"emails": load.posted(mail[n : n + batch])})
                 for n in range(0, len(mail) - batch + 1, batch)
             )
             requests = load.write_requests(folder / "requests", bodies)
             for server in servers.values():
-                measure(server, requests, batch, seconds=2)
+                measure(server, requests, batch, connections, seconds=2)
             rounds = [
-                {name: measure(s, requests, batch, options.seconds) for name, s in servers.items()}
+                {
+                    name: measure(s, requests, batch, connections, options.seconds)
+                    for name, s in servers.items()
+                }
                 for _ in range(options.rounds)
             ]
             medians = {
@@ -87,9 +90,9 @@ def main() -> None:
             }
             for name, row in medians.items():
                 print(
-                    f"| {batch} | {name} | {row.rate:,.0f} "
-                    f"| {row.rate / medians['Careful build'].rate:.2f}x "
-                    f"| {row.outcome.p50:.1f} | {row.outcome.p99:.1f} | {row.cpu:,.0f} |",
+                    f"| {batch} | {connections} | {name} | {row.rate:,.0f} "
+                    f"| {row.rate / medians['Careful build'].rate:.3g}x "
+                    f"| {row.outcome.p50:,.2f} | {row.outcome.p99:,.2f} | {row.cpu:,.0f} |",
                     flush=True,
                 )
 

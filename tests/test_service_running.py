@@ -255,3 +255,26 @@ def test_stopping_lets_open_requests_finish(serve, bundle, tmp_path, workers, st
         assert server.process.wait(30) == 0
         until(lambda: not alive(children))
         assert len(server.log().splitlines()) == 1
+
+
+def test_a_matter_takes_tokens_and_scoring_takes_the_key(serve, mailsift, bundle, sample, tmp_path):
+    matter = tmp_path / "case.matter"
+    mailsift("review", "add", matter, sample, check=True)
+    token = mailsift("review", "token", matter, "Ann", check=True).stdout.strip()
+
+    def statuses(server, secret):
+        headers = {"Authorization": f"Bearer {secret}"}
+        paths = ("/v1/review/status", "/review/progress", "/v1/model", "/docs")
+        return [server.client.get(path, headers=headers).status_code for path in paths]
+
+    with serve("--model", bundle, "--matter", matter, env={"MAILSIFT_API_KEY": "key"}) as server:
+        assert statuses(server, token) == [200, 200, 401, 401]
+        assert statuses(server, "key") == [401, 401, 200, 200]
+        signed_in = server.client.post("/sign-in", data={"key": token})
+        assert signed_in.headers["Location"] == "/review"
+        assert statuses(server, "wrong") == [401] * 4
+        assert server.client.get("/v1/review/status").status_code == 200
+    with serve("--matter", matter) as server:
+        assert server.client.get("/").headers["Location"] == "/review"
+        assert server.client.get("/docs").status_code == 200
+        assert "--model" in server.client.post("/v1/score", json=EMAILS).json()["detail"]
