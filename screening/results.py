@@ -45,7 +45,7 @@ def write_results(results: Results, folder: Path) -> None:
 
     # Rows still to be decided are the ones that the reader came for.
     decided = [label is not None for label in results.labels]
-    order = np.lexsort([-results.verdicts.scores, decided])
+    order = np.lexsort((-results.verdicts.scores, np.array(decided)))
     top = order[: min(SHOWN, decided.count(False) or SHOWN)]
     report = {
         "version": VERSION,

@@ -23,7 +23,7 @@ from sources.tables import parse_label
 
 Codes = NDArray[np.int32]
 
-MOST_ROWS = 1_000_000
+MOST_ROWS = 500_000
 _LABELS = ("ACTION", "approved", "decision")
 _APPROVALS = {"approved", "approve", "granted", "grant", "allowed", "allow", "accepted"}
 _DENIALS = {"denied", "deny", "rejected", "reject", "refused", "declined", "revoked"}

@@ -43,20 +43,16 @@ class Correspondence:
         marked = (known == 1).astype(float)
         senders, readers = self.sent @ marked, self.received @ marked
 
-        def with_another(mail: sparse.csr_array, of_interest: Scores) -> Scores:
-            return np.where(marked, mail.T @ (of_interest > 1), mail.T @ (of_interest > 0))
-
         sent, received = self.sent.sum(axis=0), self.received.sum(axis=0)
-        # A sender is never among the recipients, so these two need no such care.
+        # A sender is never among the recipients, but a recipient is.
+        shared = np.where(marked, self.received.T @ (readers > 1), self.received.T @ (readers > 0))
         to_them, from_them = self.sent.T @ (readers > 0), self.received.T @ (senders > 0)
         figures = {
             "emails sent": np.where(self.found, sent, np.nan),
             "emails received": np.where(self.found, received, np.nan),
             "share of sent mail that went to persons of interest": share(to_them, sent),
             "share of received mail that came from persons of interest": share(from_them, received),
-            "share of received mail that persons of interest also got": share(
-                with_another(self.received, readers), received
-            ),
+            "share of received mail that persons of interest also got": share(shared, received),
         }
         if self.flagged is not None:
             figures["share of sent mail that is flagged"] = share(self.sent.T @ self.flagged, sent)

@@ -41,7 +41,8 @@ class Features:
 
     def matrix(self, known: Known) -> Scores:
         """A blank counts as none: no bonus, no mail."""
-        return np.nan_to_num(np.column_stack(list(self.given(known).values())))
+        matrix = np.column_stack(list(self.given(known).values()))
+        return np.where(np.isfinite(matrix), matrix, 0)
 
     def unlinked(self) -> "Features":
         columns = {name: each for name, each in self.columns.items() if name not in self.linked}
