@@ -102,10 +102,8 @@ def _counts(tally: "Tally") -> Iterator[str]:
         names = _some(tally.not_mail_names, tally.not_mail, 3)
         yield f"Not mail, and left out (`mailsift read --not-mail` lists them): {names}"
     if tally.unlisted:
-        yield (
-            f"Emails may be missing: {tally.unlisted:,} of the unreadable records stand for "
-            "an archive, mailbox or folder that could not be listed whole."
-        )
+        names = _some(tally.unlisted_reasons, tally.unlisted, 3)
+        yield f"Emails may be missing, since these could not be listed whole: {names}"
     yield (
         f"{tally.emails + tally.not_mail:,} found: {tally.ok:,} read, {tally.partial:,} partial, "
         f"{tally.unreadable:,} unreadable, {tally.not_mail:,} not mail."

@@ -124,12 +124,17 @@ def _tar_members(file: File, options: ReadOptions) -> Iterator[File]:
                 if member.isdir():
                     continue
                 content = archive.extractfile(member) if member.isfile() else None
-                blocks = read_blocks(content) if content else iter([b"link"])
+                blocks = read_blocks(content) if content else _link()
                 if member.issparse():
                     blocks = file.allowance.spending(blocks)
                 yield File(names.origin(member.name), blocks, allowance=file.allowance)
         while (zeros := stream.peek(1)) and not zeros[0]:
             stream.read(len(zeros) - len(zeros.lstrip(b"\0")))
+
+
+def _link() -> Iterator[bytes]:
+    yield b""
+    raise UnreadableError("a link inside an archive, which is never followed")
 
 
 def _zip_members(file: File, options: ReadOptions) -> Iterator[File]:

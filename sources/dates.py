@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 _NUMERIC = re.compile(r"(\d{1,4})([./-])(\d{1,2})\2(\d{1,4})(?:,?\s+(.+))?")
 _CLOCK = re.compile(r"(\d{1,2}):(\d\d)(?::(\d\d))?\s*([AP]M)?\s*(.*)", re.IGNORECASE)
@@ -10,7 +10,7 @@ _CLOCK = re.compile(r"(\d{1,2}):(\d\d)(?::(\d\d))?\s*([AP]M)?\s*(.*)", re.IGNORE
 
 def parse_date(text: str, day_first: bool | None = None) -> datetime | None:
     """None if unreadable, or if day and month cannot be told apart. With no zone, UTC."""
-    if not text:
+    if not text or len(text) > 200:
         return None
     try:
         found = _parse(text, day_first)
@@ -34,6 +34,9 @@ def day_comes_first(dates: Iterable[str]) -> bool | None:
 def _parse(text: str, day_first: bool | None) -> datetime:
     from email.utils import parsedate_to_datetime
 
+    if re.fullmatch(r"[2-5]\d{4}(\.\d+)?", text):
+        # A spreadsheet's count of days.
+        return datetime(1899, 12, 30) + timedelta(seconds=round(float(text) * 86_400))
     numeric = _NUMERIC.fullmatch(text)
     if re.match(r"\d{4}-?\d\d-?\d\d($|T| \d\d:[\d:.+Z-]+$)", text):
         return datetime.fromisoformat(text)

@@ -16,7 +16,7 @@ from sources.errors import InputError
 COLUMN, QUOTE, NEWLINE, VALUES = "\x14", "þ", "®", ";"
 """The Concordance dialect."""
 
-_LINE_END = rb"\r*\n|\r"
+_LINE_END = rb"\r{0,2}\n|\r"
 
 
 class _Grammar(NamedTuple):

@@ -46,9 +46,8 @@ def add_document(
         _add_pdf(draft, data)
     elif (unpacked := decompressed(file)) is not file:
         draft.count_part()
-        data = unpacked.whole()
-        draft.budget.unpack(len(data))
-        attach_file(draft, unpacked.origin.name, data)
+        content = File(unpacked.origin, draft.budget.unpacking(unpacked.blocks())).whole()
+        attach_file(draft, unpacked.origin.name, content)
     elif data.startswith(b"{\\rtf"):
         draft.add_text(rtf_text(data))
     elif data and suffix in _NEVER_TEXT:

@@ -1,7 +1,8 @@
 """An email being put together from its parts, whatever format they come from."""
 
 import re
-from collections.abc import Iterator
+import time
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import reduce
@@ -28,6 +29,12 @@ class Budget:
     parts: int = 0
     unpacked: int = 0
     characters: int = 0
+    started: float = field(default_factory=time.monotonic)
+
+    def unpacking(self, blocks: Iterable[bytes]) -> Iterator[bytes]:
+        for block in blocks:
+            self.unpack(len(block))
+            yield block
 
     def unpack(self, size: int) -> None:
         self.unpacked += size
@@ -60,6 +67,8 @@ class Draft:
         self.budget.parts += 1
         if self.budget.parts > limits.PARTS:
             raise UnreadableError(f"more than the limit of {limits.PARTS:,} attachments")
+        if time.monotonic() - self.budget.started > limits.MESSAGE_SECONDS:
+            raise UnreadableError(f"past the limit of {limits.MESSAGE_SECONDS} seconds")
 
     def inner(self) -> "Draft":
         """A draft for a message or a file inside this one."""

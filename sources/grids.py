@@ -11,15 +11,13 @@ from sources.charsets import decode
 from sources.errors import missing_extra
 from sources.options import ReadOptions
 from sources.streams import File
-from sources.tables import Batch, Header, Row, Sheet, find_header
-
-_SAMPLE_ROWS = 200
+from sources.tables import SAMPLE_ROWS, Batch, Header, Row, Sheet, find_header
 
 
 def grid_sheets(file: File, options: ReadOptions, expect: Sequence[str]) -> Iterator[Sheet]:
     if file.head.startswith(b"PAR1"):
         rows = _parquet_rows(file)
-        sample = list(islice(rows, _SAMPLE_ROWS))
+        sample = list(islice(rows, SAMPLE_ROWS))
         if sample:
             yield Sheet(sample[0][1], sample, held_batches(chain(sample, rows)))
         return
@@ -34,7 +32,7 @@ def grid_sheets(file: File, options: ReadOptions, expect: Sequence[str]) -> Iter
             top, names = lines[find_header((cells for _, cells in lines), expect)]
             header = tuple(name.strip() for name in names)
         body = [(number, header, cells) for number, cells in lines if number > top]
-        yield Sheet(header, body[:_SAMPLE_ROWS], held_batches(body))
+        yield Sheet(header, body[:SAMPLE_ROWS], held_batches(body))
 
 
 def held_batches(rows: Iterable[Row]) -> Iterator[Batch]:

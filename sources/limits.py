@@ -18,5 +18,8 @@ UNPACKED_BYTES = 500 * MB
 EXPANSION = 200
 """A compressed source may unpack to this many times its size, plus EXPANSION_GRACE."""
 EXPANSION_GRACE = 256 * MB
+MESSAGE_SECONDS = 300
+MESSAGE_LINES = 4_000_000
+"""In a message with parts, which the standard library holds line by line."""
 DOCUMENT_SECONDS = 60
 DOCUMENT_MEMORY = 2_048 * MB

@@ -10,12 +10,20 @@ from sources.origin import Origin
 from sources.record import Email
 from sources.streams import File, Piece, Span, load, ready, too_large
 
-# Writers often fail to escape "From " in a body, so the word alone starts nothing. A separator
-# has a date and then a header, or is only a sender and then a header that a mail program writes.
-_SEPARATOR = (
-    rb"From (?:[^\n]{0,300}?\d:\d\d[^\n]{0,60}\n>?[!-9;-~]{1,100}:"
-    rb"|\S{0,300} +[A-Z][a-z]{2} [A-Z][a-z]{2} +\d\d? [\d:]{5,8} [^\n]{4,20}\n"
-    rb"|\S{0,300} ?\r?\n(?i:From|Date|Received|Return-Path|Message-ID|X-[\w-]{1,50}):)"
+# Writers often fail to escape "From " in a body, so the word alone starts nothing.
+_DATED = (
+    rb"[^\n]{0,300}? (?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? +(?:[A-Z][a-z]{2} +\d|\d\d? [A-Z])"
+    rb"|\d{4}-\d\d-\d\d)[^\n]{0,20}\d:\d\d[^\n]{0,60}\n"
+)
+_SEPARATOR = b"From(?= )(?:%b)" % b"|".join(
+    [
+        # A sender and a date, then any header or an empty message.
+        _DATED + rb"(?:>?[!-9;-~]{1,100}:|>From |\r?\n)",
+        # A sender alone, then a usual header.
+        rb" (?:[^\s@]{0,150}@\S{1,150}|MAILER-DAEMON|-|) ?\r?\n(?i:From|To|Date|Subject):",
+        # Anything, then a header that nobody types.
+        rb"[^\n]{1,300}\n(?i:Received|Return-Path|Delivered-To|Message-ID|X-[\w-]{1,50}):",
+    ]
 )
 _FIRST = re.compile(rb"(?:\xef\xbb\xbf)?\s{0,100}(?=" + _SEPARATOR + rb")")
 _NEXT = re.compile(rb"\n(?=" + _SEPARATOR + rb")")

@@ -2,12 +2,15 @@
 
 import binascii
 import re
+from contextlib import suppress
 from email.errors import CloseBoundaryNotFoundDefect
 from email.message import Message
 from email.parser import Parser
 
+from sources import limits
 from sources.attachments import attach_file
 from sources.charsets import decode
+from sources.documents import is_binary
 from sources.drafts import Budget, Draft
 from sources.errors import UnreadableError
 from sources.headers import decode_base64, decode_words, header_fields
@@ -20,6 +23,8 @@ _USUAL = re.compile(r"(?i)(content-[\w-]+|mime-version|message-id|x-[\w-]+):")
 _HEADER = re.compile(r"[!-9;-~]+:|[ \t]|From ")
 _HEAD_END = re.compile(rb"\n\r?\n")
 _FIELD = re.compile(r"^([!-9;-~]+):[ \t]*(.*(?:\n[ \t].*)*)\n?", re.MULTILINE)
+_PARAMETERS = 4096
+_BOUNDARIES = 20 * limits.PARTS
 _BODIES = ("text/plain", "text/html", "text/rtf", "text/enriched", "text/richtext")
 _PREAMBLE = re.compile(r"MIME|multi-?part|mail reader|formatted", re.IGNORECASE)
 
@@ -39,7 +44,7 @@ def add_message(draft: Draft, data: bytes, charset: str | None = None) -> None:
         data, charset = decode(data).encode(), "utf-8"
     if b"\n" not in data:
         data = data.replace(b"\r", b"\n")
-    message = _parse(data.removeprefix(b"\xef\xbb\xbf").lstrip())
+    message = _parse(draft, data.removeprefix(b"\xef\xbb\xbf").lstrip())
     if not message.keys():
         if b"\0" in data or not data.strip():
             raise UnreadableError("damaged" if data.strip() else "the message is empty")
@@ -47,26 +52,31 @@ def add_message(draft: Draft, data: bytes, charset: str | None = None) -> None:
     _Walk(charset).message(draft, message)
 
 
-def _parse(data: bytes) -> Message:
+class _Part(Message):
+    def set_raw(self, name: str, value: str) -> None:
+        # The library's time to split parameters grows with the square of their length.
+        is_overlong = len(value) > _PARAMETERS and name.lower().startswith("content-")
+        super().set_raw(name, value[:_PARAMETERS] if is_overlong else value)
+
+
+def _parse(draft: Draft, data: bytes) -> Message:
     """The library's parser goes line by line, so a body with no parts in it is kept from it."""
     end = _HEAD_END.search(data)
     head = _as_text(data[: end.start() + 1] if end else data)
-    message = Message()
+    message = _Part()
     position = 0
     while field := _FIELD.match(head, position):
         message.set_raw(field[1], field[2].rstrip("\r"))
         position = field.end()
     body = _as_text(data[end.end() :]) if end else ""
-    if position == len(head) and message.get_content_maintype() not in ("multipart", "message"):
-        message.set_payload(body)
-        return message
-    if position and position < len(head) and end:
-        head = _mended(head)
-    text = f"{head}\n{body}" if end else head
-    try:
-        return Parser().parsestr(text)
-    except RecursionError:
-        return Parser().parsestr(text, headersonly=True)
+    if position < len(head) or message.get_content_maintype() in ("multipart", "message"):
+        if data.count(b"\n") <= limits.MESSAGE_LINES and data.count(b"\n--") <= _BOUNDARIES:
+            whole_head = _mended(head) if 0 < position < len(head) and end else head
+            with suppress(RecursionError):
+                return Parser(_Part).parsestr(f"{whole_head}\n{body}" if end else head)
+        draft.faults.append("its parts pass the limits on number and nesting")
+    message.set_payload(head[position:] + body)
+    return message
 
 
 def _mended(head: str) -> str:
@@ -175,6 +185,7 @@ class _Walk:
             part.get_content_type() in _BODIES
             and part.get_content_disposition() != "attachment"
             and not self._name(part)
+            and not _is_mislabelled(part)
         )
 
     def _body(self, part: Message) -> str:
@@ -202,6 +213,14 @@ class _Walk:
         label = self._charset or part.get_content_charset()
         text = decode(_as_bytes(value), "utf-8")
         return decode(_as_bytes(value), label) if "\ufffd" in text else text
+
+
+def _is_mislabelled(part: Message) -> bool:
+    """A part with no type counts as text, whatever it holds."""
+    if _transfer_encoding(part) != "base64" or "16" in (part.get_content_charset() or ""):
+        return False
+    start = decode_base64(_as_bytes(_payload(part)[:2000]))
+    return start.startswith(b"%PDF") or (b"\0" in start and is_binary(start))
 
 
 def _parts(whole: Message) -> list[Message]:

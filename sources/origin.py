@@ -40,9 +40,9 @@ class Origin(NamedTuple):
         )
 
     def as_mailbox(self, custodian: str | None) -> "Origin":
-        """A mailbox is its owner's by name, unless it has a name such as Inbox."""
+        """A mailbox is its owner's by name, unless it is named like a folder, such as Inbox."""
         own = stem(self.name)
-        if _MAIL_FOLDER.fullmatch(own) or _WRAPPER.fullmatch(own):
+        if own == self.name or _MAIL_FOLDER.fullmatch(own) or _WRAPPER.fullmatch(own):
             own = self.custodian or own
         return self._replace(custodian=custodian or own)
 

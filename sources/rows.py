@@ -26,6 +26,7 @@ from sources.streams import File, Piece, ready
 from sources.tables import Batch, Header, Sheet, fitted, parse_label, sheets, too_many_cells
 
 _EXCEL_CELL_LIMIT = 32_767
+_TOTAL = re.compile(r"(grand )?totals?:?", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -115,12 +116,14 @@ def _emails(layout: _Layout, batch: Batch, first: int) -> Iterator[Email]:
             label = None if columns.label is None else parse_label(cells[columns.label])
         except InputError as error:
             raise InputError(f"{origin.source}, line {line}: {error}.") from None
-        own_id = "" if columns.id is None else cells[columns.id]
-        text = "" if columns.text is None else unix_lines(cells[columns.text])
+        own_id = "" if columns.id is None else cells[columns.id].strip()
+        text = "" if columns.text is None else _tidy(cells[columns.text])
+        if not text and _TOTAL.fullmatch(cells[0]) and not layout.is_load_file:
+            continue
         email = Email(
-            own_id if own_id.strip() else f"{origin.id}#{number}",
+            own_id or f"{origin.id}#{number}",
             text,
-            "" if columns.subject is None else cells[columns.subject],
+            "" if columns.subject is None else _tidy(cells[columns.subject]),
             f"{origin.source}#{number}",
             custodian=origin.custodian,
             responsive=label,
@@ -134,7 +137,7 @@ def _emails(layout: _Layout, batch: Batch, first: int) -> Iterator[Email]:
                 email = loadfile.with_files(email, *named, origin, layout.options)
         elif columns.text is None:
             fault = fault or "the row has no text field"
-        elif len(text) == _EXCEL_CELL_LIMIT:
+        elif len(cells[columns.text]) == _EXCEL_CELL_LIMIT:
             fault = "the text fills a spreadsheet cell, so it was probably cut"
         if looks_like_mime(email.text):
             from sources.mime import read_message
@@ -161,6 +164,10 @@ def _reshaped(
     if columns.text is not None:
         shifted[columns.text] = "\n".join(cells)
     return shifted, f"line {line} has {len(cells)} fields under {width} columns"
+
+
+def _tidy(text: str) -> str:
+    return unix_lines(text).replace("\xa0", " ").strip()
 
 
 def _cell(cells: list[str], column: int | None) -> str:

@@ -21,6 +21,7 @@ Row = tuple[int, Header, list[str]]
 SUFFIXES = {".csv", ".tsv", ".tab", ".dat", ".jsonl", ".ndjson", ".json", ".parquet"}
 WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 HEADER_WITHIN = 50
+SAMPLE_ROWS = 200
 
 _LABELS = dict.fromkeys(["1", "true", "yes", "y", "responsive"], True) | dict.fromkeys(
     ["0", "false", "no", "n", "nonresponsive", "notresponsive"], False
@@ -94,7 +95,8 @@ def parse_label(text: str) -> bool | None:
     word = text.strip()
     if word in _LABELS:
         return _LABELS[word]
-    word = re.sub(r"[\W_]+(?=[a-z])|(?<=[01])[.,]0+$|^'", "", word.lower())
+    word = re.sub(r"[\W_]+(?=[a-z])|^'", "", word.lower())
+    word = re.sub(r"(?<=^[01])([.,]0+)?(e0+|e[+-]0+)?$", "", word)
     if word in _LABELS:
         return _LABELS[word]
     if word in ("", "nan", "na", "null"):

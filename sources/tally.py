@@ -17,6 +17,7 @@ class Tally:
     not_mail: int = 0
     unlisted: int = 0
     """The unreadable records that each stand for an unknown number of emails."""
+    unlisted_reasons: list[str] = field(default_factory=list)
     not_mail_names: list[str] = field(default_factory=list)
     """The first NAMES_KEPT. `reader.find_not_mail` gives them all."""
     custodians: Counter[str] = field(default_factory=Counter)
@@ -40,6 +41,8 @@ class Tally:
         else:
             self.unreadable += 1
             self.unlisted += item.unlisted
+            if item.unlisted and len(self.unlisted_reasons) < NAMES_KEPT:
+                self.unlisted_reasons.append(f"{item.id} ({item.reason})")
 
     def __iadd__(self, other: "Tally") -> Self:
         self.ok += other.ok
@@ -47,7 +50,8 @@ class Tally:
         self.unreadable += other.unreadable
         self.not_mail += other.not_mail
         self.unlisted += other.unlisted
-        self.not_mail_names += other.not_mail_names[: NAMES_KEPT - len(self.not_mail_names)]
+        self.unlisted_reasons = (self.unlisted_reasons + other.unlisted_reasons)[:NAMES_KEPT]
+        self.not_mail_names = (self.not_mail_names + other.not_mail_names)[:NAMES_KEPT]
         self.custodians.update(other.custodians)
         self.bytes_read += other.bytes_read
         return self

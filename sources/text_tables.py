@@ -3,10 +3,10 @@
 import codecs
 import json
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
-from itertools import islice, tee
+from itertools import chain, islice, tee
 from typing import NamedTuple
 
 from sources import limits
@@ -16,11 +16,10 @@ from sources.errors import InputError
 from sources.grids import cell_text, held_batches
 from sources.options import ReadOptions
 from sources.streams import File, Span, load
-from sources.tables import Batch, Header, Row, Sheet, all_keys, find_header
+from sources.tables import SAMPLE_ROWS, Batch, Header, Row, Sheet, all_keys, find_header
 
 _DELIMITERS = (COLUMN, "\t", ",", ";", "|", "¶")
 _NO_DELIMITER = "\x1f"
-_SAMPLE_ROWS = 200
 _LINE = re.compile(rb"[^\r\n]+")
 # Numbers stay as written, so that an id keeps its digits.
 _JSON = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: "", strict=False)
@@ -37,11 +36,8 @@ def text_sheets(file: File, options: ReadOptions, expect: Sequence[str]) -> Iter
         raise file.fault
     if re.match(rb"\[\s*[{\]]", opening):
         yield _json_array(file, start, encoding)
-    elif re.match(rb'\{\s*["}]', opening):
-        read = partial(_json_rows, encoding, file.origin.source)
-        sample = _sample(read, file.head[start:])
-        batches = _batches(file, start, b"\n", _whole_lines, read)
-        yield Sheet(all_keys(sample), sample, batches, is_json=True)
+    elif re.match(rb'\{\s*["}]', opening) or (opening and file.suffix in (".jsonl", ".ndjson")):
+        yield _json_lines(file, start, encoding)
     elif file.head[start:].strip():
         yield _delimited(file, start, encoding, options.columns, expect)
 
@@ -93,7 +89,7 @@ def _delimited(
     read = partial(_delimited_rows, dialect, header, file.origin.source)
     batches = _batches(file, start, dialect.newline, dialect.whole_rows, read)
     is_load_file = file.suffix == ".dat" or dialect.quote == QUOTE
-    return Sheet(header, _sample(read, head[start:]), batches, is_load_file)
+    return Sheet(header, _sample(read(head[start:], 1)), batches, is_load_file)
 
 
 class _Split(NamedTuple):
@@ -148,11 +144,11 @@ def _delimited_rows(
             yield number, header, cells
 
 
-def _sample(read: _Reader, data: bytes) -> list[Row]:
+def _sample(source: Iterable[Row]) -> list[Row]:
     """The first rows. A fault is left for the real read to report, since the data may be cut."""
     rows: list[Row] = []
     with suppress(InputError):
-        rows.extend(islice(read(data, 1), _SAMPLE_ROWS))
+        rows.extend(islice(source, SAMPLE_ROWS))
     return rows
 
 
@@ -186,17 +182,35 @@ def _batches(
         wanted = min(2 * size, limits.MESSAGE_BYTES + 1)
     data = b"".join(held)
     # The line ends close a last row that has none.
-    rows = whole_rows(data + b"\n\n")[1]
+    rows = whole_rows(data + newline * 2)[1]
     yield Batch(size, rows, partial(read, file.span(start, data), line))
 
 
-def _whole_lines(data: bytes) -> tuple[int, int]:
-    end = data.rfind(b"\n") + 1
-    return end, sum(bool(line) and not line.isspace() for line in data[:end].split(b"\n"))
+def _json_lines(file: File, start: int, encoding: str) -> Sheet:
+    newline = b"\r" if b"\r" in file.head and b"\n" not in file.head else b"\n"
+    read = partial(_json_rows, encoding, newline, file.origin.source)
+    batches = _batches(file, start, newline, partial(_whole_lines, newline), read)
+    first = []
+    for batch in batches:
+        first.append(batch)
+        if batch.rows:
+            break
+    sample = _sample(first[-1].read())
+    # Most .json files are not tables at all. In the others, a faulty first line is the cause.
+    if not sample and file.suffix != ".json":
+        sample = list(first[-1].read())
+    return Sheet(all_keys(sample), sample, chain(first, batches), is_json=True)
 
 
-def _json_rows(encoding: str, name: str, data: Span | bytes, first: int) -> Iterator[Row]:
-    for number, line in enumerate(load(data).split(b"\n"), first):
+def _whole_lines(newline: bytes, data: bytes) -> tuple[int, int]:
+    end = data.rfind(newline) + 1
+    return end, sum(bool(line) and not line.isspace() for line in data[:end].split(newline))
+
+
+def _json_rows(
+    encoding: str, newline: bytes, name: str, data: Span | bytes, first: int
+) -> Iterator[Row]:
+    for number, line in enumerate(load(data).split(newline), first):
         if line and not line.isspace():
             try:
                 text = line.decode(encoding).lstrip("\ufeff")
@@ -219,7 +233,7 @@ def _json_array(file: File, start: int, encoding: str) -> Sheet:
         raise misfit(name, encoding) from None
     except (ValueError, RecursionError):
         raise InputError(f"{name} is not a whole JSON list of objects.") from None
-    return Sheet(all_keys(rows), rows[:_SAMPLE_ROWS], held_batches(rows), is_json=True)
+    return Sheet(all_keys(rows), rows[:SAMPLE_ROWS], held_batches(rows), is_json=True)
 
 
 def _json_row(number: int, found: object) -> Row:
