@@ -68,17 +68,23 @@ def add(
     Labels in a table become decisions. It is safe to repeat, to run again after a crash, and to
     run while people review. With no SRC it makes an empty matter, or only changes the settings.
     """
+    from models.bundle import load_model
     from review import ingest, ranker, start, wording
+    from review.counsel import add as add_counsel
+    from review.counsel import read_entries
 
+    entries = read_entries(counsel or [])
+    trained = load_model(model) if model else None
     with _opened_or_made(path) as matter:
-        _add_counsel(matter, counsel)
         start.set_words(matter, _user(), request, search)
+        add_counsel(matter, _user(), entries)
         if sources:
             with reading(sources) as tally:
                 added = ingest.add_sources(matter, _user(), sources, options, tally, workers)
             typer.echo("\n".join(wording.addition(added)), err=True)
-        if model:
-            start.set_model(matter, _user(), model)
+        _warn_of_unused_counsel(matter, entries)
+        if trained:
+            start.set_model(matter, _user(), trained)
         ranker.rank_once(matter)
         typer.echo(
             f"Distinct emails in the matter: {matter.size():,}. "
@@ -197,11 +203,14 @@ def export(
     go decisions.csv, overlay.dat, privilege-log.csv, methods.html, training.csv and audit-log.csv.
     """
     from review import wording
+    from review.counsel import add as add_counsel
+    from review.counsel import read_entries
     from review.exports import folder
     from review.matter import open_matter
 
     with open_matter(path) as matter:
-        _add_counsel(matter, counsel)
+        add_counsel(matter, _user(), entries := read_entries(counsel or []))
+        _warn_of_unused_counsel(matter, entries)
         done = folder.export(matter, _user(), out, only or list(Part), waive_privilege)
     found, lines = done.status, [f"Wrote {out}."]
     if not only or Part.PRODUCTION in only:
@@ -273,31 +282,30 @@ def simulate(
 
 @contextmanager
 def _opened_or_made(path: Path) -> Iterator["Matter"]:
-    """A first `add` that fails before any mail is in leaves no file behind."""
+    """A first `add` that is refused before any mail is in leaves no file behind."""
     from review.matter import open_matter
 
-    keep = path.exists()
+    empty = not path.exists()
     try:
         with open_matter(path, create=True) as matter:
             try:
-                keep, existed = True, keep
                 yield matter
-            except InputError:
-                keep = existed or matter.size() > 0
-                raise
-    finally:
-        if not keep and path.exists():
+            finally:
+                # Should the count itself fail, the file is kept.
+                made, empty = empty, False
+                empty = made and not matter.size()
+    except (InputError, OSError):
+        if empty and path.exists():
             path.unlink()
+        raise
 
 
-def _add_counsel(matter: "Matter", entries: list[str] | None) -> None:
+def _warn_of_unused_counsel(matter: "Matter", entries: list[str]) -> None:
     from review import counsel
 
-    if entries:
-        counsel.add(matter, _user(), map(counsel.entry_or_file, entries))
-        for term, count in counsel.terms(matter).items():
-            if not count and matter.size():
-                _say(f"No email mentions {term}. Check its spelling.", err=True)
+    for term, count in counsel.terms(matter).items():
+        if term in entries and not count and matter.size():
+            _say(f"No email mentions {term}. Check its spelling.", err=True)
 
 
 def _counts(found: "Status") -> list[str]:

@@ -1,6 +1,5 @@
 """The list of counsel, and the mail that mentions anyone on it."""
 
-import os
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -15,6 +14,7 @@ LONGEST_TERM = 200
 
 _ADDRESS = re.compile(r"[^\s<>(),\"]*@[^\s<>(),\"]+")
 _DOMAIN = re.compile(r"(?:https?://)?(?:www\.|\*\.)?((?:[\w-]+\.)+\w{2,})/?")
+_FILE_SUFFIXES = (".txt", ".csv", ".tsv", ".xlsx", ".docx")
 _TITLES = frozenset(
     ["mr", "mrs", "ms", "dr", "esq", "jr", "sr", "ii", "iii", "qc", "kc", "llp", "llc", "pc", "and"]
 )
@@ -62,12 +62,16 @@ def catch_up(matter: Matter) -> None:
                 matter.run("UPDATE counsel SET searched = ? WHERE term = ?", [matter.size(), term])
 
 
-def entry_or_file(entry: str) -> str:
-    """The entry itself, or the text of the file that it names."""
+def read_entries(entries: Iterable[str]) -> list[str]:
+    """As `parse`, where an entry may also name a text file of them."""
+    return parse(map(_text_of, entries))
+
+
+def _text_of(entry: str) -> str:
     path = Path(entry)
     # Taken for a domain, a file's name would match nothing, and privileged mail would go out.
-    if path.suffix.lower() in (".txt", ".csv", ".tsv") or os.path.isfile(entry):  # noqa: PTH113
-        text = decode(path.read_bytes(), None)
+    if path.suffix.lower() in _FILE_SUFFIXES or (len(entry) <= LONGEST_TERM and path.is_file()):
+        text = decode(path.read_bytes())
         if "\0" in text or not words.has_word(text):
             raise InputError(f"{path} is not a text file with one of counsel on each line.")
         return text
@@ -143,17 +147,10 @@ def _save(matter: Matter, reviewer: str, wanted: list[str]) -> None:
     wanted = [term for term in dict.fromkeys(wanted) if words.has_word(term)]
     if set(wanted) == set(earlier):
         return
-    action = log.begin(matter, reviewer, "setup")
-    action.record(None, "counsel", "; ".join(earlier), "; ".join(wanted))
+    log.begin(matter, reviewer, "setup").record(
+        None, "counsel", "; ".join(earlier), "; ".join(wanted)
+    )
     matter.run_many("DELETE FROM counsel WHERE term = ?", [[t] for t in earlier if t not in wanted])
     new = [term for term in wanted if term not in earlier]
     matter.run_many("INSERT INTO counsel (term) VALUES (?)", [[term] for term in new])
     catch_up(matter)
-    # Whoever cleared these did not know that this person was counsel.
-    for term in new:
-        for number in matter.column(
-            "SELECT number FROM mentions JOIN emails ON number = email "
-            "WHERE term = ? AND privileged = 0",
-            [term],
-        ):
-            action.change(number, "privileged", None)

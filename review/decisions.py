@@ -1,5 +1,6 @@
 """Records and undoes reviewers' decisions. One that has returned is on the disk."""
 
+import json
 import sqlite3
 from dataclasses import dataclass
 
@@ -50,6 +51,8 @@ def decide(matter: Matter, reviewer: str, number: int, version: int, decision: D
         )
         changes = _changes(email, decision, sampled)
         _check(matter, email, version, decision, changes, served)
+        if decision.privileged is False:
+            changes["checked"] = json.dumps(sorted(privilege.marks(matter, number)))
         action = log.begin(matter, reviewer, "sample" if sampled else served or DIRECT)
         for field, value in changes.items():
             action.change(number, field, value)

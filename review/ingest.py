@@ -1,5 +1,6 @@
 """Adds mail to a matter: on every core, in input order, and with no effect when repeated."""
 
+import re
 import time
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -22,6 +23,7 @@ from sources.tally import Tally
 
 _BATCH = 250
 """Emails to a transaction: few enough that reviewers do not notice the wait for it."""
+_POSITION = re.compile(r"(?<!#)#[^#/]+$")
 
 
 @dataclass
@@ -87,7 +89,9 @@ class _Load:
         self._reviewer = reviewer
         self._names = list(dict.fromkeys(map(valid, names)))
         self._added = Added()
-        self._unlisted: Counter[str] = Counter()
+        self._gaps: list[str] = matter.column("SELECT path FROM unlisted")
+        self._reread: set[str] = set()
+        self._unlisted: set[str] = set()
         self._not_mail: Counter[str] = Counter()
 
     def save(self, emails: Iterable[store.Prepared], tally: Tally) -> None:
@@ -111,6 +115,9 @@ class _Load:
         privilege.catch_up(matter)
         with matter.writing():
             self._note_sources(finished=True)
+            # Only a repaired archive closes a gap. One that was merely taken away does not.
+            mended = self._reread - self._unlisted
+            matter.run_many("DELETE FROM unlisted WHERE path = ?", [[gap] for gap in mended])
             if added.new or added.duplicates:
                 action = log.begin(matter, self._reviewer, "setup")
                 action.record(None, "emails", matter.size() - added.new, matter.size())
@@ -130,8 +137,11 @@ class _Load:
         added.new += new
         added.duplicates += another and not new
         added.known += not another
+        file = _POSITION.sub("", copy.source)
+        self._reread.update(gap for gap in self._gaps if f"{file}/".startswith(f"{gap}/"))
         if email.unlisted:
-            self._unlisted[self._source_of(copy.source)] += 1
+            self._unlisted.add(file)
+            matter.run("INSERT OR IGNORE INTO unlisted VALUES (?)", [file])
         if email.responsive is not None:
             added.labels[labels.take(matter, self._reviewer, number, email.responsive)] += 1
 
@@ -140,6 +150,6 @@ class _Load:
 
     def _note_sources(self, finished: bool) -> None:
         self._matter.run_many(
-            "REPLACE INTO sources VALUES (?, ?, ?, ?)",
-            [(name, finished, self._unlisted[name], self._not_mail[name]) for name in self._names],
+            "REPLACE INTO sources VALUES (?, ?, ?)",
+            [(name, finished, self._not_mail[name]) for name in self._names],
         )

@@ -20,7 +20,6 @@ Hashes = NDArray[np.uint64]
 _REPLY = re.compile(r"(?:\s*(?:(?:re|fwd?|aw|wg|sv|vs|tr|rv|antw)(?:\[\d+\])?\s*:|\[ext\w*\]))*")
 _ADDRESS = re.compile(r"(?<![^\s<\"'])[^\s<>\"'@]+@[^\s<>\"']+")
 _PUNCTUATION = bytes.maketrans(string.punctuation.encode(), b" " * len(string.punctuation))
-_HEAD_END = re.compile(rb"\r?\n\r?\n")
 # Eight bands of four find 98% of the pairs that share 80% of their shingles.
 _BANDS, _ROWS = 8, 4
 _MIXERS = np.frombuffer(hashlib.shake_128(b"mailsift").digest(8 * _BANDS * _ROWS), "<u8") | 1
@@ -39,11 +38,11 @@ def fingerprint(email: Email) -> bytes:
         [(each.name, digest(each).hex()) for each in email.attachments],
     ]
     # Mail that was not read whole may differ in just the part that was not read.
-    if email.status != "ok" and email.original is None:
-        parts.append([email.id, email.source])
-    elif email.status != "ok" and email.original is not None:
-        unread = _HEAD_END.split(email.original, 1)[-1] if email.date else email.original
-        parts.append(hashlib.sha256(unread).hexdigest())
+    faulty = [each for each in email.attachments if each.status != "ok"]
+    compared = date and faulty and all(each.original for each in faulty)
+    if email.status != "ok" and not compared:
+        original = email.original
+        parts.append(hashlib.sha256(original).hexdigest() if original else [email.id, email.source])
     return hashlib.sha256(json.dumps(parts).encode()).digest()
 
 

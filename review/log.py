@@ -45,7 +45,7 @@ class Action:
         )
 
     def change(self, email: int, field: str, value: Value) -> None:
-        """Set `responsive`, `privileged` or `skipped`, or the email's `code` in the open sample."""
+        """Set one of the email's decisions, or its `code` in the open sample."""
         earlier = current(self.matter, email, field)
         if earlier == value:
             return
@@ -91,6 +91,8 @@ def described(field: str, value: Value) -> str:
     """A change to an email, in a word or two."""
     if field == "note":
         return "note added" if value else "note removed"
+    if field == "checked":
+        return "privilege marks checked"
     if field == "skipped":
         return "skipped" if value else "no longer skipped"
     if value is None:

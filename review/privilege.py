@@ -17,37 +17,49 @@ _BOILERPLATE = 100
 # so that no order of adding mail, naming counsel and deciding can leave one out.
 _KIN = "SELECT p.number FROM {} WHERE p.privileged = 1 AND p.number != e.number AND {}"
 _TIES = {
-    "Mentions counsel: {}": "SELECT term FROM mentions WHERE email = e.number",
-    "In the thread of privileged {}": _KIN.format("emails p", "p.thread = e.thread"),
-    "A near-duplicate of privileged {}": _KIN.format("emails p", "p.near = e.near"),
-    "Shares a passage with privileged {}": _KIN.format(
+    "in the thread of": _KIN.format("emails p", "p.thread = e.thread"),
+    "a near-duplicate of": _KIN.format("emails p", "p.near = e.near"),
+    "shares a passage with": _KIN.format(
         "quotes q CROSS JOIN emails p ON p.number = q.quoted", "q.email = e.number"
     ),
-    "Shares an attachment with privileged {}": _KIN.format(
+    "shares an attachment with": _KIN.format(
         "attachments a CROSS JOIN attachments b USING (digest) "
         "CROSS JOIN emails p ON p.number = b.email",
         # A logo has no text and was read whole.
         "a.email = e.number AND (a.text != '' OR a.status != 'ok')",
     ),
-    "Not read whole, so counsel may be in the rest": (
-        "SELECT '' FROM counsel WHERE e.status != 'ok' LIMIT 1"
-    ),
+    "not read whole": "SELECT 0 FROM counsel WHERE e.status != 'ok' LIMIT 1",
 }
+_MENTIONS = "SELECT term FROM mentions WHERE email = e.number"
+# "Not privileged" clears the marks that the reviewer could see. A later one needs a new check.
+_UNCHECKED = "NOT IN (SELECT value FROM json_each(e.checked))"
 
-AWAITING = f"(e.privileged IS NULL AND ({' OR '.join(f'EXISTS ({t})' for t in _TIES.values())}))"
+AWAITING = "(e.privileged IS NOT 1 AND ({}))".format(
+    " OR ".join(
+        [
+            f"EXISTS ({_MENTIONS} AND term {_UNCHECKED})",
+            *(f"(EXISTS ({tie}) AND '{name}' {_UNCHECKED})" for name, tie in _TIES.items()),
+        ]
+    )
+)
 """SQL that holds for an email `e` which is marked for a check that nobody has made."""
 
 
-def marks(matter: Matter, number: int) -> list[str]:
-    """Why the email is marked for a check, in words that quote no mail."""
-    reasons = []
-    for reason, tie in _TIES.items():
-        found = matter.value(f"SELECT ({tie}) FROM emails e WHERE e.number = ?", [number])
-        if found is not None:
-            reasons.append(
-                reason.format(control_number(found) if isinstance(found, int) else found)
-            )
-    return reasons
+def awaiting(matter: Matter, number: int) -> bool:
+    return bool(matter.value(f"SELECT {AWAITING} FROM emails e WHERE e.number = ?", [number]))
+
+
+def marks(matter: Matter, number: int) -> dict[str, str]:
+    """Why the email is marked for a check: each mark's name, and words that quote no mail."""
+    terms = matter.column("SELECT term FROM mentions WHERE email = ?", [number])
+    found = {term: f"Mentions counsel: {term}" for term in terms}
+    for name, tie in _TIES.items():
+        other = matter.value(f"SELECT ({tie}) FROM emails e WHERE e.number = ?", [number])
+        if other:
+            found[name] = f"{name.capitalize()} privileged {control_number(other)}"
+        elif other is not None:
+            found[name] = "Not read whole, so counsel may be in the rest"
+    return found
 
 
 def behind(matter: Matter) -> bool:

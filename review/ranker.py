@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 SAVED = 2_000
 """How much of the ranking is saved: more than a team reads while the next one is made."""
 _EXPLAINED = 40
+_HIGHLIGHTED = 6
 _SETTLE_SECONDS = 1
 
 
@@ -47,7 +48,8 @@ class Ranker:
             return False
         turn = self._loop.turn(labels, self._prior)
         head = (turn.order[wanted[turn.order]][:SAVED] + 1).tolist()
-        terms = [turn.ranking.terms(store.email(matter, number)) for number in head[:_EXPLAINED]]
+        explained = (turn.ranking.terms(store.email(matter, n)) for n in head[:_EXPLAINED])
+        terms = [[term for term in each if len(term) > 2][:_HIGHLIGHTED] for each in explained]
         terms += [[]] * (len(head) - len(terms))
         with matter.writing(durable=False):
             matter.run("DELETE FROM ranking")

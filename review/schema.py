@@ -5,13 +5,9 @@ APPLICATION_ID = int.from_bytes(b"MSft")
 _FIRST = """
 CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
 
--- What was added. A source is whole once it was read to its end with nothing left unlisted.
-CREATE TABLE sources (
-    path TEXT PRIMARY KEY,
-    finished INTEGER NOT NULL,
-    unlisted INTEGER NOT NULL,
-    not_mail INTEGER NOT NULL
-);
+-- What was added, and the archives and folders in it that could not be listed whole.
+CREATE TABLE sources (path TEXT PRIMARY KEY, finished INTEGER NOT NULL, not_mail INTEGER NOT NULL);
+CREATE TABLE unlisted (path TEXT PRIMARY KEY);
 
 -- One row for each distinct email, numbered from 1 with no gaps. It is kept narrow, since every
 -- count scans it. A thread or a group of near-duplicates has the number of its first email.
@@ -24,6 +20,7 @@ CREATE TABLE emails (
     prior REAL,
     responsive INTEGER,
     privileged INTEGER,
+    checked TEXT NOT NULL DEFAULT '[]',
     skipped INTEGER NOT NULL DEFAULT 0,
     version INTEGER NOT NULL DEFAULT 0,
     quotes_searched INTEGER NOT NULL DEFAULT 0

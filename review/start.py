@@ -1,11 +1,11 @@
 """What the queue starts from: the request's words, a search, a trained model, or nothing."""
 
 from itertools import islice
-from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
+from models.model import Model
 from review import log, store, words
 from review.matter import Matter
 from sources.charsets import valid
@@ -30,11 +30,8 @@ def set_words(
                 _change(matter, reviewer, name, valid(text.strip()))
 
 
-def set_model(matter: Matter, reviewer: str, folder: Path) -> None:
+def set_model(matter: Matter, reviewer: str, model: Model) -> None:
     """Keep a trained model's score for every email, so that the matter does not need the model."""
-    from models.bundle import load_model
-
-    model = load_model(folder)
     limits = model.limits(None, None)
     emails = enumerate(store.emails(matter, 1, matter.size()), 1)
     while batch := dict(islice(emails, _BATCH)):

@@ -118,11 +118,10 @@ def passed(matter: Matter) -> bool:
 
 def gaps(matter: Matter) -> list[str]:
     """The sources that hold mail which the matter lacks. Any blocks a claim about the whole."""
-    return [
-        f"{path} could not be listed whole" if finished else f"{path} was not added to its end"
-        for path, finished in matter.run(
-            "SELECT path, finished FROM sources WHERE unlisted OR NOT finished ORDER BY rowid"
-        )
+    unlisted = matter.column("SELECT path FROM unlisted ORDER BY rowid")
+    unfinished = matter.column("SELECT path FROM sources WHERE NOT finished ORDER BY rowid")
+    return [f"{path} could not be listed whole" for path in unlisted] + [
+        f"{path} was not added to its end" for path in unfinished
     ]
 
 

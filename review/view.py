@@ -55,6 +55,7 @@ class View:
     responsive: bool | None
     privileged: bool | None
     marks: list[str]
+    awaiting_check: bool
     terms: list[str]
     thread: Relatives
     near_duplicates: Relatives
@@ -86,7 +87,8 @@ def view(matter: Matter, number: int) -> View:
             blind=sample is not None,
             responsive=None if sample else _flag(row["responsive"]),
             privileged=_flag(row["privileged"]),
-            marks=privilege.marks(matter, number),
+            marks=list(privilege.marks(matter, number).values()),
+            awaiting_check=privilege.awaiting(matter, number),
             terms=[] if sample else _terms(matter, number),
             thread=nobody if sample else _relatives(matter, row, "thread"),
             near_duplicates=nobody if sample else _relatives(matter, row, "near"),

@@ -55,9 +55,7 @@ def claim(status: Status) -> Claim:
         return Claim("warn", f"Recall is not validated: the sample {state}.", details)
     details.append(f"The bound assumes that reviewers coded correctly. {checked(status)}")
     if withheld := status.responsive - status.to_produce:
-        details.append(
-            f"Found includes {counted(withheld, 'email')} withheld or held for privilege."
-        )
+        details.append(f"Recall counts what was found, with {withheld:,} withheld for privilege.")
     bound, goal = down(latest.recall.lower_bound), target(latest.target)
     if latest.stale:
         return Claim("warn", f"The validation is stale: {latest.stale}.", details)
@@ -124,8 +122,8 @@ def cost(plan: Plan) -> list[str]:
     lines = [
         f"{counted(plan.found, 'responsive email')} found; {plan.undecided:,} undecided. "
         f"The sample is {plan.size:,} of those: about {time} at {READ_IN_AN_HOUR} an hour.",
-        f"If recall is really {target(plan.assumed)}, it has a chance of {down(plan.chance)} to "
-        f"show the {goal} target. It passes with at most {plan.allowed:,} responsive."
+        f"If recall is really {target(plan.assumed)}, it has a {down(plan.chance)} chance of "
+        f"showing the {goal} target. It passes with at most {plan.allowed:,} responsive."
         if plan.allowed >= 0
         else f"It is too small ever to show the {goal} target: "
         f"even with nothing responsive in it, the lower bound is {down(plan.best_bound)}.",

@@ -154,7 +154,7 @@ def _withheld(matter: Matter, number: int) -> list[Cell]:
         len(email.attachments),
         log.shown("responsive", log.current(matter, number, "responsive")),
         "privileged" if by else "awaiting a privilege check",
-        "; ".join(privilege.marks(matter, number)),
+        "; ".join(privilege.marks(matter, number).values()),
         *(by or [None, None]),
     ]
 

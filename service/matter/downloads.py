@@ -1,9 +1,10 @@
 """Sends files so that a browser saves them and never shows or runs them."""
 
-import tempfile
 import zipfile
 from collections.abc import Collection, Iterator
+from contextlib import ExitStack
 from pathlib import Path
+from tempfile import TemporaryDirectory, TemporaryFile
 from urllib.parse import quote
 
 from starlette.responses import Response, StreamingResponse
@@ -25,13 +26,14 @@ def zipped_export(matter: Matter, reviewer: str, parts: Collection[Part], waive:
     # Beside the matter, since the system's temporary folder may be small, shared or unencrypted.
     beside = matter.path.resolve().parent
     try:
-        archive = tempfile.TemporaryFile(dir=beside)  # noqa: SIM115  The reply closes it.
-        with tempfile.TemporaryDirectory(prefix=".export.", dir=beside) as scratch:
-            out = Path(scratch, "export")
-            folder.export(matter, reviewer, out, parts, waive)
+        with ExitStack() as unsent, TemporaryDirectory(prefix=".export.", dir=beside) as scratch:
+            folder.export(matter, reviewer, out := Path(scratch, "export"), parts, waive)
+            archive = unsent.enter_context(TemporaryFile(dir=beside))
             with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as zipped:
                 for file in sorted(out.rglob("*")):
                     zipped.write(file, file.relative_to(out))
+            archive.flush()
+            unsent.pop_all()
     except OSError as error:
         raise StorageError(f"Cannot write the export in {beside}: {error.strerror}.") from error
 

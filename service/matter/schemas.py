@@ -84,6 +84,7 @@ class EmailReply(BaseModel):
     responsive: bool | None
     privileged: bool | None
     privilege_marks: list[str] = Field(description="Why it needs a privilege check, if it does.")
+    awaiting_privilege_check: bool
     terms: list[str] = Field(description="The words to highlight.")
     thread: view.Relatives
     near_duplicates: view.Relatives
@@ -111,6 +112,7 @@ class EmailReply(BaseModel):
                 for position, each in enumerate(email.attachments, 1)
             ],
             privilege_marks=seen.marks,
+            awaiting_privilege_check=seen.awaiting_check,
             thread=seen.thread,
             near_duplicates=seen.near_duplicates,
         )

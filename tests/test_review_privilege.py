@@ -1,0 +1,128 @@
+"""Every way in which privileged mail could reach the production."""
+
+import pytest
+
+from review import counsel
+from sources.record import Attachment
+from tests.matters import Desk, mail, mime, rows
+
+LAWYERS = ["Renée M. Okafor, Esq.", "@lawfirm.example", "sam.weller@example.com"]
+ADVICE = (
+    "My advice is that the company should not disclose the March outage until the regulator "
+    "has been told in writing, because the tariff gives us ten days and we have used eight."
+)
+
+
+def test_counsel_is_found_however_and_wherever_they_are_named(tmp_path):
+    memo = Attachment("memo.txt", "Prepared by RENEE OKAFOR")
+    marked = [
+        mail("sender", sender="Okafor, Renée <ro@example.com>"),
+        mail("bcc", bcc=("clerk@mail.lawfirm.example",)),
+        mail("quoted", "See below.\n> From: Renee\n> Okafor\n> Do not sign."),
+        mail("attached", attachments=(memo,)),
+        mail("exchange", sender="/O=CORP/OU=NA/CN=RECIPIENTS/CN=ROKAFOR"),
+        mail("name-of-address", "-----Original Message-----\nFrom: Weller, Sam"),
+        mail("hyphenated", "Ask Renée Oka\xadfor."),
+        mail("other-header", original=mime("Hi", "Hello", **{"X-To": "Renee Okafor"})),
+        mail("scan", status="partial", reason="a scan"),
+    ]
+    plain = [mail("plain", "Sam has the law on his side, for example.")]
+    desk = Desk(tmp_path, marked[:4] + plain, LAWYERS)
+    desk.add(marked[4:])
+    for email in marked + plain:
+        desk.decide(email.id, responsive=True)
+    assert desk.produced() == ["plain"]
+    assert desk.get("status")["awaiting_privilege_check"] == len(marked)
+
+
+@pytest.mark.parametrize(
+    ("typed", "terms"),
+    [
+        ("Jane Doe <jd@law.example>", ["jd@law.example", "Jane Doe"]),
+        ("Doe, Jane", ["Jane Doe"]),
+        ("Jane Doe, John Roe", ["Jane Doe", "John Roe"]),
+        ("Doe, Jane; Roe, John\r\n\r\n", ["Jane Doe", "John Roe"]),
+        ("a.example,b.example *@c.example", ["c.example", "a.example", "b.example"]),
+        ("https://www.law.example/", ["law.example"]),
+        ("J.R.Ewing", ["J.R.Ewing"]),
+    ],
+)
+def test_a_counsel_list_is_read_as_people_type_it(typed, terms):
+    assert counsel.parse([typed]) == terms
+
+
+@pytest.mark.parametrize("added_later", [False, True])
+def test_whatever_carries_privileged_words_is_withheld(tmp_path, added_later):
+    memo = Attachment("memo.pdf", "Memo", original=b"%PDF the memo")
+    logo = Attachment("logo.png", original=b"PNG")
+    boss = ("boss@example.com",)
+    source = mail(
+        "advice", ADVICE, subject="Outage", to=boss, message_id="<1@x>", attachments=(memo, logo)
+    )
+    carriers = [
+        mail("by-reference", subject="Other", references=("<1@x>",)),
+        mail("by-subject", subject="RE: FW: outage", sender="Boss <BOSS@example.com>"),
+        mail("pasted", "A lot else.\n" * 30 + "> " + ADVICE[:120].replace(" the ", "\n> the ")),
+        mail("same-file", attachments=(Attachment("copy.pdf", "Memo", original=memo.original),)),
+    ]
+    others = [mail("same-logo", attachments=(logo,)), mail("strangers", subject="Outage")]
+    desk = Desk(tmp_path, [source] if added_later else [source, *carriers, *others])
+    desk.decide("advice", responsive=True, privileged=True)
+    desk.add([*carriers, *others])
+    for email in carriers + others:
+        desk.decide(email.id, responsive=True)
+    assert desk.produced(waive_privilege=True) == ["same-logo", "strangers"]
+    desk.decide("advice", privileged=False)
+    assert len(desk.produced(waive_privilege=True)) == 7
+
+
+def test_a_check_clears_only_the_marks_that_it_saw(tmp_path):
+    asked = mail("asked", "For Jane Doe and John Roe", subject="Plan", sender="a@example.com")
+    reply = mail("reply", subject="Re: Plan", to=("a@example.com",))
+    desk = Desk(tmp_path, [asked, reply], ["Jane Doe"])
+    desk.decide("asked", responsive=True)
+
+    def check():
+        assert desk.produced() == []
+        assert desk.next(queue="privilege")["id"] == "asked"
+        desk.decide("asked", privileged=False)
+        assert desk.produced() == ["asked"]
+
+    check()
+    desk.ask("PUT", "/v1/review/setup", json={"counsel": ["Jane Doe", "John Roe"]})
+    check()
+    desk.decide("reply", "bob", privileged=True)
+    check()
+    desk.post("undo")
+    assert desk.produced() == []
+
+
+def test_an_old_setup_page_cannot_drop_a_lawyer(tmp_path):
+    desk = Desk(tmp_path, [mail("a")], ["Jane Doe", "John Roe", "Added Meanwhile"])
+    form = {"listed": "Jane Doe;John Roe", "counsel": "Jane Doe\r\nlaw.example"}
+    desk.ask("POST", "/review/setup", data=form).raise_for_status()
+    assert list(desk.get("status")["counsel"]) == ["Jane Doe", "Added Meanwhile", "law.example"]
+
+
+def test_files_need_a_list_or_a_waiver_which_goes_on_record(tmp_path):
+    desk = Desk(tmp_path, [mail("a", responsive=True)])
+    assert "counsel" in desk.post("export", expect=409)["detail"]
+    assert list(desk.export(parts=["overlay"])) == ["overlay.dat"]
+    assert b"ann waived the counsel list" in desk.export(waive_privilege=True)["methods.html"]
+
+
+def test_logs_and_overlays_carry_no_body_text_or_notes(tmp_path):
+    copies = [mail(name, ADVICE, sender="a@x.example", custodian=name) for name in ("p1", "p2")]
+    desk = Desk(
+        tmp_path, [*copies, mail("held", "Jane Doe says tariff"), mail("open")], ["Jane Doe"]
+    )
+    for name in ("p1", "held", "open"):
+        desk.decide(name, responsive=True, note="smoking gun")
+    desk.decide("p2", privileged=True)
+    files = desk.export()
+    assert [name for name, content in files.items() if b"tariff" in content] == ["training.csv"]
+    assert [name for name, content in files.items() if b"smoking" in content] == []
+    assert [(row["ids"], row["withheld_as"]) for row in rows(files["privilege-log.csv"])] == [
+        ("p1; p2", "privileged"),
+        ("held", "awaiting a privilege check"),
+    ]
