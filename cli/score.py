@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -101,7 +101,7 @@ class _Run:
         from sources.reader import plan
 
         function = partial(score_share, self.model, self.limits, self.explain, render)
-        shares = plan(self.sources, self.options)
+        shares = plan(self.sources, replace(self.options, headers=False))
         if self.scheduler is None:
             outcomes = in_order(function, shares, self.workers)
         else:
