@@ -58,8 +58,8 @@ class Columns:
 
     @property
     def has_headers(self) -> bool:
-        others = (self.sender, self.to, self.cc, self.bcc, self.date, self.custodian, self.status)
-        return any(column is not None for column in (*others, self.message_id, self.references))
+        headers = (self.sender, self.to, self.cc, self.bcc, self.date, self.message_id)
+        return any(column is not None for column in (*headers, self.references))
 
 
 def expected_names(options: ReadOptions) -> list[str]:

@@ -3,7 +3,11 @@
 import re
 from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
+from email.utils import parsedate_to_datetime
 
+_ISO = re.compile(r"\d{4}-?\d\d-?\d\d($|T| \d\d:[\d:.+Z-]+$)")
+# A spreadsheet's count of days.
+_SERIAL = re.compile(r"[2-5]\d{4}(\.\d+)?")
 _NUMERIC = re.compile(r"(\d{1,4})([./-])(\d{1,2})\2(\d{1,4})(?:,?\s+(.+))?")
 _CLOCK = re.compile(r"(\d{1,2}):(\d\d)(?::(\d\d))?\s*([AP]M)?\s*(.*)", re.IGNORECASE)
 
@@ -32,15 +36,11 @@ def day_comes_first(dates: Iterable[str]) -> bool | None:
 
 
 def _parse(text: str, day_first: bool | None) -> datetime:
-    from email.utils import parsedate_to_datetime
-
-    if re.fullmatch(r"[2-5]\d{4}(\.\d+)?", text):
-        # A spreadsheet's count of days.
-        return datetime(1899, 12, 30) + timedelta(seconds=round(float(text) * 86_400))
-    numeric = _NUMERIC.fullmatch(text)
-    if re.match(r"\d{4}-?\d\d-?\d\d($|T| \d\d:[\d:.+Z-]+$)", text):
+    if _ISO.match(text):
         return datetime.fromisoformat(text)
-    if not numeric:
+    if _SERIAL.fullmatch(text):
+        return datetime(1899, 12, 30) + timedelta(seconds=round(float(text) * 86_400))
+    if not (numeric := _NUMERIC.fullmatch(text)):
         at = clock.start() if (clock := _CLOCK.search(text)) else len(text)
         return parsedate_to_datetime(f"{text[:at].removesuffix('at ')} {_24_hours(text[at:])}")
     first, second, third = int(numeric[1]), int(numeric[3]), int(numeric[4])

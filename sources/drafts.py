@@ -11,6 +11,7 @@ from typing import Any
 from sources import limits
 from sources.charsets import unix_lines, valid
 from sources.errors import UnreadableError, reason_for
+from sources.options import ReadOptions
 from sources.origin import Origin
 from sources.record import Attachment, Email, Status
 
@@ -25,7 +26,7 @@ _REASONS_SHOWN = 3
 class Budget:
     """What one message, with everything inside it, has used of the limits."""
 
-    originals: bool
+    options: ReadOptions
     parts: int = 0
     unpacked: int = 0
     characters: int = 0
@@ -104,12 +105,12 @@ class Draft:
 
     def add_versions(self, versions: list[str]) -> None:
         """Versions of one body, which should say the same and may not."""
-        self.add_body(reduce(_with_new_lines, versions, ""))
+        self.add_body(reduce(with_new_lines, versions, ""))
 
     def merge(self, inner: "Draft") -> None:
         """Take in what a wrapper held."""
         if inner.texts:
-            self.texts = [_with_new_lines("\n".join(self.texts), "\n".join(inner.texts))]
+            self.texts = [with_new_lines("\n".join(self.texts), "\n".join(inner.texts))]
         self.attachments += inner.attachments
         self.faults += inner.faults
 
@@ -119,7 +120,7 @@ class Draft:
         text = "\n".join(
             filter(None, [inner._heading(), *inner.texts, *map(_named, inner.attachments)])
         )
-        kept = original if self.budget.originals else None
+        kept = original if self.budget.options.originals else None
         self.attachments.append(
             Attachment(valid(name), text.strip(), status, reason, media_type, kept)
         )
@@ -134,7 +135,7 @@ class Draft:
             reason=reason,
             custodian=origin.custodian,
             attachments=tuple(self.attachments),
-            original=original if self.budget.originals else None,
+            original=original if self.budget.options.originals else None,
             **self.fields,
         )
 
@@ -169,7 +170,7 @@ class Draft:
         return "".join(f"{name}: {value}\n" for name, value in lines.items() if value)
 
 
-def _with_new_lines(text: str, version: str) -> str:
+def with_new_lines(text: str, version: str) -> str:
     """The text, and the lines of another version that have words which it lacks."""
     if not text or text.isspace():
         return version

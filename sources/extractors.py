@@ -1,4 +1,4 @@
-"""PDF, RTF and workbooks. Called only through `sources.isolated`, so results are plain JSON."""
+"""What `sources.isolated` runs. Each takes a file's bytes and gives plain JSON."""
 
 import base64
 import io
@@ -7,6 +7,7 @@ import re
 from sources import limits
 from sources.errors import UnreadableError
 from sources.grids import cell_text
+from sources.markup import page_text
 
 # A stamp or a page number is all the text that a scanned page has.
 _STAMP_CHARACTERS = 100
@@ -83,6 +84,10 @@ def sheets(data: bytes) -> list[tuple[str, list[tuple[int, list[str]]]]]:
                 )
         found.append((name, rows))
     return found
+
+
+def html(data: bytes) -> str:
+    return page_text(data.decode())
 
 
 def rtf(data: bytes) -> str:

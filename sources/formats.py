@@ -6,7 +6,7 @@ from functools import partial
 
 from sources import tables
 from sources.archives import decompressed, is_archive, split_archive
-from sources.documents import OLE, TNEF
+from sources.documents import OLE, TNEF, is_binary
 from sources.errors import InputError, UnreadableError, reason_for
 from sources.headers import looks_like_message
 from sources.mbox import is_mbox, split_mbox
@@ -22,7 +22,7 @@ _MAILBOXES = {".mbox", ".mbx", ".pst", ".ost", ".zip", ".tar", ".tgz"}
 _UNSUPPORTED = {".7z", ".rar", ".nsf", ".olm", ".dbx", ".edb", ".zst", ".ad1", ".e01", ".l01"}
 _APPLE_DOUBLE = b"\x00\x05\x16\x07"
 _MSG_STREAM = "__substg1.0_".encode("utf-16-le")
-_LOAD_FILE = re.compile(rb"[^\x01-\x08\n]{1,200}?[\x14|,\t][^\x01-\x08\n]*+\n")
+_LOAD_FILE = re.compile(rb"\x14|\|[^\n|]*\|[^\n|]*\|")
 _MAILDIR = re.compile(r"/(cur|new)/\d{9,}\.[^/]+$")
 
 _Reader = Callable[[bytes, Origin, ReadOptions], Email]
@@ -32,7 +32,10 @@ def split(file: File, options: ReadOptions) -> Iterator[Piece]:
     """A fault in a table that the user named ends the run. Any other becomes a record."""
     origin = file.origin
     try:
-        yield from _split(decompressed(file), options)
+        pieces = _split(decompressed(file), options)
+        # An archive with nothing in it is still counted.
+        yield next(pieces, None) or ready(NotMail(origin.source))
+        yield from pieces
     except Exception as error:
         if isinstance(error, InputError) and (origin.named or options.labels):
             raise
@@ -86,7 +89,7 @@ def _table_or_other(file: File, options: ReadOptions, is_table: bool) -> Iterato
         is_table = is_table or _may_be_table(file, options)
     elif file.suffix == ".dat":
         # All kinds of files are called .dat.
-        is_table = _LOAD_FILE.match(file.head.replace(b"\0", b"")) is not None
+        is_table = not is_binary(file.head)
     if is_table:
         try:
             with tables.refusing(origin.source):
@@ -95,7 +98,7 @@ def _table_or_other(file: File, options: ReadOptions, is_table: bool) -> Iterato
         except NoTextColumnError:
             if origin.named:
                 raise
-            if file.suffix == ".dat":
+            if file.suffix == ".dat" and _LOAD_FILE.search(file.head, 0, 4096):
                 raise UnreadableError(
                     "a load file with no text column: name it by itself, with --columns"
                 ) from None

@@ -14,6 +14,7 @@ _WIRE = {"mime-version", "content-type", "content-transfer-encoding", "message-i
 _USUAL = _WIRE | {"from", "to", "cc", "subject", "date", "return-path", "delivered-to", "x-from"}
 _ENCODED = r"=\?([^?\s*]+)(?:\*[\w-]*)?\?([BbQq])\?([^?]*)\?="
 _ENCODED_RUN = re.compile(rf"{_ENCODED}(?:\s*{_ENCODED})*")
+_PLAIN_LIST = re.compile(r"(?:[\w.'+-]++@[\w.-]++(?:[,;] ?|$))+")
 _ADDRESS_TOKEN = re.compile(r'"[^"]{0,500}"|<[^<>]{0,500}>|\([^()]{0,500}\)|[^,;"<(]+|.')
 
 
@@ -56,7 +57,7 @@ def header_fields(headers: dict[str, list[str]]) -> dict[str, Any]:
 
     raw_date = " ".join("".join(first("date", "sent")[:1]).split())
     return {
-        "subject": " ".join(decode_words(" ".join(first("subject"))).split()),
+        "subject": subject(headers),
         # Exports from Notes and Exchange keep people who had no Internet address under X- names.
         "sender": ", ".join(people("from", "sender", "x-from")),
         "to": people("to", "x-to") + people("resent-to"),
@@ -67,6 +68,10 @@ def header_fields(headers: dict[str, list[str]]) -> dict[str, Any]:
         "message_id": "".join("".join(first("message-id")[:1]).split()),
         "references": message_ids(" ".join(first("references") + first("in-reply-to"))),
     }
+
+
+def subject(headers: dict[str, list[str]]) -> str:
+    return " ".join(decode_words(" ".join(headers.get("subject", ()))).split())
 
 
 def message_ids(value: str) -> tuple[str, ...]:
@@ -109,6 +114,8 @@ def addresses(value: str) -> tuple[str, ...]:
     value = " ".join(value.split())
     if "," not in value and ";" not in value:
         return (decode_words(value),) if value else ()
+    if _PLAIN_LIST.fullmatch(value):
+        return tuple(value.replace(",", " ").replace(";", " ").split())
     people: list[str] = []
     name: list[str] = []
     piece = ""

@@ -1,4 +1,4 @@
-"""Runs the PDF, RTF and spreadsheet libraries in a child process, with limits on time and memory.
+"""Runs the PDF, RTF, HTML and spreadsheet libraries in a child process with capped time and memory.
 
 They work on hostile files. A crash, a hang or a huge allocation then costs one attachment and not
 the run.

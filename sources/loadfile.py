@@ -9,7 +9,9 @@ from pathlib import Path
 
 from sources.charsets import decode, unix_lines
 from sources.delimited import COLUMN, NEWLINE, QUOTE, VALUES
+from sources.drafts import with_new_lines
 from sources.errors import UnreadableError, reason_for
+from sources.messages import read_any_file
 from sources.options import ReadOptions
 from sources.origin import Origin
 from sources.record import Email
@@ -48,7 +50,7 @@ def write_load_file(path: Path, header: Sequence[str], rows: Iterable[Sequence[s
             stream.write(COLUMN.join(cells) + "\r\n")
 
 
-def with_newlines(cells: list[str]) -> list[str]:
+def decoded(cells: list[str]) -> list[str]:
     return [cell.replace(NEWLINE, "\n") for cell in cells]
 
 
@@ -80,8 +82,6 @@ def with_files(
         except (OSError, UnreadableError) as error:
             fault = f"its text file cannot be read: {reason_for(error)}"
     if native_path and (not text or options.originals):
-        from sources.messages import read_any_file
-
         try:
             data = _neighbour(origin, native_path)
         except (OSError, UnreadableError) as error:
@@ -89,10 +89,20 @@ def with_files(
         else:
             name = re.split(r"[\\/]", native_path)[-1]
             native = read_any_file(data, origin._replace(name=name), options)
-            return replace(email, original=native.original) if text else filled(email, native)
+            return _with_native(email, native) if text else filled(email, native)
     if text:
         return email
     return replace(email, status="unreadable", reason=fault)
+
+
+def _with_native(row: Email, native: Email) -> Email:
+    """The native is what gets produced, so a reviewer must see all that it holds."""
+    whole = replace(filled(row, native), text=with_new_lines(row.text, native.text).strip())
+    if native.status == "ok" or not (native.sender or native.subject):
+        # The row's text is that of the document, recognised from its pages if need be.
+        files = (replace(file, status="ok", reason=None) for file in native.attachments)
+        return replace(whole, status="ok", reason=None, attachments=tuple(files))
+    return replace(whole, status="partial")
 
 
 def filled(row: Email, message: Email) -> Email:

@@ -4,11 +4,21 @@ _BLOCKS = (
     "address,article,aside,blockquote,br,caption,center,dd,div,dl,dt,fieldset,figcaption,figure,"
     "footer,form,h1,h2,h3,h4,h5,h6,header,hr,li,main,nav,ol,option,p,pre,section,table,tr,ul"
 )
-# Marks that survive the folding of white space.
+# A mark that survives the folding of white space.
 _BREAK = "\x1e"
+_MANY_TAGS = 10_000
 
 
 def html_text(html: str) -> str:
+    # The time to parse grows with the square of the nesting, which only a long page can have.
+    if html.count("<") > _MANY_TAGS:
+        from sources.isolated import isolated
+
+        return str(isolated("html", html.encode()))
+    return page_text(html)
+
+
+def page_text(html: str) -> str:
     """Lines break at block tags only, so that a word in two styles stays one word."""
     from selectolax.lexbor import LexborHTMLParser
 

@@ -23,7 +23,7 @@ def read_mail_file(data: bytes, origin: Origin, options: ReadOptions) -> Email:
 
 
 def read_any_file(data: bytes, origin: Origin, options: ReadOptions) -> Email:
-    draft = Draft(Budget(options.originals))
+    draft = Draft(Budget(options))
     with draft.guarded():
         add = message_reader(origin.name, data)
         if add is add_message or looks_like_message(data):

@@ -13,7 +13,7 @@ from sources.charsets import decode
 from sources.documents import is_binary
 from sources.drafts import Budget, Draft
 from sources.errors import UnreadableError
-from sources.headers import decode_base64, decode_words, header_fields
+from sources.headers import decode_base64, decode_words, header_fields, subject
 from sources.markup import html_text, rtf_text
 from sources.options import ReadOptions
 from sources.origin import Origin
@@ -33,7 +33,7 @@ def read_message(
     data: bytes, origin: Origin, options: ReadOptions, charset: str | None = None
 ) -> Email:
     """`charset` overrides what 8-bit parts declare, for a message that was already text."""
-    draft = Draft(Budget(options.originals))
+    draft = Draft(Budget(options))
     with draft.guarded():
         add_message(draft, data, charset)
     return draft.email(origin, data)
@@ -102,12 +102,16 @@ class _Walk:
         self._charset = charset
 
     def message(self, draft: Draft, message: Message) -> None:
+        # An attached message's headers are part of the text.
+        wants_all = draft.depth or draft.budget.options.headers
         headers: dict[str, list[str]] = {}
         for name, value in message.raw_items():
+            if not wants_all and name.lower() != "subject":
+                continue
             if not value.isascii():
                 value = self._header_text(value, message)
             headers.setdefault(name.lower(), []).append(value)
-        draft.fields = header_fields(headers)
+        draft.fields = header_fields(headers) if wants_all else {"subject": subject(headers)}
         draft.check_depth()
         self._part(draft, message)
 
@@ -174,7 +178,7 @@ class _Walk:
                 original = _decoded(_as_bytes(_payload(messages[0])), _transfer_encoding(part))
                 add_message(inner, original)
             elif kind in ("message/rfc822", "message/global", "message/partial", "message/news"):
-                original = _flattened(messages[0]) if draft.budget.originals else None
+                original = _flattened(messages[0]) if draft.budget.options.originals else None
                 self.message(inner, messages[0])
             else:
                 inner.add_text(decode(b"\n".join(map(_flattened, messages))))

@@ -17,6 +17,8 @@ class ReadOptions:
     """Read and check the label column where a table has one."""
     originals: bool = False
     """Keep the bytes of each message and attachment."""
+    headers: bool = True
+    """Read people, dates and thread headers. They take time, and no score depends on them."""
 
 
 DEFAULTS = ReadOptions()

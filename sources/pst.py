@@ -1,7 +1,7 @@
 """Outlook archives, PST and OST: every item in every folder, Deleted Items too."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -18,6 +18,7 @@ from sources.streams import File, Piece, finished, ready, too_large
 _ITEMS_A_PIECE = 200
 _METHOD, _EMBEDDED_MESSAGE = 0x3705, 5
 _FLAGS, _HAS_ATTACHMENTS = 0x0E07, 0x10
+_ITEM_COUNT, _HAS_FOLDERS = 0x3602, 0x360A
 _SEARCH_FOLDER = 3
 
 Route = tuple[int, ...] | None
@@ -68,12 +69,16 @@ def _pieces(archive: Any, path: Path, origin: Origin, options: ReadOptions) -> I
             seen.add(folder.identifier)
             name = f"{name}{clean_name(folder.name or '')}/" if route else ""
             inner = folder.number_of_sub_folders
+            own = _properties(Draft(Budget(options)), folder.get_record_set(0))
+            count = -1
+            with suppress(OSError):
+                count = folder.number_of_sub_messages
         except Exception:
             yield _unlisted(origin, route, name)
             return
-        try:
-            yield from ranges(route, name, folder.number_of_sub_messages)
-        except OSError:
+        yield from ranges(route, name, count)
+        # The library shows a folder whose list is lost as an empty one.
+        if count < own.integer(_ITEM_COUNT) or (own.integer(_HAS_FOLDERS) and not inner):
             yield _unlisted(origin, route, name)
         for index in range(inner):
             yield from folders((*route, index), name)
@@ -89,9 +94,8 @@ def _unlisted(origin: Origin, route: tuple[int, ...], name: str) -> Piece:
 
 def _place(origin: Origin, route: Route, name: str, position: int | str) -> Origin:
     """Folders may share a name, so the id has the folder's number and the source its name too."""
-    place = origin.item(
-        ".".join(map(str, [*(["orphan"] if route is None else [i + 1 for i in route]), position]))
-    )
+    folders = ["orphan"] if route is None else [str(index + 1) for index in route]
+    place = origin.item(".".join([*folders, str(position)]))
     return place._replace(source=f"{place.source} ({name.rstrip('/')})")
 
 
@@ -108,7 +112,7 @@ def _read(
     with _opened(path) as archive:
         get = archive.get_orphan_item if route is None else _folder(archive, route).get_sub_message
         for index in indexes:
-            draft = Draft(Budget(options.originals))
+            draft = Draft(Budget(options))
             with draft.guarded():
                 add_item(draft, _item(draft, get(index)))
             yield draft.email(_place(origin, route, name, index + 1))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, cast, get_args
 
 from sources import loadfile
 from sources.charsets import unix_lines
@@ -19,9 +19,10 @@ from sources.columns import (
 from sources.dates import day_comes_first, parse_date
 from sources.errors import InputError
 from sources.headers import addresses, looks_like_mime, message_ids
+from sources.mime import read_message
 from sources.options import ReadOptions
 from sources.origin import Origin
-from sources.record import Email, NotMail
+from sources.record import Email, NotMail, Status
 from sources.streams import File, Piece, ready
 from sources.tables import Batch, Header, Sheet, fitted, parse_label, sheets, too_many_cells
 
@@ -100,53 +101,59 @@ def _read(layout: _Layout, batch: Batch, first: int) -> Iterator[Email]:
 
 
 def _emails(layout: _Layout, batch: Batch, first: int) -> Iterator[Email]:
-    origin = layout.origin
+    origin, options = layout.origin, layout.options
     header: Header | None = None
     for number, (line, keys, cells) in enumerate(batch.read(), first):
         if keys != header:
             header = keys
-            columns = columns_of(header, layout.text, layout.options, layout.is_load_file)
-            has_headers = columns.has_headers
+            columns = columns_of(header, layout.text, options, layout.is_load_file)
+            has_headers = options.headers and columns.has_headers
         fault = None
         if len(cells) != len(header):
             cells, fault = _reshaped(layout, columns, line, cells, len(header))
         if layout.is_load_file:
-            cells = loadfile.with_newlines(cells)
+            cells = loadfile.decoded(cells)
+        text = "" if columns.text is None else _tidy(cells[columns.text])
+        if not text and _TOTAL.fullmatch(cells[0]):
+            continue
         try:
             label = None if columns.label is None else parse_label(cells[columns.label])
         except InputError as error:
             raise InputError(f"{origin.source}, line {line}: {error}.") from None
-        own_id = "" if columns.id is None else cells[columns.id].strip()
-        text = "" if columns.text is None else _tidy(cells[columns.text])
-        if not text and _TOTAL.fullmatch(cells[0]) and not layout.is_load_file:
-            continue
         email = Email(
-            own_id or f"{origin.id}#{number}",
+            _cell(cells, columns.id) or f"{origin.id}#{number}",
             text,
             "" if columns.subject is None else _tidy(cells[columns.subject]),
             f"{origin.source}#{number}",
-            custodian=origin.custodian,
+            custodian=options.custodian or _cell(cells, columns.custodian) or origin.custodian,
             responsive=label,
+            **_headers(layout, columns, cells) if has_headers else {},
         )
-        if has_headers:
-            email = replace(email, **_headers(layout, columns, cells))
-        if layout.is_load_file and not fault:
-            named = _cell(cells, columns.text_path), _cell(cells, columns.native)
-            # Mailsift's own load files hold all the text there is, and say how much that is.
-            if not _cell(cells, columns.status):
-                email = loadfile.with_files(email, *named, origin, layout.options)
-        elif columns.text is None:
-            fault = fault or "the row has no text field"
-        elif len(cells[columns.text]) == _EXCEL_CELL_LIMIT:
-            fault = "the text fills a spreadsheet cell, so it was probably cut"
-        if looks_like_mime(email.text):
-            from sources.mime import read_message
+        yield _completed(email, layout, columns, cells, fault)
 
-            raw = read_message(email.text.encode(), origin, layout.options, "utf-8")
-            email = loadfile.filled(email, raw)
-        if fault:
-            email = replace(email, status="partial" if email.text else "unreadable", reason=fault)
-        yield email
+
+def _completed(
+    email: Email, layout: _Layout, columns: Columns, cells: list[str], fault: str | None
+) -> Email:
+    """The email with whatever its text column does not hold, or the reason why that is lost."""
+    if columns.status is not None and (status := cells[columns.status]) in get_args(Status):
+        # Mailsift wrote this row: it holds all the text there is, and says how much that is.
+        text = f"{email.text}\n{_cell(cells, columns.attachments)}".strip()
+        reason = None if status == "ok" else _cell(cells, columns.reason) or status
+        return replace(email, text=text, status=cast(Status, status), reason=reason)
+    if layout.is_load_file and not fault:
+        named = _cell(cells, columns.text_path), _cell(cells, columns.native)
+        email = loadfile.with_files(email, *named, layout.origin, layout.options)
+    elif columns.text is None:
+        fault = fault or "the row has no text field"
+    elif len(cells[columns.text]) == _EXCEL_CELL_LIMIT:
+        fault = "the text fills a spreadsheet cell, so it was probably cut"
+    if looks_like_mime(email.text) and not email.attachments:
+        raw = read_message(email.text.encode(), layout.origin, layout.options, "utf-8")
+        email = loadfile.filled(email, raw)
+    if fault:
+        return replace(email, status="partial" if email.text else "unreadable", reason=fault)
+    return email
 
 
 def _reshaped(
@@ -178,8 +185,7 @@ def _headers(layout: _Layout, columns: Columns, cells: list[str]) -> dict[str, A
     raw_date = _cell(cells, columns.date)
     if raw_date and ":" not in raw_date:
         raw_date = f"{raw_date} {_cell(cells, columns.time)}".strip()
-    custodian = layout.options.custodian or _cell(cells, columns.custodian)
-    fields: dict[str, Any] = {
+    return {
         "sender": ", ".join(addresses(_cell(cells, columns.sender))),
         "to": addresses(_cell(cells, columns.to)),
         "cc": addresses(_cell(cells, columns.cc)),
@@ -188,10 +194,4 @@ def _headers(layout: _Layout, columns: Columns, cells: list[str]) -> dict[str, A
         "raw_date": raw_date,
         "message_id": _cell(cells, columns.message_id),
         "references": message_ids(_cell(cells, columns.references)),
-        "custodian": custodian or layout.origin.custodian,
     }
-    if re.fullmatch("partial|unreadable", status := _cell(cells, columns.status)):
-        fields |= {"status": status, "reason": _cell(cells, columns.reason) or status}
-    if attached := _cell(cells, columns.attachments):
-        fields["text"] = f"{_cell(cells, columns.text)}\n{attached}"
-    return fields

@@ -226,3 +226,12 @@ def test_one_email_scores_the_same_in_every_format(mailsift, bundle, tmp_path):
     rows = list(csv.DictReader(io.StringIO((tmp_path / "scores.csv").read_text("utf-8-sig"))))
     assert len(rows) == 4
     assert len({(row["score"], row["reconstruction_error"]) for row in rows}) == 1
+
+
+def test_an_empty_archive_and_stray_dat_files_are_counted(tmp_path):
+    files = {"a.zip": zipped({}), "b.dat": bytes(range(256)), "c.dat": b"1,2\n3,4\n"}
+    write(tmp_path, files | {"no-header.dat": b"A-1|Ken|Bids|The bid\r\n"})
+    tally = Tally()
+    [record] = read_emails([tmp_path], tally=tally)
+    assert (tally.not_mail, record.unlisted) == (3, True)
+    assert "--columns" in record.reason

@@ -270,3 +270,13 @@ def test_no_link_absolute_path_or_upload_reaches_another_file(tmp_path, monkeypa
     data = f"ID|TEXTPATH\n1|link.txt\n2|{tmp_path}/secret.txt\n3|secret.txt\n".encode()
     emails = [*read(tmp_path / "vol", "a.dat", data), *read_upload(f"{tmp_path}/a.dat", data)]
     assert [(e.status, e.content) for e in emails] == [("unreadable", "")] * 6
+
+
+def test_a_reviewer_sees_all_that_a_native_holds(tmp_path):
+    (tmp_path / "1.eml").write_bytes(message("Body", attached={"a.txt": b"Advice"}))
+    (tmp_path / "2.pdf").write_bytes(pdf(""))
+    data = "ID|TEXT|NATIVEPATH\n1|Body|1.eml\n2|Recognised text|2.pdf\n"
+    mail, scan = read(tmp_path, "a.dat", data, ReadOptions(originals=True))
+    assert (mail.content, mail.sender) == ("Body\na.txt\nAdvice", "trader@example.com")
+    assert (scan.status, scan.text) == ("ok", "Recognised text")
+    assert scan.attachments[0].original == pdf("")

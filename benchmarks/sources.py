@@ -1,0 +1,140 @@
+"""The reader: its speed and counts beside independent readers, the words that it gets from
+attachments, and the memory that scoring one huge mbox takes. It needs readpst, and Linux.
+"""
+
+import argparse
+import email
+import email.policy
+import mailbox
+import re
+import shutil
+import subprocess
+import tarfile
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from email.message import EmailMessage
+from pathlib import Path
+
+from benchmarks import corpus
+from benchmarks.scoring import MAILSIFT, run
+from sources.reader import read_emails, read_upload
+
+Row = tuple[str, str]
+
+
+def files_in(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.rglob("*") if path.is_file())
+
+
+def count(*paths: Path) -> int:
+    return sum(1 for _ in read_emails(paths))
+
+
+def standard_library(paths: list[Path]) -> int:
+    """The same fields, read as the library's documentation shows."""
+    for path in paths:
+        message = email.message_from_bytes(path.read_bytes(), policy=email.policy.default)
+        for name in ("from", "to", "cc", "bcc", "date", "subject", "message-id"):
+            try:
+                str(message[name])
+            except (AttributeError, IndexError, TypeError, ValueError):
+                continue
+        if body := message.get_body(("plain", "html")):
+            body.get_content()
+    return len(paths)
+
+
+def cpu_seconds(work: Callable[[], object]) -> float:
+    start = time.process_time()
+    work()
+    return time.process_time() - start
+
+
+def speed(maildir: Path) -> Iterator[Row]:
+    paths = files_in(maildir)
+    ours = cpu_seconds(lambda: count(maildir))
+    theirs = cpu_seconds(lambda: standard_library(paths))
+    yield "Maildir corpus on one core, Mailsift", f"{len(paths) / ours:,.0f} emails/s"
+    yield "The same, `email` with `policy.default`", f"{len(paths) / theirs:,.0f} emails/s"
+    yield "Ratio", f"{theirs / ours:.1f}x"
+
+
+def counts(data: Path, folder: Path) -> Iterator[Row]:
+    for archive in sorted((data / "corpora").iterdir()):
+        with tarfile.open(archive) as members:
+            files = sum(member.isfile() for member in members)
+        yield f"{archive.name}: records / files", f"{count(archive):,} / {files:,}"
+    for path in files_in(data / "formats/mbox"):
+        box = mailbox.mbox(path, create=False)
+        yield f"{path.name}: records / `mailbox`", f"{count(path)} / {len(box)}"
+        box.close()
+    for path in files_in(data / "formats/pst"):
+        (folder / path.stem).mkdir()
+        command = ["readpst", "-D", "-e", "-o", folder / path.stem, path]
+        subprocess.run(command, capture_output=True, check=True)
+        theirs = len(files_in(folder / path.stem))
+        yield f"{path.name}: records / `readpst -D`", f"{count(path)} / {theirs}"
+
+
+def word_recovery(data: Path) -> Iterator[tuple[str, float]]:
+    """The share of each reference text's words, repeats counted, that come out. Scans aside."""
+    for path in files_in(data / "formats/attachments"):
+        reference = path.with_suffix(".txt")
+        if path != reference and reference.exists() and "ocr" not in path.name:
+            message = EmailMessage()
+            message["Subject"] = "Attached"
+            message.add_attachment(path.read_bytes(), "application", "octet-stream")
+            [read] = read_upload("sample.eml", message.as_bytes())
+            wanted = _words(reference.read_text("utf-8"))
+            yield path.name, (wanted & _words(read.content)).total() / wanted.total()
+
+
+def _words(text: str) -> Counter[str]:
+    return Counter(re.findall(r"[^\W\d_]+", text.lower()))
+
+
+def huge_mbox(data: Path, folder: Path, megabytes: int) -> Iterator[Row]:
+    """Generated plain mail, and real mail with HTML and attachments, over and over."""
+    part = corpus.write_mbox(folder / "part.mbox", corpus.generate(20_000))
+    parts = [part, *files_in(data / "formats/mbox")]
+    with (folder / "huge.mbox").open("wb") as huge:
+        while huge.tell() < megabytes * 1e6:
+            for path in parts:
+                with path.open("rb") as stream:
+                    shutil.copyfileobj(stream, huge)
+        size = huge.tell()
+    model = folder / "model"
+    run(MAILSIFT, "train", data / "tasks/energy_bids.csv", "--holdout", 0, "--out", model)
+    scored = run(MAILSIFT, "score", huge.name, "--model", model, "--out", folder / "scores.csv")
+    with (folder / "scores.csv").open("rb") as scores:
+        emails = sum(1 for _ in scores) - 1
+    yield (
+        f"Scoring one mbox of {size / 1e6:,.0f} MB, {emails:,} emails",
+        f"{scored.megabytes:.0f} MB over all processes, {scored.seconds:.0f} s",
+    )
+
+
+def measure(data: Path, folder: Path, megabytes: int) -> Iterator[Row]:
+    with tarfile.open(corpus.archive()) as archive:
+        archive.extractall(folder, filter="data")
+    yield from speed(folder / "maildir")
+    yield from counts(data, folder)
+    for name, share in word_recovery(data):
+        yield f"{name}: words recovered", f"{share:.1%}"
+    yield from huge_mbox(data, folder, megabytes)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--megabytes", type=int, default=2_000, help="the size of the huge mbox")
+    megabytes = parser.parse_args().megabytes
+    print("| Measure | Result |\n|---|--:|")
+    with tempfile.TemporaryDirectory() as folder:
+        for name, figure in measure(corpus.data(), Path(folder), megabytes):
+            print(f"| {name} | {figure} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
