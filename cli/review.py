@@ -155,8 +155,10 @@ def validate(
 
     if draw + abandon + bool(second_look) + bool(codes) > 1:
         raise InputError("Give only one of --draw, --second-look, --codes and --abandon.")
+    if out and out.exists():
+        raise InputError(f"{out} is there already, and may hold codes. Name a new file.")
     with open_matter(path) as matter:
-        plan = None
+        plan, asked = None, size or assume or target != validation.TARGET
         if draw:
             plan = validation.draw(matter, _user(), target, assume, size)
         elif second_look:
@@ -165,7 +167,7 @@ def validate(
             typer.echo(f"Codes taken: {labels.read_sheet(matter, _user(), codes):,}.", err=True)
         elif abandon:
             samples.abandon(matter, _user())
-        elif not samples.current(matter) and (size or assume or not validation.passed(matter)):
+        elif not samples.current(matter) and (asked or not validation.passed(matter)):
             plan = validation.plan(matter, target, assume, size)
         found = progress.status(matter)
         if out and (found.open_sample or not draw):

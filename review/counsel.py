@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from pathlib import Path
 
 from review import log, words
@@ -12,7 +13,7 @@ from sources.errors import InputError
 MOST_TERMS = 2_000
 LONGEST_TERM = 200
 
-_ADDRESS = re.compile(r"[^\s<>(),\"]*@[^\s<>(),\"]+")
+_ADDRESS = re.compile(r"(?<![^\s<>(),\"])[^\s<>(),\"]*@[^\s<>(),\"]+")
 _DOMAIN = re.compile(r"(?:https?://)?(?:www\.|\*\.)?((?:[\w-]+\.)+\w{2,})/?")
 _FILE_SUFFIXES = (".txt", ".csv", ".tsv", ".xlsx", ".docx")
 _TITLES = frozenset(
@@ -132,8 +133,9 @@ def _query(term: str) -> str:
     if len(parts) < 2:
         return words.phrase(" ".join(parts))
     first, last = parts[0], parts[-1]
-    # "Doe, Jane" and "Jane M. Doe" too, and the mailbox names jdoe and janedoe.
-    forms = [f"NEAR({words.phrase(first)} {words.phrase(last)}, {len(parts)})"]
+    # Any order and a middle name match. So does each half of "Jane Doe and John Roe".
+    pairs = dict.fromkeys([(first, last), *pairwise(parts)])
+    forms = [f"NEAR({words.phrase(a)} {words.phrase(b)}, {len(parts)})" for a, b in pairs]
     mailboxes = (re.sub(r"\W", "", start + last) for start in (first[0], first))
     return " OR ".join(forms + [words.phrase(name) for name in mailboxes if len(name) > 3])
 

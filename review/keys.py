@@ -8,7 +8,6 @@ import json
 import re
 import string
 import zlib
-from datetime import UTC
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,7 +31,7 @@ def fingerprint(email: Email) -> bytes:
     parts: list[object] = [
         email.sender,
         *(sorted(people) for people in (email.to, email.cc, email.bcc)),
-        (date.astimezone(UTC) if date.tzinfo else date).isoformat() if date else email.raw_date,
+        (date.timestamp() if date.tzinfo else date.isoformat()) if date else email.raw_date,
         email.subject,
         email.text,
         [(each.name, digest(each).hex()) for each in email.attachments],

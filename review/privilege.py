@@ -77,15 +77,20 @@ def catch_up(matter: Matter) -> None:
 def trace(matter: Matter, number: int) -> None:
     """Find the emails that quote a privileged one, whatever their subject and people."""
     last = matter.size()
+    searched = matter.value("SELECT quotes_searched FROM emails WHERE number = ?", [number])
     email = store.email(matter, number)
+
+    def holding(passage: str, after: int) -> list[int]:
+        sql = "SELECT rowid FROM words WHERE words MATCH ? AND rowid > ? LIMIT ?"
+        return matter.column(sql, [words.phrase(passage), after, _BOILERPLATE + 1])
+
     quoting: set[int] = set()
     for text in (email.text, "\n".join(each.text for each in email.attachments)):
         for passage in _passages(text):
-            found = matter.column(
-                "SELECT rowid FROM words WHERE words MATCH ? LIMIT ?",
-                [words.phrase(passage), _BOILERPLATE + 1],
-            )
-            if len(found) <= _BOILERPLATE:
+            # Most passages are in none of the new mail, which is far quicker to search.
+            if searched and not holding(passage, searched):
+                continue
+            if len(found := holding(passage, 0)) <= _BOILERPLATE:
                 quoting.update(found)
     with matter.writing():
         pairs = [(each, number) for each in quoting - {number}]

@@ -72,12 +72,13 @@ def chance(found: int, undecided: int, size: int, target: float, assumed: float)
 
 
 def sample_size(found: int, undecided: int, target: float, assumed: float) -> int:
-    """The smallest sample with an 80% chance of passing, if recall is really `assumed`."""
+    """The smallest sample, to 1%, with an 80% chance of passing if recall is `assumed`."""
     too_many = math.floor(missed_at(found, target)) + 1
     size = min(SMALLEST_SAMPLE, undecided)
     # The chance is a sawtooth in the size, with a peak wherever one more responsive is allowed.
     while size < undecided and chance(found, undecided, size, target, assumed) < POWER:
         seen = allowed(found, undecided, size, target) + 1
+        seen += seen // 100
         size = bisect_left(
             range(undecided),
             True,

@@ -65,7 +65,8 @@ def claim(status: Status) -> Claim:
         return Claim("warn", f"Recall is at least {bound} of the mail that was read in.", details)
     confidence = "with 95% confidence" if latest.attempt == 1 else f"on attempt {latest.attempt}"
     headline = f"Recall is at least {bound} {confidence}, which meets the {goal} target."
-    return Claim("good" if latest.attempt == 1 else "warn", headline, details)
+    doubted = latest.attempt > 1 or any(each.overturned for each in status.second_looks)
+    return Claim("warn" if doubted else "good", headline, details)
 
 
 def result(attempt: Attempt) -> str:

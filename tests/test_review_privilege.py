@@ -6,7 +6,12 @@ from review import counsel
 from sources.record import Attachment
 from tests.matters import Desk, mail, mime, rows
 
-LAWYERS = ["Renée M. Okafor, Esq.", "@lawfirm.example", "sam.weller@example.com"]
+LAWYERS = [
+    "Renée M. Okafor, Esq.",
+    "@lawfirm.example",
+    "sam.weller@example.com",
+    "Kim Vale - Senior Solicitor",
+]
 ADVICE = (
     "My advice is that the company should not disclose the March outage until the regulator "
     "has been told in writing, because the tariff gives us ten days and we have used eight."
@@ -22,6 +27,7 @@ def test_counsel_is_found_however_and_wherever_they_are_named(tmp_path):
         mail("attached", attachments=(memo,)),
         mail("exchange", sender="/O=CORP/OU=NA/CN=RECIPIENTS/CN=ROKAFOR"),
         mail("name-of-address", "-----Original Message-----\nFrom: Weller, Sam"),
+        mail("with-title", "Kim Vale said so."),
         mail("hyphenated", "Ask Renée Oka\xadfor."),
         mail("other-header", original=mime("Hi", "Hello", **{"X-To": "Renee Okafor"})),
         mail("scan", status="partial", reason="a scan"),

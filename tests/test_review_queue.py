@@ -7,14 +7,17 @@ from contextlib import closing
 from datetime import UTC, datetime
 
 import pytest
-from hypothesis import given
+import schemathesis
+from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from schemathesis.checks import not_a_server_error
 
 from models.bundle import load_model
 from review import queue, ranker, reviewers, search, start
 from review.matter import open_matter
 from sources.record import Attachment
 from tests.matters import Desk, mail, numbered, rows
+from tests.waiting import until
 
 
 def test_reviewers_at_once_are_never_served_the_same_email(tmp_path):
@@ -146,11 +149,12 @@ def test_a_running_server_learns_from_decisions_and_from_new_mail(tmp_path, serv
         desk.decide("lunch0", responsive=False)
         desk.decide("bid0", responsive=True)
         desk.add(TOPICS[16:])
-        deadline = time.monotonic() + 100
-        while not (email := desk.next())["id"].startswith("bid"):
-            assert time.monotonic() < deadline, server.log()
+
+        def a_bid():
             desk.post("release", expect=204)
-            time.sleep(0.2)
+            return (email := desk.next())["id"].startswith("bid") and email
+
+        email = until(a_bid)
         assert {"bid", "megawatt", "cleared", "hour"} & set(email["terms"])
         assert "Traceback" not in server.log()
 
@@ -230,3 +234,25 @@ def test_another_site_cannot_post_a_decision(tmp_path, headers):
     assert desk.ask("POST", "/review/emails/e0", headers=headers, data=form).status_code == 403
     assert desk.email("e0")["responsive"] is None
     assert desk.ask("POST", "/review/emails/e0", data=form).status_code == 303
+
+
+def test_no_request_to_the_api_is_a_server_error(tmp_path, serve):
+    desk = Desk(tmp_path, [*numbered(3, "yes", responsive=True), *numbered(9)], ["Jane Doe"])
+    with serve("--matter", desk.path) as server:
+        description = schemathesis.openapi.from_url(f"{server.url}/openapi.json")
+        operations = [found.ok() for found in description.get_all_operations()]
+        cases = [
+            each.as_strategy(generation_mode=mode)
+            for each in operations
+            for mode in schemathesis.GenerationMode
+            if each.path.startswith("/v1/review")
+        ]
+
+        @settings(max_examples=200, suppress_health_check=list(HealthCheck))
+        @given(st.one_of(cases))
+        def holds(case):
+            if "name" in (case.path_parameters or {}):
+                case.path_parameters["name"] = "e0"
+            case.call_and_validate(headers={"X-Reviewer": "ann"}, checks=[not_a_server_error])
+
+        holds()

@@ -4,8 +4,9 @@ import random
 
 import pytest
 
-from review import ranker, start, statistics
+from review import labels, ranker, start, statistics
 from review.matter import open_matter
+from sources.errors import InputError
 from sources.record import Email
 from tests.matters import Desk, mail, numbered, rows
 
@@ -177,6 +178,22 @@ def test_a_second_look_is_blind_and_reports_its_overturns(desk):
     files = desk.export()
     assert b"overturned 1" in files["methods.html"]
     assert sum(row["field"] == "code" for row in rows(files["audit-log.csv"])) == 8
+
+
+def test_neither_labels_nor_a_sheet_can_pass_unread_mail_as_non_responsive(desk, tmp_path):
+    desk.post("validation")
+    relabelled = mail(
+        "left0", "One more bid", subject="Bids", to=("desk@example.com",), responsive=False
+    )
+    assert desk.add([relabelled]).labels == {"sampled": 1}
+    sheet = tmp_path / "codes.csv"
+    with open_matter(desk.path) as matter:
+        sheet.write_text("id,responsive\nleft1,undecidable\nscan,no\n")
+        with pytest.raises(InputError, match="line 3: that email was not read whole"):
+            labels.read_sheet(matter, "ann", sheet)
+        sheet.write_text("id,responsive,inspected\nleft1,undecidable,\nleft2,,\nscan,no,yes\n")
+        assert labels.read_sheet(matter, "ann", sheet) == 2
+    assert latest(desk)["coded"] == 2
 
 
 def test_no_recall_without_a_responsive_email(tmp_path):

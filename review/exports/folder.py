@@ -75,12 +75,16 @@ def _drafting(out: Path) -> Iterator[Path]:
         raise InputError(f"{out} is in use. Each export needs a new or empty folder.")
     draft = None
     try:
-        out.parent.mkdir(parents=True, exist_ok=True)
-        draft = Path(tempfile.mkdtemp(prefix=f".{out.name}.", suffix=".part", dir=out.parent))
+        # A folder that is there already may be a mounted volume, or the shell's own.
+        home = out if out.exists() else out.parent
+        home.mkdir(parents=True, exist_ok=True)
+        draft = Path(tempfile.mkdtemp(prefix=f".{out.name}.", suffix=".part", dir=home))
         yield draft
-        if out.exists():
-            out.rmdir()
-        draft.rename(out)
+        if home == out:
+            for part in list(draft.iterdir()):
+                part.rename(out / part.name)
+        else:
+            draft.rename(out)
     except (OSError, InputError) as error:
         cause = error if isinstance(error, OSError) else error.__cause__
         if not isinstance(cause, OSError):

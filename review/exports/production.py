@@ -1,6 +1,7 @@
 """The production: each responsive email that is not withheld, and a load file for them all."""
 
 import hashlib
+import os
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -9,7 +10,6 @@ from review import privilege, store
 from review.exports.eml import eml
 from review.matter import Matter
 from sources import loadfile
-from sources.writing import replacing
 
 _HEADER = (*loadfile.HEADER, "ORIGINALIDS", "ATTACHMENTNAMES", "SHA256", "NATIVEPATH")
 
@@ -17,6 +17,9 @@ _HEADER = (*loadfile.HEADER, "ORIGINALIDS", "ATTACHMENTNAMES", "SHA256", "NATIVE
 def write(matter: Matter, folder: Path) -> None:
     (folder / "emails").mkdir(mode=0o700, parents=True)
     loadfile.write_load_file(folder / "production.dat", _HEADER, _produce(matter, folder))
+    # Once for them all, since waiting for the disk after each file would take most of the time.
+    if hasattr(os, "sync"):
+        os.sync()
 
 
 def _produce(matter: Matter, folder: Path) -> Iterator[list[str]]:
@@ -26,8 +29,8 @@ def _produce(matter: Matter, folder: Path) -> Iterator[list[str]]:
     ):
         email, copies = store.with_originals(matter, number), store.copies(matter, number)
         content = eml(email)
-        with replacing(folder / "emails" / f"{email.id}.eml") as draft:
-            draft.write_bytes(content)
+        (file := folder / "emails" / f"{email.id}.eml").touch(0o600)
+        file.write_bytes(content)
         yield [
             *loadfile.fields(replace(email, custodian="; ".join(store.custodians(copies)))),
             "; ".join(dict.fromkeys(copy.id for copy in copies)),

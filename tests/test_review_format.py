@@ -1,0 +1,50 @@
+"""A matter saved in format version 1 must open for ever. It holds the invented sample."""
+
+import lzma
+from pathlib import Path
+
+from review import keys, store
+from review.matter import open_matter
+from tests.matters import Desk, rows
+
+SAVED = Path(__file__).parent / "saved" / "matter-1.xz"
+
+
+def test_a_matter_of_version_1_opens_whole(tmp_path):
+    (tmp_path / "case.matter").write_bytes(lzma.decompress(SAVED.read_bytes()))
+    desk = Desk(tmp_path)
+    status = desk.get("status")
+    counts = (
+        "emails",
+        "copies",
+        "responsive",
+        "not_responsive",
+        "withheld",
+        "to_produce",
+        "threads",
+    )
+    assert [status[name] for name in counts] == [126, 128, 23, 82, 1, 19, 24]
+    assert status["counsel"] == {
+        "general.counsel@example.com": 20,
+        "outside-counsel.example.net": 3,
+    }
+    assert [(v["recall"]["lower_bound"], v["stale"]) for v in status["validations"]] == [
+        (0.92, None)
+    ]
+    assert status["second_looks"][0]["overturned"] == 0
+    assert desk.found("bids.txt") == ["forward.eml"]
+
+    files = desk.export()
+    assert sum(name.endswith(".eml") for name in files) == 19
+    assert b'filename="bids.txt"' in files["production/emails/MS0000126.eml"]
+    assert sum(row["field"] == "note" for row in rows(files["audit-log.csv"])) == 1
+
+    # With other keys, mail added later would no longer meet its duplicates and threads.
+    with open_matter(desk.path) as matter:
+        for number, *saved in matter.run("SELECT * FROM keys").fetchall():
+            email = store.with_originals(matter, number)
+            made = [keys.fingerprint(email), keys.thread_keys(email), keys.near_keys(email.content)]
+            assert made == saved
+
+    desk.decide(desk.next()["control_number"], responsive=False)
+    assert desk.get("status")["undecided"] == 20
