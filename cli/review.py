@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from cli.reading import printable, reading, with_read_options
+from cli import review_output as output
+from cli.reading import reading, with_read_options
 from review.exports.parts import Part
 from sources.errors import InputError
 from sources.options import ReadOptions
 
 if TYPE_CHECKING:
     from review.matter import Matter
-    from review.progress import Status
 
 app = typer.Typer(
     help="Review a matter: add mail, read it in a browser (`mailsift serve --matter MATTER`), "
@@ -82,7 +82,7 @@ def add(
             with reading(sources) as tally:
                 added = ingest.add_sources(matter, _user(), sources, options, tally, workers)
             typer.echo("\n".join(wording.addition(added)), err=True)
-        _warn_of_unused_counsel(matter, entries)
+        output.warn_of_unused_counsel(matter, entries)
         if trained:
             start.set_model(matter, _user(), trained)
         ranker.rank_once(matter)
@@ -104,7 +104,7 @@ def status(path: MatterPath, as_json: Json = False) -> None:
     if as_json:
         typer.echo(json.dumps(asdict(found), indent=1))
     else:
-        _say(*_counts(found), "", *_claim(found))
+        output.say(*output.counts(found), "", *output.claim(found))
 
 
 @app.command()
@@ -177,9 +177,11 @@ def validate(
         report = {name: value for name, value in asdict(found).items() if name in kept}
         typer.echo(json.dumps({"plan": plan and asdict(plan), **report}, indent=1))
         return
-    _say(*_claim(found))
+    output.say(*output.claim(found))
     if plan:
-        _say("", *wording.cost(plan), *([] if draw else ["Nothing is drawn yet: add --draw."]))
+        output.say(
+            "", *wording.cost(plan), *([] if draw else ["Nothing is drawn yet: add --draw."])
+        )
 
 
 @app.command()
@@ -212,7 +214,7 @@ def export(
 
     with open_matter(path) as matter:
         add_counsel(matter, _user(), entries := read_entries(counsel or []))
-        _warn_of_unused_counsel(matter, entries)
+        output.warn_of_unused_counsel(matter, entries)
         done = folder.export(matter, _user(), out, only or list(Part), waive_privilege)
     found, lines = done.status, [f"Wrote {out}."]
     if not only or Part.PRODUCTION in only:
@@ -227,7 +229,7 @@ def export(
             f"Ids that name more than one email: {done.ambiguous_ids:,}. "
             "Their rows are in overlay-ambiguous.dat, each with its source."
         )
-    _say(*lines, wording.claim(found).headline, err=True)
+    output.say(*lines, wording.claim(found).headline, err=True)
 
 
 @app.command()
@@ -279,7 +281,9 @@ def simulate(
         order = list(simulation.simulate(emails, start_ids, batch, request or "", seed))
         write_csv(stream, [["id"], *([name] for name in order)])
     for share, (read, wasted) in simulation.effort(emails, order).items():
-        _say(f"{share:.0%} recall: {read:,} read, {wasted:,} of them not responsive.", err=True)
+        output.say(
+            f"{share:.0%} recall: {read:,} read, {wasted:,} of them not responsive.", err=True
+        )
 
 
 @contextmanager
@@ -300,52 +304,6 @@ def _opened_or_made(path: Path) -> Iterator["Matter"]:
         if empty and path.exists():
             path.unlink()
         raise
-
-
-def _warn_of_unused_counsel(matter: "Matter", entries: list[str]) -> None:
-    from review import counsel
-
-    for term, count in counsel.terms(matter).items():
-        if term in entries and not count and matter.size():
-            _say(f"No email mentions {term}. Check its spelling.", err=True)
-
-
-def _counts(found: "Status") -> list[str]:
-    from review import wording
-
-    rows = {
-        "Distinct emails": found.emails,
-        "  further copies": found.duplicates,
-        "Responsive": found.responsive,
-        "  to produce": found.to_produce,
-        "  awaiting a privilege check": found.awaiting_privilege_check,
-        "Not responsive": found.not_responsive,
-        "Undecided": found.undecided,
-        "  unread": found.unread,
-        "  skipped": found.skipped,
-        "  partial or unreadable": found.unreadable_undecided,
-        "Privileged": found.privileged,
-        "Custodians": len(found.custodians),
-        "Entries in the counsel list": len(found.counsel),
-    }
-    return [*(f"{name:<30}{count:>10,}" for name, count in rows.items()), "", wording.advice(found)]
-
-
-def _claim(found: "Status") -> list[str]:
-    from review import wording
-
-    claim = wording.claim(found)
-    lines = [claim.headline, *claim.details]
-    if sample := found.open_sample:
-        lines.append(
-            f"A {sample.kind} sample is open: {sample.coded:,} of {sample.to_code:,} coded. "
-            "The review queue serves it; or use `review validate` with --out, then --codes."
-        )
-    return lines
-
-
-def _say(*lines: str, err: bool = False) -> None:
-    typer.echo("\n".join(map(printable, lines)), err=err)
 
 
 def _user() -> str:
