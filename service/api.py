@@ -1,6 +1,7 @@
 """The scoring API."""
 
 from dataclasses import asdict
+from functools import partial
 
 import orjson
 from fastapi import APIRouter, HTTPException, Request, Response
@@ -43,7 +44,7 @@ async def score(request: Request) -> Response:
         job = scoring.read_json(scorer, body)
         if len(job.emails) <= INLINE_EMAILS:
             return _scores(job.reply(await request.app.state.gatherer.score(job)))
-    return _scores(await work_of(request).run(len(body), scoring.score_json, scorer, body))
+    return _scores(await work_of(request).run(len(body), partial(scoring.score_json, scorer, body)))
 
 
 @router.post(
@@ -54,14 +55,10 @@ async def score(request: Request) -> Response:
 )
 async def score_files(request: Request) -> Response:
     """Reads any format that `mailsift score` does, and scores each email with its attachments."""
-    scorer, work = scorer_of(request), work_of(request)
-    upload, options = await work.apart(
-        uploads.read_files,
-        request.headers.get("content-type", ""),
-        await request.body(),
-        dict(request.query_params),
-    )
-    return _scores(await work.run(upload.size, scoring.score_upload, scorer, upload, options))
+    use = partial(scoring.score_upload, scorer_of(request))
+    kind, query = request.headers.get("content-type", ""), dict(request.query_params)
+    read = partial(uploads.read_files, kind, await request.body(), query)
+    return _scores(await work_of(request).upload(read, use))
 
 
 @router.post(
@@ -73,8 +70,8 @@ async def score_files(request: Request) -> Response:
 async def evaluate(request: Request) -> Response:
     """Gives the report that `mailsift evaluate` writes. Use mail the model was not trained on."""
     body = await _json_body(request)
-    work = work_of(request)
-    return _json(await work.run(len(body), scoring.evaluate_json, scorer_of(request), body))
+    job = partial(scoring.evaluate_json, scorer_of(request), body)
+    return _json(await work_of(request).run(len(body), job))
 
 
 @router.get("/v1/report", summary="The training report", responses=json_reply(Report))

@@ -7,6 +7,14 @@ from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 from service.capacity import MAX_HEAD, MIN_PROGRESS, PATIENCE_SECONDS
 
 _TIMED_OUT = b"HTTP/1.1 408 Request Timeout\r\nconnection: close\r\ncontent-length: 0\r\n\r\n"
+_UPGRADE = b"\r\nUpgrade: h2c\r\n"
+
+
+def _without_upgrade(data: bytes) -> bytes:
+    """Java's client offers HTTP/2 by default, and the parser then throws the body away."""
+    if data.find(_UPGRADE, 0, data.find(b"\r\n\r\n") + 2) < 0:
+        return data
+    return data.replace(_UPGRADE, b"\r\n", 1)
 
 
 class Connection(HttpToolsProtocol):
@@ -27,6 +35,8 @@ class Connection(HttpToolsProtocol):
 
     def data_received(self, data: bytes) -> None:
         cycle = self.cycle
+        if cycle is None or cycle.response_complete:
+            data = _without_upgrade(data)
         super().data_received(data)
         if self.cycle is not cycle:
             self._head = 0

@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import re
+from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, Form, Request, Response
@@ -24,29 +25,16 @@ _OWN_PATH = re.compile(r"/(?![/\\])[!-~]*")
 async def front(request: Request) -> Response:
     if request.app.state.settings.model is None:
         return RedirectResponse("/review", 303)
-    scorer = scorer_of(request)
-    return render(request, "score.html", model=scorer.model, defaults=scorer.limits())
+    return render(request, "score.html", scorer=scorer_of(request))
 
 
 @router.post("/")
 async def judge(request: Request) -> Response:
-    scorer, work = scorer_of(request), work_of(request)
-    upload, form = await work.apart(
-        uploads.read_page, request.headers.get("content-type", ""), await request.body()
-    )
-    limits = scorer.limits(form.threshold, form.cutoff)
-    found = await work.run(upload.size, verdicts.judge, scorer.model, upload.emails, limits)
+    scorer = scorer_of(request)
+    read = partial(uploads.read_page, request.headers.get("content-type", ""), await request.body())
+    found = await work_of(request).upload(read, partial(verdicts.judge, scorer))
     metrics.count_emails(found.scored, found.flagged)
-    return render(
-        request,
-        "score.html",
-        model=scorer.model,
-        defaults=scorer.limits(),
-        limits=limits,
-        form=form,
-        verdicts=found,
-        not_mail=upload.not_mail,
-    )
+    return render(request, "score.html", scorer=scorer, verdicts=found)
 
 
 @router.get("/report")

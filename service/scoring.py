@@ -14,7 +14,7 @@ from models.result import Result
 from reports.report import evaluate
 from service import problems
 from service.capacity import MAX_VALUES, MIB
-from service.schemas import EvaluateRequest, LabelledEmail, PostedEmail, ScoreRequest, UploadOptions
+from service.schemas import EvaluateRequest, LabelledEmail, PostedEmail, ScoreRequest
 from service.uploads import Upload
 from sources.errors import InputError
 from sources.reader import looks_like_mime
@@ -84,7 +84,8 @@ def score_json(scorer: Scorer, body: bytes) -> Scores:
     return read_json(scorer, body).run()
 
 
-def score_upload(scorer: Scorer, upload: Upload, options: UploadOptions) -> Scores:
+def score_upload(scorer: Scorer, upload: Upload) -> Scores:
+    options = upload.options
     limits = scorer.limits(options.threshold, options.cutoff)
     return Job(scorer.model, upload.emails, limits, options.explain).run(not_mail=upload.not_mail)
 

@@ -1,12 +1,12 @@
-"""Reads a posted form's files into emails, in memory. It runs in a child process."""
+"""Reads a posted form's files into emails. It runs in a child process."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain
 from typing import TypeVar
 
-from pydantic import BaseModel, ValidationError
+import orjson
+from pydantic import ValidationError
 from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import Field, File, FormParser, parse_options_header
 from starlette.exceptions import HTTPException
@@ -15,11 +15,11 @@ from service import problems
 from service.capacity import MAX_BODY, MAX_EMAILS, MAX_FILES, MAX_UPLOAD_TEXT, MIB
 from service.schemas import PageOptions, UploadOptions
 from sources.columns import NoTextColumnError
-from sources.reader import looks_like_mime, read_upload
+from sources.reader import read_upload
 from sources.record import Email
 from sources.tally import Tally
 
-Options = TypeVar("Options", bound=BaseModel)
+Options = TypeVar("Options", bound=UploadOptions)
 
 _HOW = "Send mail files as multipart/form-data, as in `curl -F files=@message.eml`."
 _SIZE_OF_AN_EMPTY_EMAIL = 100
@@ -28,36 +28,31 @@ _SIZE_OF_AN_EMPTY_EMAIL = 100
 @dataclass(frozen=True)
 class Upload:
     emails: list[Email]
+    options: UploadOptions
     size: int
     """The work of scoring them, in characters."""
     not_mail: int
     """Files inside archives that were left out."""
 
 
-def read_files(
-    content_type: str, body: bytes, query: dict[str, str]
-) -> tuple[Upload, UploadOptions]:
+def read_files(content_type: str, body: bytes, query: dict[str, str]) -> Upload:
     fields, files = _parts(content_type, body)
-    options = _options(UploadOptions, query | fields)
     if not files:
         raise HTTPException(422, f"files: Field required. {_HOW}")
-    return _read(files), options
+    return _read(files, _options(UploadOptions, query | fields))
 
 
-def read_page(content_type: str, body: bytes) -> tuple[Upload, PageOptions]:
+def read_page(content_type: str, body: bytes) -> Upload:
     """The page's form, which may hold a pasted email as well as files."""
     fields, files = _parts(content_type, body)
     options = _options(PageOptions, fields)
-    pasted = []
-    # A browser sends every line break as CR LF.
-    text = options.text.replace("\r\n", "\n")
-    if looks_like_mime(text):
-        files.insert(0, ("pasted.eml", text.encode()))
-    elif text.strip() or options.subject.strip():
-        pasted.append(Email("Pasted text", text, options.subject))
-    elif not files:
+    if options.text.strip():
+        # As a table's row it is decoded if it is raw MIME, just as on the command line.
+        row = {"id": "Pasted text", "subject": options.subject, "text": options.text}
+        files.insert(0, ("pasted.jsonl", orjson.dumps(row)))
+    if not files:
         raise HTTPException(422, "Paste an email or choose a file first.")
-    return _read(files, pasted), options
+    return _read(files, options)
 
 
 def _parts(content_type: str, body: bytes) -> tuple[dict[str, str], list[tuple[str, bytes]]]:
@@ -110,11 +105,11 @@ def _options(shape: type[Options], fields: dict[str, str]) -> Options:
         raise problems.invalid(error.errors()) from None
 
 
-def _read(files: list[tuple[str, bytes]], pasted: Iterable[Email] = ()) -> Upload:
+def _read(files: list[tuple[str, bytes]], options: UploadOptions) -> Upload:
     tally = Tally()
     emails: list[Email] = []
     size = 0
-    for email in chain(pasted, _emails(files, tally)):
+    for email in _emails(files, tally):
         emails.append(email)
         size += len(email.subject) + len(email.content) + _SIZE_OF_AN_EMPTY_EMAIL
         if len(emails) > MAX_EMAILS:
@@ -125,7 +120,7 @@ def _read(files: list[tuple[str, bytes]], pasted: Iterable[Email] = ()) -> Uploa
                 f"These files hold over {MAX_UPLOAD_TEXT // MIB} MiB of text. "
                 "Split them, or use `mailsift score`.",
             )
-    return Upload(emails, size, tally.not_mail)
+    return Upload(emails, options, size, tally.not_mail)
 
 
 def _emails(files: list[tuple[str, bytes]], tally: Tally) -> Iterator[Email]:

@@ -1,11 +1,13 @@
 """What the page shows of scored mail: the emails to read first, with their words marked."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
-from models.model import Limits, Model
+from models.model import Limits
 from models.result import Result
 from models.tokens import highlight
+from service.schemas import UploadOptions
+from service.scoring import Scorer
+from service.uploads import Upload
 from sources.record import Email
 
 SHOWN_EMAILS = 50
@@ -34,22 +36,30 @@ class Verdict:
 
 @dataclass(frozen=True)
 class Verdicts:
+    form: UploadOptions
+    limits: Limits
     scored: int
     flagged: int
     not_read_whole: int
+    not_mail: int
     shown: list[Verdict]
 
 
-def judge(model: Model, emails: Sequence[Email], limits: Limits) -> Verdicts:
+def judge(scorer: Scorer, upload: Upload) -> Verdicts:
+    model, emails, form = scorer.model, upload.emails, upload.options
+    limits = scorer.limits(form.threshold, form.cutoff)
     results = model.score(emails, limits)
     order = sorted(
         range(len(emails)), key=lambda n: (results[n]["flagged"], results[n]["score"]), reverse=True
     )
     best = [emails[n] for n in order[:SHOWN_EMAILS]]
     return Verdicts(
+        form=form,
+        limits=limits,
         scored=len(results),
         flagged=sum(result["flagged"] for result in results),
         not_read_whole=sum(result["status"] != "ok" for result in results),
+        not_mail=upload.not_mail,
         shown=list(map(_verdict, best, model.score(best, limits, explain=True))),
     )
 

@@ -5,7 +5,8 @@ import signal
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import TypeVar, TypeVarTuple
+from functools import partial
+from typing import TypeVar
 
 import anyio
 import anyio.to_process
@@ -13,9 +14,9 @@ from starlette.exceptions import HTTPException
 
 from service import problems
 from service.capacity import CHILD_SECONDS, MAX_JOBS, THREAD_SIZE
+from service.uploads import Upload
 
 Outcome = TypeVar("Outcome")
-Arguments = TypeVarTuple("Arguments")
 
 
 class Work:
@@ -26,30 +27,27 @@ class Work:
         self._children = asyncio.Semaphore(2)
         self._jobs = 0
 
-    async def run(
-        self, size: int, job: Callable[[*Arguments], Outcome], *arguments: *Arguments
-    ) -> Outcome:
+    async def run(self, size: int, job: Callable[[], Outcome]) -> Outcome:
         """Run a job whose cost follows `size`, the bytes of mail in it."""
-        if size > THREAD_SIZE:
-            return await self.apart(job, *arguments)
         with self._place():
-            return await asyncio.get_running_loop().run_in_executor(self._thread, job, *arguments)
-
-    async def apart(self, job: Callable[[*Arguments], Outcome], *arguments: *Arguments) -> Outcome:
-        """Run a job alone in a child process, which may crash or be killed at no other's cost."""
-        with self._place():
+            if size <= THREAD_SIZE:
+                return await self._in_thread(job)
             async with self._children:
-                try:
-                    with anyio.fail_after(CHILD_SECONDS):
-                        return await anyio.to_process.run_sync(
-                            _as_child, job, arguments, cancellable=True
-                        )
-                except TimeoutError:
-                    cause = f"took over {CHILD_SECONDS:g} seconds"
-                except anyio.BrokenWorkerProcess:
-                    cause = "crashed its reader or ran out of memory"
-        problems.log.warning("A request %s.", cause)
-        raise HTTPException(422, f"This mail {cause}. Split it, or use `mailsift score`.")
+                return await _in_child(job)
+
+    async def upload(self, read: Callable[[], Upload], use: Callable[[Upload], Outcome]) -> Outcome:
+        """Read files where a parser may crash at no other request's cost, then use the mail."""
+        with self._place():
+            # The turn covers both steps, so that what small archives unpack to cannot pile up.
+            async with self._children:
+                upload = await _in_child(read)
+                job = partial(use, upload)
+                return await (
+                    self._in_thread(job) if upload.size <= THREAD_SIZE else _in_child(job)
+                )
+
+    async def _in_thread(self, job: Callable[[], Outcome]) -> Outcome:
+        return await asyncio.get_running_loop().run_in_executor(self._thread, job)
 
     @contextmanager
     def _place(self) -> Iterator[None]:
@@ -62,13 +60,25 @@ class Work:
             self._jobs -= 1
 
 
-def _as_child(job: Callable[[*Arguments], Outcome], arguments: tuple[*Arguments]) -> Outcome:
+async def _in_child(job: Callable[[], Outcome]) -> Outcome:
+    try:
+        with anyio.fail_after(CHILD_SECONDS):
+            return await anyio.to_process.run_sync(_as_child, job, cancellable=True)
+    except TimeoutError:
+        cause = f"took over {CHILD_SECONDS:g} seconds"
+    except anyio.BrokenWorkerProcess:
+        cause = "crashed its reader or ran out of memory"
+    problems.log.warning("A request %s.", cause)
+    raise HTTPException(422, f"This mail {cause}. Split it, or use `mailsift score`.")
+
+
+def _as_child(job: Callable[[], Outcome]) -> Outcome:
     # A terminal or a service manager signals the whole group, but the job must outlast the
     # drain. The child ends when the server closes its pipe.
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, lambda *_: None)
     try:
-        return job(*arguments)
+        return job()
     except problems.EXPECTED:
         raise
     except Exception as error:

@@ -154,6 +154,12 @@ def test_json_is_read_as_curl_and_powershell_send_it(server, kind):
     assert reply.json() == score(server, BIDS)
 
 
+def test_an_offer_of_http2_does_not_lose_the_body(server):
+    offer = {"Connection": "Upgrade, HTTP2-Settings", "Upgrade": "h2c", "HTTP2-Settings": ""}
+    reply = server.client.post("/v1/score", json={"emails": [{"text": BIDS}]}, headers=offer)
+    assert reply.json() == score(server, BIDS)
+
+
 def test_the_batch_limit(server):
     assert len(score(server, *["bids"] * MAX_EMAILS)["results"]) == MAX_EMAILS
     reply = server.client.post("/v1/score", json={"emails": [{"text": ""}] * (MAX_EMAILS + 1)})
@@ -229,6 +235,13 @@ def test_an_uploaded_load_file_cannot_read_the_servers_files(server, tmp_path):
     (result,) = reply.json()["results"]
     assert result["status"] != "ok"
     assert result["terms"] == []
+
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w") as zipped:
+        zipped.writestr("load.dat", content.replace(str(tmp_path), "TEXT"))
+        zipped.writestr("TEXT/own.txt", BIDS)
+    results = upload(server, ("all.zip", archive.getvalue())).json()["results"]
+    assert [(result["id"], result["status"]) for result in results] == [("D1", "ok")]
 
 
 def test_bad_uploads_are_refused(server):
