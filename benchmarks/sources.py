@@ -92,6 +92,7 @@ def word_recovery(data: Path) -> Iterator[tuple[str, float]]:
 
 
 def _words(text: str) -> Counter[str]:
+    """Letters only: the references print a sheet's error cells as their numeric codes."""
     return Counter(re.findall(r"[^\W\d_]+", text.lower()))
 
 

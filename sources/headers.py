@@ -2,6 +2,7 @@
 
 import binascii
 import re
+from contextlib import suppress
 from itertools import groupby
 from typing import Any
 
@@ -97,6 +98,9 @@ def _word_bytes(kind: str, text: bytes) -> bytes:
 
 def decode_base64(data: bytes) -> bytes:
     """Whatever the padding: left out, or repeated after every line."""
+    if data.find(b"=", 0, -6) < 0:
+        with suppress(binascii.Error):
+            return binascii.a2b_base64(data)
     pieces = []
     for piece in data.translate(None, _NOT_BASE64).split(b"="):
         if piece:

@@ -42,7 +42,9 @@ def split_mbox(file: File, options: ReadOptions) -> Iterator[Piece]:
     searched, oversized = 0, False
 
     def piece(end: int) -> Piece:
-        return Piece(end, partial(_read, file.span(start, held[:end]), origin, number, options))
+        return Piece(
+            end, partial(_read, file.span(start, memoryview(held)[:end]), origin, number, options)
+        )
 
     try:
         for block in file.blocks(skip=start):
@@ -84,9 +86,10 @@ def messages(data: bytes) -> Iterator[bytes]:
     """Each message as it was before it was put in the mailbox."""
     cuts = _cuts(data, 0)
     for start, end in zip([0, *cuts], [*cuts, len(data)], strict=True):
-        message = data[data.find(b"\n", start, end) + 1 or end : end]
-        if message.endswith((b"\n\n", b"\r\n\r\n")):
-            message = message[: -2 if message.endswith(b"\r\n") else -1]
+        start = data.find(b"\n", start, end) + 1 or end
+        if data.endswith((b"\n\n", b"\r\n\r\n"), start, end):
+            end -= 2 if data.endswith(b"\r\n", start, end) else 1
+        message = data[start:end]
         yield _ESCAPED.sub(rb"\n\1", message) if b">From " in message else message
 
 

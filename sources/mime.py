@@ -5,7 +5,7 @@ import re
 from contextlib import suppress
 from email.errors import CloseBoundaryNotFoundDefect
 from email.message import Message
-from email.parser import Parser
+from email.parser import FeedParser
 
 from sources import limits
 from sources.attachments import attach_file
@@ -24,6 +24,7 @@ _HEADER = re.compile(r"[!-9;-~]+:|[ \t]|From ")
 _HEAD_END = re.compile(rb"\n\r?\n")
 _FIELD = re.compile(r"^([!-9;-~]+):[ \t]*(.*(?:\n[ \t].*)*)\n?", re.MULTILINE)
 _PARAMETERS = 4096
+_FEED = 65_536
 _BOUNDARIES = 20 * limits.PARTS
 _BODIES = ("text/plain", "text/html", "text/rtf", "text/enriched", "text/richtext")
 _PREAMBLE = re.compile(r"MIME|multi-?part|mail reader|formatted", re.IGNORECASE)
@@ -68,15 +69,24 @@ def _parse(draft: Draft, data: bytes) -> Message:
     while field := _FIELD.match(head, position):
         message.set_raw(field[1], field[2].rstrip("\r"))
         position = field.end()
-    body = _as_text(data[end.end() :]) if end else ""
+    body = memoryview(data)[end.end() if end else len(data) :]
     if position < len(head) or message.get_content_maintype() in ("multipart", "message"):
         if data.count(b"\n") <= limits.MESSAGE_LINES and data.count(b"\n--") <= _BOUNDARIES:
             whole_head = _mended(head) if 0 < position < len(head) and end else head
             with suppress(RecursionError):
-                return Parser(_Part).parsestr(f"{whole_head}\n{body}" if end else head)
+                return _with_parts(f"{whole_head}\n" if end else head, body)
         draft.faults.append("its parts pass the limits on number and nesting")
-    message.set_payload(head[position:] + body)
+    message.set_payload(head[position:] + _as_text(body))
     return message
+
+
+def _with_parts(head: str, body: memoryview) -> Message:
+    parser: FeedParser[Message] = FeedParser(_Part)
+    parser.feed(head)
+    # The parser keeps four bytes for each character that it is given at once.
+    for start in range(0, len(body), _FEED):
+        parser.feed(_as_text(body[start : start + _FEED]))
+    return parser.close()
 
 
 def _mended(head: str) -> str:
@@ -89,8 +99,8 @@ def _mended(head: str) -> str:
     )
 
 
-def _as_text(data: bytes) -> str:
-    return data.decode("ascii", "surrogateescape")
+def _as_text(data: bytes | memoryview) -> str:
+    return str(data, "ascii", "surrogateescape")
 
 
 def _as_bytes(text: str) -> bytes:

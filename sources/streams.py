@@ -134,7 +134,7 @@ class File:
             raise self.fault
         yield from self._rest
 
-    def span(self, start: int, data: bytes | bytearray | memoryview) -> Span | bytes:
+    def span(self, start: int, data: bytes | memoryview) -> Span | bytes:
         """How another process gets these bytes: from the file if it can, else carried along."""
         return Span(self.path, start, len(data)) if self.path else bytes(data)
 
