@@ -7,7 +7,6 @@ body to the end of another, so lengths and words are those of real mail. It also
 number and a made-up word of its own, since a real collection's vocabulary never stops growing.
 """
 
-import csv
 import json
 import os
 import random
@@ -20,6 +19,7 @@ from datetime import UTC, datetime, timedelta
 from email.parser import HeaderParser
 from email.utils import format_datetime, parsedate_to_datetime
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from string import ascii_lowercase
 
@@ -84,9 +84,9 @@ def write_table(path: Path, emails: Iterable[Email]) -> Path:
         if path.suffix == ".jsonl":
             stream.writelines(f"{json.dumps(row)}\n" for row in rows)
         else:
-            writer = csv.DictWriter(stream, COLUMNS)
-            writer.writeheader()
-            writer.writerows(rows)
+            # The csv module is several times slower on long cells.
+            for cells in chain([COLUMNS], (row.values() for row in rows)):
+                stream.write(",".join('"' + c.replace('"', '""') + '"' for c in cells) + "\r\n")
     return path
 
 

@@ -1,9 +1,10 @@
 """`mailsift score` from start to exit: beside a scikit-learn script, at ten times the size, and
-on a local Dask cluster. It needs 25 kB of temporary space for each of --emails, and Linux.
+on a local Dask cluster. It needs 30 kB of temporary space for each of --emails, and Linux.
 """
 
 import argparse
 import filecmp
+import os
 import resource
 import statistics
 import subprocess
@@ -90,16 +91,13 @@ def measure(folder: Path, size: int) -> dict[str, str]:
     mbox.unlink()
     large = corpus.write_table(folder / "large.csv", corpus.generate(10 * size))
     tenfold = row("`score`, CSV", 10 * size, run(*score, large))
-    large.unlink()
 
-    table = corpus.write_table(table, corpus.generate(3 * size))
-    run(*score, table)
     local, on_dask, same = out.rename(folder / "local.csv"), [], True
     with local_cluster(0) as cluster:
         for name in "one worker", "two workers":
             cluster.add_workers(1)
-            timed = run(*score, table, "--scheduler", cluster.address)
-            on_dask.append(row(f"Dask, {name} (CPU and MB: the client's)", 3 * size, timed))
+            timed = run(*score, large, "--scheduler", cluster.address)
+            on_dask.append(row(f"Dask, {name} (CPU and MB: the client's)", 10 * size, timed))
             same &= filecmp.cmp(out, local, shallow=False)
     return {
         "Speed against the script": f"{script.seconds / ours.seconds:.1f}x",
@@ -116,6 +114,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--emails", type=int, default=100_000)
     size = parser.parse_args().emails
+    # Both sides start as installed programs do, from cached bytecode.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     with tempfile.TemporaryDirectory() as folder:
         figures = measure(Path(folder), size)
     print("\n| Measure | Result |\n|---|--:|")

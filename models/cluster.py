@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 import os
 import pickle
 import time
@@ -14,6 +15,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache, partial
 from importlib.metadata import version
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -30,13 +32,15 @@ except ImportError:
     raise InputError(f"--scheduler {missing_extra('dask')}.") from None
 
 _PATIENCE = "distributed.comm.timeouts.connect"
+_ITEMS_TO_A_TASK = 8
+_BYTES_TO_A_TASK = 1_000_000
 
 
 @dataclass(frozen=True)
 class _Parcel:
     """Dask may log a task's arguments. A model holds words from the mail, and a share may too."""
 
-    pickled: bytes = field(repr=False)
+    pickles: list[bytes] = field(repr=False)
 
 
 def on_cluster(
@@ -50,21 +54,35 @@ def on_cluster(
     with _connection(address) as client:
         cluster = _Cluster(client, checked)
         pending: deque[Future[Any]] = deque()
-        for number, item in enumerate(items):
-            pending.append(cluster.submit(number, item))
+        for parcel in _parcels(items):
+            pending.append(cluster.submit(parcel))
             while len(pending) > AHEAD * cluster.workers():
-                yield cluster.outcome(pending.popleft())
+                yield from cluster.outcomes(pending.popleft())
         while pending:
-            yield cluster.outcome(pending.popleft())
+            yield from cluster.outcomes(pending.popleft())
+
+
+def _parcels(items: Iterable[object]) -> Iterator[_Parcel]:
+    """Tasks start small, to spread a short run, and grow, since each costs the scheduler time."""
+    pickles = []
+    for number, item in enumerate(items):
+        pickles.append(pickle.dumps(item))
+        full = len(pickles) >= min(1 + number // 32, _ITEMS_TO_A_TASK)
+        if full or sum(map(len, pickles)) > _BYTES_TO_A_TASK:
+            yield _Parcel(pickles)
+            pickles = []
+    if pickles:
+        yield _Parcel(pickles)
 
 
 class _Cluster:
     def __init__(self, client: Any, function: Callable[[Any], object]) -> None:
         self._client = client
         self._name = uuid.uuid4().hex
-        self._workers, self._counted = 0, -float("inf")
+        self._numbers = count()
+        self._workers, self._counted = 0, -math.inf
         # A task and not scattered data, which would be lost with the worker that holds it.
-        self._function = self._submit(f"mailsift-model-{self._name}", 0, _open, function)
+        self._function = self._submit(_open, _Parcel([pickle.dumps(function)]))
 
     def workers(self) -> int:
         """Counted once a second, since workers come and go."""
@@ -74,28 +92,27 @@ class _Cluster:
             self._counted = time.monotonic()
         return self._workers
 
-    def submit(self, number: int, item: object) -> Any:
-        key = (f"mailsift-share-{self._name}", number)
-        return self._submit(key, -number, _work, item, self._function)
+    def submit(self, parcel: _Parcel) -> Any:
+        return self._submit(_work, parcel, self._function)
 
-    def _submit(self, key: object, priority: int, task: object, secret: object, *more: Any) -> Any:
-        parcel = _Parcel(pickle.dumps(secret))
-        # Dask warns of a large task, and a model is one.
-        with _failures(), warnings.catch_warnings(action="ignore", category=UserWarning):
-            return self._client.submit(task, parcel, *more, key=key, priority=priority)
-
-    def outcome(self, future: "Future[Any]") -> Any:
-        patience = _patience()
+    def outcomes(self, future: "Future[Any]") -> Iterator[Any]:
         staffed = time.monotonic()
-        while (answer := _poll(future)) is None:
+        while (attempts := _poll(future)) is None:
             if self.workers():
                 staffed = time.monotonic()
-            elif time.monotonic() - staffed > patience:
-                raise InputError(f"The Dask scheduler has had no workers for {patience:g} s.")
-        outcome, error = answer
-        if error:
-            raise error
-        return outcome
+            elif time.monotonic() - staffed > _patience():
+                raise InputError(f"The Dask scheduler has had no workers for {_patience():g} s.")
+        for outcome, error in attempts:
+            if error:
+                raise error
+            yield outcome
+
+    def _submit(self, task: Callable[..., object], *arguments: object) -> Any:
+        number = next(self._numbers)
+        key = f"mailsift{task.__name__}-{self._name}", number
+        # Dask warns of a large task, and a model is one.
+        with _failures(), warnings.catch_warnings(action="ignore", category=UserWarning):
+            return self._client.submit(task, *arguments, key=key, priority=-number)
 
 
 @contextmanager
@@ -187,9 +204,9 @@ def _release() -> str:
 
 
 def _open(parcel: _Parcel) -> Any:
-    return pickle.loads(parcel.pickled)
+    return pickle.loads(parcel.pickles[0])
 
 
-def _work(item: _Parcel, function: Callable[[Any], object]) -> object:
+def _work(parcel: _Parcel, function: Callable[[Any], object]) -> object:
     """An error is returned and not raised, so that the cluster logs nothing of it."""
-    return attempt(function, _open(item))
+    return [attempt(function, pickle.loads(item)) for item in parcel.pickles]

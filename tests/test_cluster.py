@@ -10,6 +10,7 @@ import pytest
 from distributed import Client
 
 from benchmarks.clusters import local_cluster
+from models.cluster import on_cluster
 from tests.test_score import assert_refused, start
 from tests.waiting import until
 
@@ -42,6 +43,11 @@ def test_a_cluster_gives_the_same_output_as_one_process(mailsift, bundle, collec
     assert (run.stdout, run.stderr) == (collection.alone.stdout, collection.alone.stderr)
 
 
+def test_a_long_run_keeps_its_order(cluster):
+    outcomes = on_cluster(str, range(500), cluster.address, [])
+    assert list(outcomes) == [str(number) for number in range(500)]
+
+
 def test_the_cluster_logs_no_mail_and_keeps_none(mailsift, bundle, cluster, tmp_path):
     # A worker cannot seek in a compressed file, so its mail travels with the task.
     table = tmp_path / "kestrel.jsonl.gz"
@@ -54,7 +60,7 @@ def test_the_cluster_logs_no_mail_and_keeps_none(mailsift, bundle, cluster, tmp_
             lambda dask_scheduler: repr(list(dask_scheduler.transition_log))
         )
         record = f"{history} {client.get_events()} {cluster.log()}"
-    assert "mailsift-share" in record
+    assert "mailsift_work" in record
     assert "kestrel" not in record.lower()
 
 
