@@ -62,7 +62,9 @@ def people(folder: Path, size: float) -> Iterator[str]:
     report, seconds = run(folder, "people", path, "--drop", AGENCY, *fewer)
     yield "| People | Precision | Recall | F1 (95%) | AUC (95%) | Worst split | Averaged AUC |"
     yield "|---|---|---|---|---|---|---|"
-    for name, each in {"Mailsift": report["model"], **report["baselines"]}.items():
+    kept, _ = run(folder, "people", path, *fewer)
+    ours = {"Mailsift": report["model"], "Mailsift, travel agency left in": kept["model"]}
+    for name, each in (ours | report["baselines"]).items():
         yield (
             f"| {name.replace('_', ' ')} | {each['precision'] or 0:.2f} | {each['recall']:.2f} "
             f"| {each['f1']:.2f} ({span(each['f1_interval'], 2)}) "

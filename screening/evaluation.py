@@ -17,8 +17,6 @@ Outcome = TypeVar("Outcome")
 Progress = Callable[[int, int], None]
 """Told how many splits are done, and how many there are."""
 
-RESAMPLES = 2000
-
 
 def run_splits(
     judge: Callable[[Split], Outcome], splits: Sequence[Split], progress: Progress
@@ -90,22 +88,16 @@ def _within_splits(
 
 
 def _flags(labels: Labels, flagged: Scores) -> Block:
-    """Precision, recall and F1 from how often each row was flagged, with rows resampled."""
-    kinds, counts = np.unique(np.column_stack([labels, flagged]), axis=0, return_counts=True)
-    draws = np.random.default_rng(0).multinomial(len(labels), counts / len(labels), RESAMPLES)
-    weights = np.vstack([counts, draws])
-    positives, read, found = weights @ kinds[:, 0], weights @ kinds[:, 1], weights @ kinds.prod(1)
-    precision = found[0] / read[0] if read[0] else None
-    recall, f1 = found[0] / positives[0], 2 * found / np.maximum(positives + read, 1)
+    """Precision, recall and F1, from the share of its splits in which each row was flagged."""
+    positives, read, found = int(labels.sum()), float(flagged.sum()), float(flagged[labels].sum())
+    # F1 is 2J / (1 + J), where J is a plain share: the found among the positive or flagged rows.
+    either = positives + read - found
     return {
-        "precision": precision,
-        "precision_interval": (
-            None if precision is None else list(metrics.share_interval(precision, read[0]))
-        ),
-        "recall": recall,
-        "recall_interval": list(metrics.share_interval(recall, positives[0])),
-        "f1": f1[0],
-        "f1_interval": np.quantile(f1[1:], [0.025, 0.975]).tolist(),
-        "false_positive_rate": (read[0] - found[0]) / max(len(labels) - positives[0], 1),
-        "share_read": read[0] / len(labels),
+        "precision": found / read if read else None,
+        "precision_interval": list(metrics.share_interval(found / read, read)) if read else None,
+        "recall": found / positives,
+        "recall_interval": list(metrics.share_interval(found / positives, positives)),
+        "f1": 2 * found / (positives + read),
+        "f1_interval": [2 * j / (1 + j) for j in metrics.share_interval(found / either, either)],
+        "share_read": read / len(labels),
     }

@@ -1,6 +1,7 @@
 """A table held whole as columns of text, with errors that name the place."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,6 +21,7 @@ FEWEST_OF_A_CLASS = 3
 Known = NDArray[np.int8]
 """Each row's label: 1 for the rare class, 0 for the other, or UNKNOWN."""
 
+_WHOLE_NUMBER = re.compile(r"(\d+|\d{1,3}(?:[, ]\d{3})+)(?:\.0{1,2})?")
 _MISSING = {"", "nan", "na", "n/a", "#n/a", "n.a.", "null", "none", "\\n", "?", "-", "--"}
 _MISSING |= {"\N{EN DASH}", "\N{EM DASH}"}
 
@@ -98,6 +100,14 @@ def require_examples(known: Known, path: Path, classes: tuple[str, str]) -> None
 
 def is_missing(cell: str) -> bool:
     return cell.casefold() in _MISSING
+
+
+def category(cell: str) -> str:
+    """One spelling for each value: `Sales` and `SALES.`, or 1200, 1,200 and 1200.0."""
+    text = " ".join(unicodedata.normalize("NFKC", cell).casefold().split()).removesuffix(".")
+    if whole := _WHOLE_NUMBER.fullmatch(text):
+        return re.sub(r"\D", "", whole[1])
+    return "" if is_missing(cell) else text
 
 
 def words(name: str) -> str:

@@ -15,7 +15,7 @@ from screening.splits import Verdicts
 from sources.writing import write_csv
 
 SCORES = "scores.csv"
-SHOWN = 50
+SHOWN = 25
 
 
 @dataclass(frozen=True)

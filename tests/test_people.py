@@ -20,7 +20,7 @@ from tests.screenings import fails, save, screen
 
 
 def staff(count=60):
-    """Every fifth person is of interest, and has a far larger bonus. The last ten are unlabelled."""
+    """Every fifth person is of interest, with a far larger bonus. The last ten have no label."""
     chance = random.Random(0)
     return [
         {
@@ -61,6 +61,7 @@ def test_people_are_ranked_with_reasons_under_the_users_own_names(mailsift, tmp_
     ]
     assert {"ratio of bonus to salary", "office is north"} < set(report["features"])
     assert report["model"]["auc"] == 1
+    assert report["model"]["f1_interval"][0] < 0.9
     assert len(report["baselines"]) == 6
 
     page.goto((tmp_path / "out" / "report.html").as_uri())
@@ -139,6 +140,8 @@ def test_a_totals_row_is_known_by_its_sums_not_its_name(tmp_path):
     sums = {key: sum(row[key] or 0 for row in rows) for key in ("salary", "bonus")}
     roster = roster_of(tmp_path, [{**rows[0], "name": "Ann", "poi": "12", **sums}, *rows])
     assert roster.dropped == [{"id": "Ann", "line": 2, "why": "totals"}]
+    roster = roster_of(tmp_path, [*rows, {"name": "Sum", **sums}], drop=["TOTAL", "Person 0"])
+    assert [row["why"] for row in roster.dropped] == ["asked", "asked", "totals"]
 
 
 @pytest.mark.parametrize(
@@ -182,6 +185,15 @@ def test_a_bad_cell_is_named(tmp_path, change, message):
     rows[2] |= change
     with pytest.raises(InputError, match=message):
         roster_of(tmp_path, rows)
+
+
+def test_a_point_that_could_mark_thousands_is_not_guessed(tmp_path):
+    rows = [{"name": "A", "poi": 0, "pay": cell, "rate": 1} for cell in ("477", "201.955")]
+    with pytest.raises(InputError, match=r"line 3: '201.955' .* --decimal-mark"):
+        roster_of(tmp_path, rows)
+    assert roster_of(tmp_path, rows, decimal_mark=",").figures["pay"].tolist() == [477, 201_955]
+    rows[0]["rate"] = "0,5"
+    assert roster_of(tmp_path, rows).figures["pay"].tolist() == [477, 201_955]
 
 
 def test_bad_input_gets_one_line_and_no_output(mailsift, tmp_path):

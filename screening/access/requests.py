@@ -1,6 +1,5 @@
 """Reads past and new requests into one table of categories."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +11,7 @@ from screening.frame import (
     UNKNOWN,
     Frame,
     Known,
-    is_missing,
+    category,
     read_frame,
     require_examples,
     words,
@@ -27,7 +26,6 @@ MOST_ROWS = 500_000
 _LABELS = ("ACTION", "approved", "decision")
 _APPROVALS = {"approved", "approve", "granted", "grant", "allowed", "allow", "accepted"}
 _DENIALS = {"denied", "deny", "rejected", "reject", "refused", "declined", "revoked"}
-_WHOLE_NUMBER = re.compile(r"(\d+|\d{1,3}(?:[,\s]\d{3})+)(?:\.0{1,2})?")
 
 
 @dataclass(frozen=True)
@@ -91,25 +89,18 @@ def _decisions(frame: Frame, column: str, denied: Sequence[str]) -> Known:
 
     if not denied:
         return frame.labels(column, is_denied, "Name the values that mean denied with --denied.")
-    wanted = set(map(_category, denied))
-    return frame.labels(column, lambda cell: _category(cell) in wanted, "")
+    wanted = set(map(category, denied))
+    return frame.labels(column, lambda cell: category(cell) in wanted, "")
 
 
 def _useless(cells: Sequence[str]) -> str | None:
-    distinct = len(set(map(_category, set(cells))))
+    distinct = len(set(map(category, set(cells))))
     return "constant" if distinct == 1 else "unique" if distinct == len(cells) else None
-
-
-def _category(cell: str) -> str:
-    """One spelling for a value that passed through a spreadsheet: 1200, 1,200 and 1200.0."""
-    if whole := _WHOLE_NUMBER.fullmatch(cell):
-        return re.sub(r"\D", "", whole[1])
-    return "" if is_missing(cell) else " ".join(cell.casefold().split())
 
 
 def _code(cells: Sequence[str]) -> Codes:
     numbers: dict[str, int] = {}
-    code = {c: numbers.setdefault(_category(c), len(numbers)) for c in dict.fromkeys(cells)}
+    code = {c: numbers.setdefault(category(c), len(numbers)) for c in dict.fromkeys(cells)}
     return np.array([code[cell] for cell in cells], np.int32)
 
 

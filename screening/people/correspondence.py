@@ -60,7 +60,7 @@ class Correspondence:
 
 
 def share(part: Scores, whole: Scores) -> Scores:
-    return np.asarray(np.divide(part, whole, out=np.full(len(part), np.nan), where=whole > 0))
+    return np.asarray(np.divide(part, whole, out=np.full(len(part), np.nan), where=whole > 1e-6))
 
 
 def read_correspondence(

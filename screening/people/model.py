@@ -13,7 +13,8 @@ from screening.people.features import Features
 from screening.splits import Split, Verdicts, best_cutoff, stratified
 
 FOLDS = 5
-TREES = 40
+FOLD_TREES = 30
+TREES = 120
 
 
 @dataclass(frozen=True)
@@ -30,27 +31,27 @@ class Fit:
 
 
 def fit(features: Features, split: Split, seed: int, repeats: int = 1) -> Fit:
-    """Score the test rows by the mean of the folds' models; the folds also give the calibration."""
+    """Score the test rows from all training rows, and calibrate on folds of those."""
     known, train = split.known, split.train
     parts, pushes = np.zeros((len(known), 2)), np.zeros(features.matrix(known).shape)
-    times = np.zeros((len(known), 1))
     for number, fold in enumerate(stratified(known, FOLDS, FOLDS * repeats, seed)):
-        rows = np.append(fold.test, split.test)
-        odds, push = _member(features, Split(fold.known, rows), seed + number)
-        parts[rows] += odds
-        pushes[rows] += push
-        times[rows] += 1
-    times = np.maximum(times, 1)
-    blend = StandardScaler().fit(parts[train] / times[train]).transform(parts / times).mean(axis=1)
+        part, push = _member(features, fold, FOLD_TREES, seed + number)
+        parts[fold.test] += part / repeats
+        pushes[fold.test] += push / repeats
+    if len(split.test):
+        parts[split.test], pushes[split.test] = _member(features, split, TREES * repeats, seed)
+    parts[:, 1] = logit(parts[:, 1].clip(0.01, 0.99))
+    blend = StandardScaler().fit(parts[train]).transform(parts).mean(axis=1)
 
     calibration = LogisticRegression().fit(blend[train, None], known[train])
     # With no signal the slope can come out negative, which would turn the ranking upside down.
     slope = max(calibration.coef_[0, 0], 0.01)
     scores = expit(slope * blend + calibration.intercept_[0])
-    return Fit(scores, best_cutoff(scores[train]), pushes / times)
+    return Fit(scores, best_cutoff(scores[train]), pushes)
 
 
-def _member(features: Features, split: Split, seed: int) -> tuple[Scores, Scores]:
+def _member(features: Features, split: Split, size: int, seed: int) -> tuple[Scores, Scores]:
+    """For each test row: the log-odds beside the trees' vote, and each feature's push."""
     raw = features.matrix(split.known)
     # Pay spans powers of ten, and a few very large figures would otherwise decide everything.
     logged = np.sign(raw) * np.log1p(np.abs(raw))
@@ -58,7 +59,7 @@ def _member(features: Features, split: Split, seed: int) -> tuple[Scores, Scores
     train, labels, test = scaled[split.train], split.known[split.train], scaled[split.test]
     line = LogisticRegression(C=0.02, class_weight="balanced", max_iter=1000).fit(train, labels)
     trees = ExtraTreesClassifier(
-        TREES, min_samples_leaf=3, max_features=0.5, class_weight="balanced", random_state=seed
+        size, min_samples_leaf=3, max_features=0.5, class_weight="balanced", random_state=seed
     ).fit(train, labels)
-    votes = logit(trees.predict_proba(test)[:, 1].clip(0.01, 0.99))
+    votes = trees.predict_proba(test)[:, 1]
     return np.column_stack([line.decision_function(test), votes]), test * line.coef_

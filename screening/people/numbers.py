@@ -55,7 +55,7 @@ def read_figures(frame: Frame, names: Sequence[str], mark: str | None) -> dict[s
     """Those of the columns that hold mostly numbers. Any other cell in one is an error.
 
     `1.200` is read with the decimal mark given, else the one that its column proves, else the one
-    that the table proves, else a point.
+    that the whole table proves. Without proof it is refused, while `1,200` is taken as thousands.
     """
     parsed = {}
     for name in names:
@@ -68,17 +68,21 @@ def read_figures(frame: Frame, names: Sequence[str], mark: str | None) -> dict[s
         name: [next(iter(each)) for each in values.values() if len(each) == 1]
         for name, values in parsed.items()
     }
-    usual = "," if {mark for marks in proven.values() for mark in marks} == {","} else "."
+    marks = {each for column in proven.values() for each in column}
 
     columns = {}
     for name, values in parsed.items():
-        own = mark or (max(".,", key=proven[name].count) if proven[name] else usual)
+        own = mark or max(".,", key=(proven[name] or list(marks)).count)
+        unsure = not mark and not proven[name] and len(marks) != 1
         cells = frame.columns[name]
         for cell, each in values.items():
             if own not in each:
                 problem = f"does not use {own!r} as its decimal mark" if each else "is not a number"
                 fix = "Correct it, or leave the column out with --ignore."
                 raise frame.error(name, cells.index(cell), f"{problem}. {fix}")
+            if unsure and abs(each["."]) < abs(each[","]):
+                fix = "Say which is the decimal mark with --decimal-mark."
+                raise frame.error(name, cells.index(cell), f"can be read two ways. {fix}")
         columns[name] = np.array([values[cell][own] for cell in cells])
     return columns
 

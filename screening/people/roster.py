@@ -9,8 +9,8 @@ import numpy as np
 
 from reports.metrics import Scores
 from reports.summary import Block
-from screening.frame import Frame, Known, is_missing, read_frame, words
-from screening.people.numbers import read_figures
+from screening.frame import Frame, Known, category, is_missing, read_frame, words
+from screening.people.numbers import read_figures, readings
 from sources.errors import InputError
 from sources.options import ReadOptions
 from sources.tables import parse_label
@@ -63,32 +63,27 @@ def read_roster(path: Path, options: PeopleOptions, has_mail: bool) -> Roster:
     ignored |= {column: "identifier" for column in rest if _is_identifier(column)}
     rest = [column for column in rest if column not in ignored]
 
-    dropped: list[Block] = []
-
-    def drop(frame: Frame, rows: Sequence[int], why: str) -> Frame:
-        for row in rows:
-            dropped.append({"id": frame.columns[name][row], "line": frame.lines[row], "why": why})
-        return frame.without(rows)
-
-    # Totals are looked for before --drop takes out rows that they include, and again after.
-    asked = {frame.lines[row] for row in _named(frame, name, options.drop)}
-    try:
-        totals = _totals(read_figures(frame, rest, options.decimal_mark))
-    except InputError:
-        totals = []
-    frame = drop(frame, totals, "totals")
-    frame = drop(frame, [row for row, line in enumerate(frame.lines) if line in asked], "asked")
+    whole, asked = frame, _named(frame, name, options.drop)
+    frame = whole.without(asked)
     figures = read_figures(frame, rest, options.decimal_mark)
-    gone = {"totals": [] if totals else _totals(figures)}
-    gone["empty"] = [
-        row
-        for row in range(len(frame.lines))
-        if _is_empty(frame, figures, rest, row) and not (has_mail and frame.columns[name][row])
+    # A total may or may not include the rows that --drop names.
+    extra = [
+        np.nansum([readings(whole.columns[c][row]).get(".", 0) for row in asked]) for c in figures
     ]
-    for why, rows in gone.items():
-        drop(frame, rows, why)
-    frame = frame.without(removed := [*gone["totals"], *gone["empty"]])
-    figures = {column: np.delete(values, removed) for column, values in figures.items()}
+    gone = dict.fromkeys(_totals(figures, extra), "totals") | {
+        row: "empty"
+        for row, cell in enumerate(frame.columns[name])
+        if _is_empty(frame, figures, rest, row) and not (has_mail and cell)
+    }
+    dropped: list[Block] = [
+        {"id": table.columns[name][row], "line": table.lines[row], "why": why}
+        for table, rows in ((whole, dict.fromkeys(asked, "asked")), (frame, gone))
+        for row, why in rows.items()
+    ]
+    frame = frame.without(gone)
+    if not frame.lines:
+        raise InputError(f"{path} has no figures to learn from. Add some, or --mail.")
+    figures = {column: np.delete(values, list(gone)) for column, values in figures.items()}
 
     traits: dict[str, Scores] = {}
     linked = {frame.require(each, fix="Check --linked-column.") for each in options.linked}
@@ -142,7 +137,7 @@ def _named(frame: Frame, column: str, names: Sequence[str]) -> list[int]:
     return [row for row, name in enumerate(own) if name in wanted]
 
 
-def _totals(figures: dict[str, Scores]) -> list[int]:
+def _totals(figures: dict[str, Scores], extra: Sequence[float]) -> list[int]:
     """Rows that equal the sum of all the others, to 1%, in most of the columns that they fill.
 
     Not in all: real tables have slips, and averages beside their sums.
@@ -151,7 +146,9 @@ def _totals(figures: dict[str, Scores]) -> list[int]:
         return []
     table = np.nan_to_num(np.column_stack(list(figures.values())))
     filled = table != 0
-    sums = filled & (filled.sum(axis=0) > 2) & np.isclose(table, table.sum(axis=0) - table, 0.01)
+    others = table.sum(axis=0) - table
+    equal = np.isclose(table, others, 0.01) | np.isclose(table, others + np.array(extra), 0.01)
+    sums = equal & filled & (filled.sum(axis=0) > 2)
     enough = (2 * sums.sum(axis=1) >= filled.sum(axis=1)) & (
         sums.sum(axis=1) >= min(2, len(figures))
     )
@@ -168,7 +165,7 @@ def _is_empty(frame: Frame, figures: dict[str, Scores], columns: Sequence[str], 
 
 
 def _traits(column: str, cells: Sequence[str]) -> dict[str, Scores]:
-    values = ["" if is_missing(cell) else " ".join(cell.casefold().split()) for cell in cells]
+    values = list(map(category, cells))
     common = Counter(filter(None, values)).most_common(MOST_CATEGORIES)
     if 2 * sum(count for _, count in common if count > 2) <= sum(map(bool, values)):
         return {}
