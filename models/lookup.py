@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 Integers = NDArray[np.integer[Any]]
 
 _KEY_BYTES = 16
-_SLOT_BITS = 17
+_SLOT_BITS = 19
 _MIXERS = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xC2B2AE3D27D4EB4F)
 # By a word's length, the mask that keeps its bytes and clears what follows it.
 _MASKS = (np.tri(_KEY_BYTES + 1, _KEY_BYTES, -1, np.uint8) * 255).view(np.uint64)

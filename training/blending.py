@@ -1,4 +1,9 @@
-"""Blends the autoencoder, the contrast and the labels into one ranker, each by its evidence."""
+"""Blends the autoencoder, the contrast and the labels into one ranker, each by its evidence.
+
+Every part is linear, so here a part is one vector: a ranker's weights, then the error's weight.
+A part's spread, the standard deviation of its scores, is how much say it has. docs/methods.md
+says how the constants were chosen.
+"""
 
 from dataclasses import dataclass
 
@@ -8,11 +13,12 @@ from models.ranker import Ranker
 from models.vocabulary import Floats, Integers
 from training.contrast import Contrast, find_contrast
 from training.features import Features
-from training.supervised import examples, separate
+from training.supervised import Side, examples, separate
 
 SMALLEST_COLLECTION = 20
-_STAND_IN_SHARE, _MOST_STAND_INS, _STAND_INS_WORTH = 0.1, 1000, 10.0
-K = dict(sm=0.5, w0=0.7, w1=0.6, un=1.0, k0=1.0, pw=0.7, em=2.0, pr=0.5, em0=1.0)
+
+_LARGEST_CONTRAST = 4.0
+_STAND_IN_SHARE, _MOST_STAND_INS, _STAND_INS_WORTH = 0.1, 1000, 25.0
 
 
 @dataclass(frozen=True)
@@ -25,66 +31,88 @@ class Blend:
     own_lift: float
 
 
+@dataclass(frozen=True)
+class _Scale:
+    """Measures parts on the background: the known non-responsive mail and the collection."""
+
+    features: Features
+    errors: Floats
+    background: Integers
+
+    def scores(self, part: Floats) -> Floats:
+        scores: Floats = self.features.scores(part[:-1]) + part[-1] * self.errors
+        return scores
+
+    def spread(self, part: Floats) -> float:
+        return float(self.scores(part)[self.background].std())
+
+    def unit(self, part: Floats) -> Floats:
+        return part / (self.spread(part) or 1)
+
+    def on_topics(self, weights: Floats) -> Floats:
+        return np.concatenate([np.zeros(self.features.terms.shape[1]), weights, [0]])
+
+
 def blend(
     features: Features, errors: Floats, known: Integers, responsive: Integers, collection: Integers
 ) -> Blend:
-    """Fit to the given rows. Here a ranker is one vector: its weights, then that of the error."""
     background = np.concatenate([known, collection])
-
-    def scores(vector: Floats) -> Floats:
-        return features.scores(vector[:-1]) + vector[-1] * errors
-
-    def spread(vector: Floats) -> float:
-        return float(scores(vector)[background].std()) or 1.0
-
-    def unit(weights: Floats, error_weight: float = 0) -> Floats:
-        vector = np.append(weights, error_weight)
-        return vector / spread(vector)
-
-    # The error is noisy from email to email, so the topics that go with it get a say too.
+    scale = _Scale(features, errors, background)
     strangeness = (errors - errors[background].mean()) / (errors[background].std() or 1)
-    topical = strangeness[background] @ features.topics[background]
-    nothing = features.on_topics(0 * topical)
-    parts = {"autoencoder": unit(nothing, 1) + K["sm"] * unit(features.on_topics(topical))}
+    parts = {"autoencoder": _autoencoder_part(scale, strangeness)}
 
-    contrast, evidence, weight = None, 0.0, 0.0
+    def supervised(high: Side) -> Floats:
+        return scale.unit(np.append(separate(features, high, Side(known)), 0))
+
+    contrast, weight = None, 0.0
     if len(collection) >= SMALLEST_COLLECTION:
         contrast = find_contrast(features.topics, strangeness, known, collection)
-        evidence = float(np.clip(contrast.evidence + 0.3, -0.5, 3))
-        direction = np.append(features.on_topics(contrast.weights), 0)
-        # However large the collection, the autoencoder keeps a share.
-        weight = contrast.trust * min(K["w0"] + K["w1"] * evidence, 4 / spread(direction))
-        parts["contrast"] = weight * direction
+        parts["contrast"], weight = _contrast_part(scale, contrast, parts["autoencoder"])
+    if count := examples(features, responsive):
+        parts["supervised"] = 1.75 * count**0.7 * supervised(Side(responsive))
+    whole = np.sum(list(parts.values()), axis=0)
 
-    count = examples(features, len(responsive))
-    if count:
-        size = spread(sum(parts.values(), np.array(0.0)))
-        parts["supervised"] = (
-            size * count ** K["pw"] / K["un"] * unit(separate(features, responsive, known))
-        )
-    vector = sum(parts.values(), np.array(0.0))
-    sizes = {name: spread(part) if part.any() else 0.0 for name, part in parts.items()}
-
-    if contrast and (
-        sure := contrast.trust
-        * (K["em"] if len(responsive) else K["em0"] * max(evidence - 1, 0) / 2)
-    ):
-        # The collection's best guesses stand in for the responsive mail that nobody has read yet.
+    if contrast and (say := _say_of_stand_ins(contrast, len(responsive))):
+        # The collection's best guesses stand in for responsive mail that nobody has read yet.
         most = min(int(_STAND_IN_SHARE * len(collection)), _MOST_STAND_INS)
-        stand_ins = collection[np.argsort(-scores(vector)[collection], kind="stable")[:most]]
-        worth = np.repeat([1, _STAND_INS_WORTH / most], [len(responsive), most])
-        refit = separate(features, np.concatenate([responsive, stand_ins]), known, worth)
-        vector = vector + sure * spread(vector) * unit(refit)
+        best = collection[np.argsort(-scale.scores(whole)[collection], kind="stable")[:most]]
+        whole += say * scale.spread(whole) * supervised(Side(responsive, best, _STAND_INS_WORTH))
 
-    size = spread(vector)
-    vector /= size
-    raw = scores(vector)
-    bias = -float(raw[background].mean())
-    total = sum(sizes.values()) or 1.0
+    size = scale.spread(whole) or 1
+    whole /= size
+    scores = scale.scores(whole)
+    bias = -float(scores[background].mean())
+    spreads = {name: scale.spread(part) for name, part in parts.items()}
     return Blend(
-        Ranker(features.space, vector[:-1].astype(np.float32), float(vector[-1]), bias),
-        raw + bias,
-        {name: part / total for name, part in sizes.items()},
+        Ranker(features.space, whole[:-1].astype(np.float32), float(whole[-1]), bias),
+        scores + bias,
+        {name: spread / (sum(spreads.values()) or 1) for name, spread in spreads.items()},
         contrast,
         weight * contrast.own_lift / size if contrast else 0.0,
     )
+
+
+def _autoencoder_part(scale: _Scale, strangeness: Floats) -> Floats:
+    """The error, and since that is noisy from email to email, the topics that go with it."""
+    rows = scale.background
+    topical = scale.on_topics(strangeness[rows] @ scale.features.topics[rows])
+    error = np.zeros_like(topical)
+    error[-1] = 1
+    return scale.unit(error) + 0.5 * scale.unit(topical)
+
+
+def _contrast_part(scale: _Scale, contrast: Contrast, autoencoder: Floats) -> tuple[Floats, float]:
+    """The weighted contrast, and its weight."""
+    part = scale.on_topics(contrast.weights)
+    # It may add to the autoencoder's say but not cancel it, which is how a slight drift does harm.
+    first, second = (scale.scores(each)[scale.background] for each in (autoencoder, part))
+    part -= min(np.cov(first, second)[0, 1], 0) / (first.var() or 1) * autoencoder
+    weight = float(np.interp(contrast.evidence, [-0.8, 2.7], [0.4, 2.5]))
+    weight = contrast.trust * min(weight, _LARGEST_CONTRAST / (scale.spread(part) or 1))
+    return weight * part, weight
+
+
+def _say_of_stand_ins(contrast: Contrast, responsive: int) -> float:
+    """Guesses are worth learning from only if labels or clear evidence have guided them."""
+    guided = 4.0 if responsive else float(np.interp(contrast.evidence, [0.7, 2.7], [0, 2]))
+    return contrast.trust * guided

@@ -11,10 +11,9 @@ import numpy as np
 from models.vocabulary import Floats, Integers
 
 _TILT = 0.3
-"""Strange mail counts for more in both means, since responsive mail is likelier to be there."""
-
+_TAIL = 0.15
 # Past this share, what the collection has and known mail lacks is too much to be responsive mail.
-_TRUSTED_EXCESS, _DISTRUSTED_EXCESS = 0.125, 0.16
+_TRUSTED_EXCESS, _DISTRUSTED_EXCESS = 0.11, 0.135
 
 
 @dataclass(frozen=True)
@@ -37,20 +36,27 @@ class Contrast:
 def find_contrast(
     topics: Floats, strangeness: Floats, known: Integers, collection: Integers
 ) -> Contrast:
-    rows = np.concatenate([known, collection])
+    rows, count = np.concatenate([known, collection]), len(known)
     centred = topics[rows] - topics[rows].mean(0)
-    tilts = np.split(np.exp(_TILT * np.clip(strangeness[rows], -4, 4)), [len(known)])
-    signs = np.concatenate([-tilts[0] / tilts[0].sum(), tilts[1] / tilts[1].sum()])
-    difference = signs @ centred
-    spread = np.linalg.norm(centred.T @ centred / len(rows)) + 1e-12
-    chance = spread * np.linalg.norm(signs)
+    squares = np.square(centred).sum(1)
 
-    own = np.square(centred).sum(1) * signs
-    left_out = centred @ difference - own
-    of_known, of_collection = np.split(left_out, [len(known)])
+    def compare(tilt: float) -> tuple[Floats, Floats, Floats]:
+        """Each email's signed part in the difference, the difference, and its score without it."""
+        parts = np.exp(tilt * np.clip(strangeness[rows], -4, 4))
+        parts[:count] /= -parts[:count].sum()
+        parts[count:] /= parts[count:].sum()
+        difference = parts @ centred
+        return parts, difference, centred @ difference - squares * parts
+
+    # Responsive mail shows most among strange mail, and a change of custodian among the rest.
+    parts, difference, left_out = compare(_TILT)
+    _, _, among_ordinary = compare(-_TILT)
+    unlike = among_ordinary[count:] > np.quantile(among_ordinary[:count], 1 - _TAIL)
+    spread = np.linalg.norm(centred.T @ centred / len(rows)) + 1e-12
+    chance = spread * np.linalg.norm(parts)
     return Contrast(
         weights=difference / chance,
-        evidence=float(signs @ left_out / (np.sqrt(2) * spread * (signs @ signs))),
-        excess=float((of_collection > np.quantile(of_known, 0.85)).mean() - 0.15),
-        own_lift=float(own[len(known) :].mean() / chance),
+        evidence=float(parts @ left_out / (np.sqrt(2) * spread * (parts @ parts))),
+        excess=float(unlike.mean() - _TAIL),
+        own_lift=float((squares * parts)[count:].mean() / chance),
     )

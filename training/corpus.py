@@ -24,7 +24,7 @@ def as_matrix(bags: Bags, width: int) -> csr_array:
 class Corpus:
     def __init__(self, tokeniser: Tokeniser) -> None:
         self.vocabulary = Vocabulary(tokeniser, growing=True)
-        self.matrix = csr_array((0, 0), dtype=np.float32)
+        self.matrix: csr_array = csr_array((0, 0), dtype=np.float32)
         self.groups: Integers = np.zeros(0, np.int64)
         """Equal for emails with the same words, which the models cannot tell apart."""
 

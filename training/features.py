@@ -33,10 +33,6 @@ class Features:
         scores: Floats = self.terms @ weights[:width] + self.topics @ weights[width:]
         return scores
 
-    def on_topics(self, weights: Floats) -> Floats:
-        """Weights for the topics alone, laid out like a ranker's."""
-        return np.concatenate([np.zeros(self.terms.shape[1]), weights])
-
 
 def build_features(
     corpus: Corpus, rows: Integers, first: Integers, wanted: Integers, request: str, seed: int

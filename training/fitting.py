@@ -1,5 +1,6 @@
 """Fits one whole model to a set of emails: the autoencoder, the ranker and both limits."""
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -68,9 +69,7 @@ def fit_model(
 ) -> Fitted:
     ordinary = ordinary_rows(corpus, rows, labels, whole)
     responsive, unlabelled = rows[labels[rows] == RESPONSIVE], rows[labels[rows] == UNLABELLED]
-    # A collection often includes the labelled mail, which must not count as unlabelled too.
-    labelled = corpus.groups[np.concatenate([ordinary, responsive])]
-    collection = unlabelled[~np.isin(corpus.groups[unlabelled], labelled)]
+    collection = _unread(corpus, unlabelled, np.concatenate([ordinary, responsive]))
     used = corpus.with_words(np.concatenate([ordinary, responsive, collection]))
     ranks = settings.preset != "classic" and has_use_for_ranker(labels[used], settings.request)
 
@@ -116,3 +115,21 @@ def fit_model(
     vocabulary = Vocabulary(corpus.vocabulary.tokeniser, corpus.terms(columns))
     ranker, cutoff = (ranked.ranker, ranked.cutoff) if ranked else (None, threshold)
     return Fitted(Model(vocabulary, outliers.autoencoder, ranker, threshold, cutoff, card), columns)
+
+
+def _unread(corpus: Corpus, unlabelled: Integers, labelled: Integers) -> Integers:
+    """The unlabelled rows, less the labelled mail if the user gave the collection that it is from.
+
+    Other copies stay. Taking them out would leave the labelled mail alone with the kinds of email
+    that are often duplicated, and the contrast would learn that.
+    """
+    groups = corpus.groups
+    if np.isin(groups[labelled], groups[unlabelled]).mean() < 0.5:
+        return unlabelled
+    spare = Counter(groups[labelled].tolist())
+    kept = []
+    for row, group in zip(unlabelled.tolist(), groups[unlabelled].tolist(), strict=True):
+        spare[group] -= 1
+        if spare[group] < 0:
+            kept.append(row)
+    return np.array(kept, np.int64)

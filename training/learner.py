@@ -1,7 +1,7 @@
 """Ranks a collection under review, again after each batch of decisions."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,7 +12,12 @@ from models.vocabulary import Floats, Integers, Vocabulary
 from sources.record import Email
 from training.corpus import NON_RESPONSIVE, RESPONSIVE, UNLABELLED, Corpus
 from training.features import build_features
-from training.supervised import examples, separate
+from training.supervised import Side, examples, separate
+
+# Emails are read because they looked responsive, so the classes share their topics and differ in
+# single words. Topics therefore count for less than in a model trained on a random sample.
+_TOPIC_SCALE, _PENALTY, _LENGTH_SCALE = 0.3, 1.2, 0.45
+_STAND_INS, _STAND_INS_WORTH = 100, 15.0
 
 
 @dataclass(frozen=True)
@@ -38,17 +43,33 @@ class Learner:
     def extend(self, emails: Iterable[Email]) -> None:
         self._corpus.extend(map(whole_text, emails))
         rows = np.arange(len(self._corpus.groups))
-        self._features = build_features(
-            self._corpus, rows, rows[:0], rows[:0], self._request, self._seed
+        features = build_features(self._corpus, rows, rows[:0], rows[:0], self._request, self._seed)
+        # A review has no autoencoder. Length, which its error follows, joins the topics instead.
+        length = np.log1p(np.diff(self._corpus.matrix.indptr), dtype=np.float32)
+        if len(rows):
+            length = _LENGTH_SCALE * (length - length.mean()) / (length.std() or 1)
+        self._features = replace(
+            features,
+            topics=np.column_stack([features.topics, length]),
+            request=None if features.request is None else np.pad(features.request, (0, 1)),
         )
 
     def rank(self, labels: Integers, prior: Floats | None = None) -> Ranking:
+        """Score every email. `prior` runs from 0 to 1, and fades as responsive mail is found."""
         features = self._features
-        high = np.flatnonzero(labels == RESPONSIVE)
-        unread = np.random.default_rng(self._seed).permutation(np.flatnonzero(labels == UNLABELLED))
-        low = np.concatenate([np.flatnonzero(labels == NON_RESPONSIVE), unread[:100]])
-        weights = features.on_topics(0 * features.space.centre)
-        if examples(features, len(high)) and len(low):
-            weights = separate(features, high, low)
-        scores = features.scores(weights) + (0 if prior is None or len(high) else prior)
-        return Ranking(scores, features.vocabulary, Ranker(features.space, weights))
+        found, rejected, unread = (
+            np.flatnonzero(labels == label) for label in (RESPONSIVE, NON_RESPONSIVE, UNLABELLED)
+        )
+        # Most unread mail is non-responsive, so a fresh sample of it stands in for that class.
+        sample = np.random.default_rng([self._seed, len(unread)]).permutation(unread)[:_STAND_INS]
+        weights: Floats = np.zeros(features.terms.shape[1] + features.topics.shape[1], np.float32)
+        if examples(features, found) and len(rejected) + len(unread):
+            low = Side(rejected, sample, _STAND_INS_WORTH)
+            weights = separate(features, Side(found), low, _TOPIC_SCALE, _PENALTY)
+        elif len(rejected) and len(unread):
+            # With nothing found yet, move away from what was turned down.
+            weights = separate(features, Side(found, sample, 1), Side(rejected))
+        scores = features.scores(weights)
+        if prior is not None:
+            scores = scores + prior * 3 / (5 + len(found))
+        return Ranking(scores, features.vocabulary, Ranker(features.space, weights[:-1]))

@@ -44,10 +44,10 @@ def fit_ranker(
         folds[responsive] = -1  # Their scores are not needed, and so few cannot be spared.
     unseen = np.zeros(len(labels))
     for fold in range(FOLDS):
-        kept = (rows[folds[rows] != fold] for rows in (known, responsive))
-        unseen[folds == fold] = blend(features, errors, next(kept), next(kept), collection).scores[
-            folds == fold
-        ]
+        left_out = folds == fold
+        some_known, some_responsive = known[~left_out[known]], responsive[~left_out[responsive]]
+        scores = blend(features, errors, some_known, some_responsive, collection).scores
+        unseen[left_out] = scores[left_out]
 
     final = blend(features, errors, known, responsive, collection)
     if by_recall:
@@ -59,7 +59,7 @@ def fit_ranker(
         cutoff += final.own_lift / 2
     return Ranked(
         final.ranker,
-        "supervised" if examples(features, len(responsive)) else "contrast",
+        "supervised" if examples(features, responsive) else "contrast",
         cutoff,
         "recall" if by_recall else "false-positive-rate",
         final.shares,
@@ -71,22 +71,16 @@ def _notes(final: Blend, features: Features) -> tuple[str, ...]:
     notes = []
     if features.request is not None:
         notes.append("The request's words counted as half of one responsive email.")
-    if contrast := final.contrast:
-        if contrast.trust < 1:
-            notes.append(
-                f"About {contrast.excess:.0%} or more of the collection is unlike the known "
-                "non-responsive mail. That is more likely other custodians' or other years' mail "
-                f"than responsive mail, so the contrast {'was reduced' if contrast.trust else 'was not used'}. "
-                "Non-responsive examples drawn at random from the collection would help."
-            )
-        elif contrast.evidence >= 2:
-            notes.append(
-                "The collection clearly holds a kind of mail that the known non-responsive mail "
-                "lacks, so the contrast has much weight."
-            )
-        else:
-            notes.append(
-                "The collection differs from the known non-responsive mail by little more than "
-                "chance, so the contrast has little weight."
-            )
+    contrast = final.contrast
+    if contrast and contrast.trust < 1:
+        notes.append(
+            "Much of the collection is unlike the known non-responsive mail. That is more likely "
+            "other custodians' or other years' mail than responsive mail, so the contrast between "
+            f"them was {'given less weight' if contrast.trust else 'not used'}. Non-responsive "
+            "examples drawn at random from the collection would help."
+        )
+    elif contrast and contrast.evidence >= 2:
+        notes.append("The collection holds a kind of mail that the non-responsive examples lack.")
+    elif contrast:
+        notes.append("The collection differs little from the non-responsive examples.")
     return tuple(notes)

@@ -1,5 +1,7 @@
 """Fits a ranker's weights to examples of both classes."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from scipy.sparse import csr_array, hstack, vstack
 from sklearn.linear_model import Ridge
@@ -7,36 +9,54 @@ from sklearn.linear_model import Ridge
 from models.vocabulary import Floats, Integers
 from training.features import Features
 
-_TOPIC_SCALE = 0.5
-_PENALTY = 1.2
 _REQUEST_WORTH = 0.5
 """How many responsive emails the request's own words count as."""
+_MOST_ROWS = 25_000
+"""Of one class. Past this a fit takes longer and ranks no better, so it uses an even sample."""
 
 
-def examples(features: Features, responsive: int) -> float:
-    return responsive + (0 if features.request is None else _REQUEST_WORTH)
+@dataclass(frozen=True)
+class Side:
+    """One class: the rows known to be in it, and rows that stand in for more of it."""
+
+    rows: Integers
+    stand_ins: Integers | None = None
+    stand_ins_worth: float = 0.0
+    """How many known rows the stand-ins count as, all together."""
+
+    def weighted(self) -> tuple[Integers, Floats]:
+        rows = self.rows
+        if len(rows) > _MOST_ROWS:
+            rows = rows[np.linspace(0, len(rows) - 1, _MOST_ROWS).astype(int)]
+        guessed = rows[:0] if self.stand_ins is None else self.stand_ins
+        each = self.stand_ins_worth / max(len(guessed), 1)
+        return np.concatenate([rows, guessed]), np.repeat([1.0, each], [len(rows), len(guessed)])
+
+
+def examples(features: Features, responsive: Integers) -> float:
+    """How many responsive examples there are, the request included."""
+    return len(responsive) + (0 if features.request is None else _REQUEST_WORTH)
 
 
 def separate(
-    features: Features, high: Integers, low: Integers, worth: Floats | None = None
+    features: Features, high: Side, low: Side, topic_scale: float = 0.55, penalty: float = 0.7
 ) -> Floats:
-    """Weights that score the request and the rows in `high` above the rows in `low`.
+    """Weights that score `high` and the request above `low`.
 
-    This is ridge regression with the classes balanced. It ranked as well as logistic regression
-    and linear SVMs, in less time. A row of `high` counts as `worth` examples, one by default.
+    This is ridge regression with the classes balanced, which ranks as well as logistic regression
+    and linear SVMs do, in less time.
     """
-    rows = np.concatenate([low, high])
+    (high_rows, high_worth), (low_rows, low_worth) = high.weighted(), low.weighted()
+    rows = np.concatenate([low_rows, high_rows])
     design = hstack([features.terms[rows], csr_array(features.topics[rows])], format="csr")
-    worth = np.ones(len(high)) if worth is None else worth
     if features.request is not None:
         design = vstack([design, csr_array(features.request[None])], format="csr")
-        worth = np.append(worth, _REQUEST_WORTH)
-    scale = np.repeat(
-        np.float32([1, _TOPIC_SCALE]), [features.terms.shape[1], features.topics.shape[1]]
-    )
+        high_worth = np.append(high_worth, _REQUEST_WORTH)
+    scale = np.ones(design.shape[1], np.float32)
+    scale[features.terms.shape[1] :] = topic_scale
     design.data *= scale[design.indices]
-    target = np.repeat([0.0, 1.0], [len(low), len(worth)])
-    importance = np.concatenate([np.full(len(low), worth.sum() / len(low)), worth])
-    ridge = Ridge(_PENALTY, solver="lsqr", tol=1e-3, copy_X=False).fit(design, target, importance)
+    target = np.repeat([0.0, 1.0], [len(low_worth), len(high_worth)])
+    worth = np.concatenate([low_worth * high_worth.sum() / low_worth.sum(), high_worth])
+    ridge = Ridge(penalty, solver="lsqr", tol=1e-3, copy_X=False).fit(design, target, worth)
     weights: Floats = ridge.coef_ * scale
     return weights
