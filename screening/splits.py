@@ -53,6 +53,9 @@ def best_cutoff(probabilities: Scores) -> float:
     """The cut-off with the best expected F1, which is half of that F1.
 
     It is steadier than the best observed F1, which turns on a handful of positive rows.
+    With no signal the best F1 flags everyone, so the cut-off stays well above the usual rate.
     """
     expected = np.sort(probabilities)[::-1].cumsum()
-    return float((expected / (np.arange(1, len(expected) + 1) + expected[-1])).max())
+    best = (expected / (np.arange(1, len(expected) + 1) + expected[-1])).max()
+    usual = probabilities.mean()
+    return float(max(best, usual + usual * (1 - usual) / 4))

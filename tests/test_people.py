@@ -239,6 +239,7 @@ def test_noise_is_reported_as_noise(mailsift, tmp_path):
     assert low < 0.5 < high
     area = roc_auc_score([row["poi"] for row in rows], [float(row["score"]) for row in scores])
     assert area == pytest.approx(0.5, abs=0.1)
+    assert report["scored"]["flagged"] < 60
     assert "Do not act on them" in (tmp_path / "out" / "report.html").read_text()
 
 
