@@ -3,13 +3,13 @@
 import binascii
 import re
 
+from sources import limits
 from sources.documents import TNEF, add_document, is_binary, suffix_of
 from sources.drafts import SCANNED, Draft
 
 _PICTURE = re.compile(rb"(?s)\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|BM....\0{4}|RIFF....WEBP")
 # The names that mail programs give to the pictures in a signature.
 _LOGO_NAME = re.compile(r"(image\d{3}|att\d+|outlook-[\w-]+)\.(png|gif|jpe?g)$", re.IGNORECASE)
-_LOGO_BYTES = 100_000
 _SIGNATURE = re.compile(r"(pkcs7|pgp)-signature$|applefile$")
 
 
@@ -29,7 +29,7 @@ def attach_file(
             return
     elif _PICTURE.match(data) or (media_type.startswith("image/") and is_binary(data)):
         # A fax is a small TIFF, and some programs send every picture inline.
-        is_small = len(data) <= _LOGO_BYTES and not data.startswith((b"II", b"MM"))
+        is_small = len(data) <= limits.LOGO_BYTES and not data.startswith((b"II", b"MM"))
         if is_small and (inline or _LOGO_NAME.match(name)):
             draft.has_logos = True
         else:

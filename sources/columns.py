@@ -139,6 +139,8 @@ def _text_columns(sheet: Sheet, names: tuple[str, ...]) -> list[int]:
 def _listed(header: Header) -> str:
     """A first row that is really mail must not reach a message."""
     names = [name for name in header if name]
-    if len(names) > 1 and all(re.fullmatch(r"[\w#.-]{1,24}( [\w#.-]{1,12})?", n) for n in names):
+    if len(names) > 1 and all(
+        re.fullmatch(r"[^\W\d][\w#.-]{0,24}( [\w#.-]{1,12})?", n) for n in names
+    ):
         return f" (it has {', '.join(names[:30])})"
     return ""

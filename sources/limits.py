@@ -9,6 +9,8 @@ MESSAGE_BYTES = 200 * MB
 """One message, attachment, workbook or table row."""
 TEXT_CHARACTERS = 20_000_000
 """The text taken from one message with its attachments."""
+LOGO_BYTES = 100_000
+"""A larger picture may be a screenshot or a scan."""
 NESTING = 20
 """Messages and archives inside one another."""
 PARTS = 5_000

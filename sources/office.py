@@ -24,6 +24,7 @@ _TEXT_PART = re.compile(
     r"|content|styles)\d*\.xml"
 )
 _EMBEDDED = re.compile(r"(word|ppt|xl)/embeddings/.+|word/[^/]+\.(mht|html?|rtf|docx)")
+_CAPTION = 500
 _OBJECTS = ("Package", "CONTENTS", "\x01Ole10Native")
 # Text that tracked changes deleted is kept: it may be the evidence.
 _TEXT_TAGS = {"t", "delText", "text"}
@@ -62,11 +63,10 @@ def _add_package(draft: Draft, archive: ZipFile, data: bytes) -> None:
                 _add_xml(draft, archive, member)
         elif _EMBEDDED.fullmatch(member.filename) and not member.is_dir():
             _attach_member(draft, archive, member)
-    if (
-        not draft.texts
-        and not draft.faults
-        and any(re.search("media/|Pictures/", n) for n in names)
-    ):
+    pictures = [m.file_size for m in members if re.search("media/|Pictures/", m.filename)]
+    # A scan pasted into a document has a caption at most.
+    is_captioned = sum(map(len, draft.texts)) < _CAPTION and sum(pictures) > limits.LOGO_BYTES
+    if pictures and (is_captioned or not draft.texts):
         draft.faults.append(SCANNED)
 
 

@@ -88,6 +88,7 @@ FILES = {
     "winmail.dat": tnef(b"the bid", {}),
     "files/winmail.dat": tnef(b"", {"a.zip": zipped({"a.txt": "the bid"})}),
 }
+CAPTIONED = {"[Content_Types].xml": "", "word/document.xml": "<w:t>Signed copy</w:t>"}
 LOCKED = bytearray(zipped({"a.txt": "x"}))
 LOCKED[LOCKED.index(b"PK\x01\x02") + 8] |= 1
 
@@ -111,6 +112,7 @@ def test_attachments_are_read(name):
     [
         ("a.pdf", pdf(""), "scanned"),
         ("a.png", PNG, "scanned"),
+        ("a.docx", zipped({**CAPTIONED, "word/media/1.png": PNG * 1000}), "scanned"),
         ("a.pdf", b"%PDF-1.4 cut", "damaged"),
         ("a.docx", FILES["a.docx"][:-40], "damaged"),
         ("a.zip", bytes(LOCKED), "encrypted"),
@@ -118,7 +120,7 @@ def test_attachments_are_read(name):
         ("winmail.dat", tnef(b"", {"a.txt": b"x" * 50})[:-20], "cut short"),
         ("a.asc", b"-----BEGIN PGP MESSAGE-----\nxx\n-----END PGP MESSAGE-----", "encrypted"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_what_cannot_be_read_is_marked_and_the_rest_is_kept(name, data, reason):
     email = read(message("Body", attached={name: data, "last.txt": b"the bid"}))
