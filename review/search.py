@@ -40,33 +40,38 @@ def search(
     page: int = 1,
 ) -> Hits:
     """The best matches first. A control number or an original id finds that email."""
-    text, source, order = text.strip(), "emails e", "e.number"
+    text = text.strip()
+    values = {
+        "query": words.query(text),
+        "custodian": custodian,
+        "first": (first or date.min).isoformat(),
+        "last": (last or date.max).isoformat(),
+    }
     conditions = [f"e.number NOT IN ({samples.SEALED})"]
-    values = {"custodian": custodian, "query": words.query(text)}
+    if custodian:
+        conditions.append("e.number IN (SELECT email FROM copies WHERE custodian = :custodian)")
+    if state:
+        conditions.append(STATES[state])
+    where = " AND ".join(conditions)
+    in_range = "day BETWEEN :first AND :last" if first or last else "1"
     with matter.snapshot():
+        counted = ranked = "emails e"
         if text:
-            source, order = _matching(named(matter, text), values["query"]), "best, e.number"
-        if custodian:
-            conditions.append("e.number IN (SELECT email FROM copies WHERE custodian = :custodian)")
-        if state:
-            conditions.append(STATES[state])
-        found = matter.run(
-            f"SELECT e.number, day FROM {source} WHERE {' AND '.join(conditions)} ORDER BY {order}",
+            exact = named(matter, text)
+            # Ranking is the slow part, and counting does not need it.
+            counted, ranked = (_matching(exact, values["query"], by) for by in ("0", "rank"))
+        total, undated = matter.run(
+            f"SELECT count(*) FILTER (WHERE {in_range}), count(*) - count({in_range}) "
+            f"FROM {counted} WHERE {where}",
             values,
-        ).fetchall()
-        numbers, undated = [row[0] for row in found], 0
-        if first or last:
-            low, high = (first or date.min).isoformat(), (last or date.max).isoformat()
-            numbers = [number for number, day in found if day and low <= day <= high]
-            undated = sum(day is None for _, day in found)
-        return Hits(
-            total=len(numbers),
-            emails=[
-                _summary(matter, number) for number in numbers[(page - 1) * PAGE : page * PAGE]
-            ],
-            undated=undated,
-            sample_left_out=samples.current(matter) is not None,
+        ).fetchone()
+        numbers = matter.column(
+            f"SELECT e.number FROM {ranked} WHERE {where} AND {in_range} "
+            f"ORDER BY {'best, ' if text else ''}e.number LIMIT {PAGE} OFFSET :before",
+            {**values, "before": min(total, (page - 1) * PAGE)},
         )
+        emails = [_summary(matter, number) for number in numbers]
+        return Hits(total, emails, undated, sample_left_out=samples.current(matter) is not None)
 
 
 def custodians(matter: Matter) -> dict[str, int]:
@@ -75,14 +80,16 @@ def custodians(matter: Matter) -> dict[str, int]:
     return {name: count for name, count in rows if name}
 
 
-def _matching(numbers: list[int], query: str | None) -> str:
-    """SQL for the emails `e` that a search finds, each with its rank as `best`."""
+def _matching(numbers: list[int], query: str | None, rank: str) -> str:
+    """SQL for the emails `e` that a search finds, each with its `rank` as `best`."""
     listed = ", ".join(map(str, numbers))
-    hits = f"SELECT number AS hit, -1e9 AS rank FROM emails WHERE number IN ({listed})"
+    hits = f"SELECT number AS hit, -1e9 AS best FROM emails WHERE number IN ({listed})"
     if query:
-        hits += " UNION ALL SELECT rowid, rank FROM words WHERE words MATCH :query"
-    best = f"SELECT hit, min(rank) AS best FROM ({hits}) GROUP BY hit"
-    return f"({best}) CROSS JOIN emails e ON e.number = hit"
+        hits += (
+            f" UNION ALL SELECT rowid, {rank} FROM words "
+            f"WHERE words MATCH :query AND +rowid NOT IN ({listed})"
+        )
+    return f"({hits}) CROSS JOIN emails e ON e.number = hit"
 
 
 def _summary(matter: Matter, number: int) -> view.Summary:

@@ -27,7 +27,7 @@ def test_mail_with_no_original_is_composed_with_its_attachments():
         "Première ligne\nFrom here on, the second",
         subject="Offre: 50 MW à 42 €",
         to=('"Doe, Jane" <jane@example.com>', "Zoë <zoe@example.com>"),
-        bcc=("hidden@example.com",),
+        bcc=("hidden@example.com", "Desk </O=THE FIRM/OU=GROUP (X)/CN=DESK>"),
         date=datetime(2024, 3, 1, 9, tzinfo=timezone(timedelta(hours=-6))),
         message_id="<1@example.com>",
         attachments=(

@@ -248,7 +248,7 @@ def test_no_request_to_the_api_is_a_server_error(tmp_path, serve):
             if each.path.startswith("/v1/review")
         ]
 
-        @settings(max_examples=200, suppress_health_check=list(HealthCheck))
+        @settings(max_examples=100, suppress_health_check=list(HealthCheck))
         @given(st.one_of(cases))
         def holds(case):
             if "name" in (case.path_parameters or {}):

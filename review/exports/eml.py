@@ -8,7 +8,7 @@ from review.keys import file_of
 from sources.record import Attachment, Email
 
 _MEDIA_TYPE = re.compile(r"(?!multipart/|message/)[\w.+-]+/[\w.+-]+", re.ASCII)
-_NAMED_ADDRESS = re.compile(r'"?(.*?)"?\s*(<[!-;=?-~]+>)')
+_NAMED_ADDRESS = re.compile(r'"?(.*?)"?\s*(<[ -;=?-~]+>)')
 
 
 def eml(email: Email) -> bytes:
