@@ -296,6 +296,9 @@ def _opened_or_made(path: Path) -> Iterator["Matter"]:
         with open_matter(path, create=True) as matter:
             try:
                 yield matter
+            except KeyboardInterrupt:
+                typer.echo("The mail added so far is kept. Run this again to resume.", err=True)
+                raise
             finally:
                 # Should the count itself fail, the file is kept.
                 made, empty = empty, False

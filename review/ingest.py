@@ -1,5 +1,6 @@
 """Adds mail to a matter: on every core, in input order, and with no effect when repeated."""
 
+import os
 import re
 import time
 from collections import Counter
@@ -47,12 +48,16 @@ def add_sources(
         # Merely closing the matter's file after reading it would drop SQLite's locks.
         if matter.path.resolve().is_relative_to(path.resolve()):
             raise InputError(f"The matter lies in {path}. Keep it apart from the mail it holds.")
-    load = _Load(matter, reviewer, [str(path.resolve()) for path in paths])
+    load = _Load(matter, reviewer, [os.path.normpath(path.absolute()) for path in paths])
     shares = plan(paths, replace(options, labels=True, originals=True))
-    with closing(in_order(_prepare, shares, workers)) as results:
-        for emails, theirs in results:
-            load.save(emails, theirs)
-            tally += theirs
+    try:
+        with closing(in_order(_prepare, shares, workers)) as results:
+            for emails, theirs in results:
+                load.save(emails, theirs)
+                tally += theirs
+    except InputError:
+        load.forget_untouched()
+        raise
     return load.finish()
 
 
@@ -90,7 +95,8 @@ class _Load:
         self._names = list(dict.fromkeys(map(valid, names)))
         self._added = Added()
         self._gaps: list[str] = matter.column("SELECT path FROM unlisted")
-        self._reread: set[str] = set()
+        self._earlier = set(matter.column("SELECT path FROM sources"))
+        self._files: set[str] = set()
         self._unlisted: set[str] = set()
         self._not_mail: Counter[str] = Counter()
 
@@ -116,12 +122,24 @@ class _Load:
         with matter.writing():
             self._note_sources(finished=True)
             # Only a repaired archive closes a gap. One that was merely taken away does not.
-            mended = self._reread - self._unlisted
+            mended = self._touched(self._gaps) - self._unlisted
             matter.run_many("DELETE FROM unlisted WHERE path = ?", [[gap] for gap in mended])
             if added.new or added.duplicates:
                 action = log.begin(matter, self._reviewer, "setup")
                 action.record(None, "emails", matter.size() - added.new, matter.size())
         return added
+
+    def forget_untouched(self) -> None:
+        """A source that was refused outright, or never reached, is no gap: the user was told."""
+        untouched = set(self._names) - self._touched(self._names) - self._earlier
+        with self._matter.writing():
+            self._matter.run_many("DELETE FROM sources WHERE path = ?", [[n] for n in untouched])
+
+    def _touched(self, places: list[str]) -> set[str]:
+        """The files and folders among these from which this run has read some mail."""
+        nearest = {Path(file).parent for file in self._files}
+        folders = {str(each) for folder in nearest for each in (folder, *folder.parents)}
+        return {place for place in places if place in self._files or place in folders}
 
     def _add(self, email: store.Prepared) -> None:
         matter, added, copy = self._matter, self._added, email.copy
@@ -137,8 +155,7 @@ class _Load:
         added.new += new
         added.duplicates += another and not new
         added.known += not another
-        file = _POSITION.sub("", copy.source)
-        self._reread.update(gap for gap in self._gaps if f"{file}/".startswith(f"{gap}/"))
+        self._files.add(file := _POSITION.sub("", copy.source))
         if email.unlisted:
             self._unlisted.add(file)
             matter.run("INSERT OR IGNORE INTO unlisted VALUES (?)", [file])

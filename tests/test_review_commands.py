@@ -17,6 +17,8 @@ import pytest
 
 from review import groups, ingest, matter, progress, simulation
 from review.errors import StorageError
+from review.exports import folder, tables
+from review.exports.parts import Part
 from review.matter import open_matter
 from sources.errors import InputError
 from sources.options import ReadOptions
@@ -252,6 +254,48 @@ def test_a_mistyped_add_changes_and_leaves_nothing(mailsift, sample, tmp_path):
     refused(mailsift("review", "add", case, sample, "--counsel", "lawyers.txt"), "lawyers.txt")
     refused(mailsift("review", "add", case, sample, "--model", tmp_path / "none"), "none")
     assert list(tmp_path.iterdir()) == [table]
+
+
+def test_a_refused_source_leaves_no_gap_but_a_half_added_one_does(large, tmp_path):
+    case, bad = Desk(tmp_path).path, tmp_path / "bad.csv"
+    bad.write_text("id,text,responsive\n1,Hello,perhaps\n")
+    with open_matter(case) as opened, pytest.raises(InputError, match="label"):
+        ingest.add_sources(opened, "me", [large, bad], ReadOptions(), Tally(), 1)
+    assert status(case).gaps == [f"{large} was not added to its end"]
+
+
+def test_an_interrupted_export_leaves_nothing(tmp_path, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    case = Desk(tmp_path, numbered(2, responsive=True), ["Jane Doe"]).path
+    (out := tmp_path / "out").mkdir()
+    with open_matter(case) as opened:
+        with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+            patch.setattr(tables, "overlay", interrupt)
+            folder.export(opened, "me", out, list(Part))
+        assert list(out.iterdir()) == []
+        folder.export(opened, "me", out, [Part.CSV])
+    assert list(out.iterdir()) == [out / "decisions.csv"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs prlimit")
+def test_a_server_with_a_full_disk_acknowledges_nothing_and_recovers(serve, tmp_path):
+    import resource
+
+    with serve("--matter", Desk(tmp_path, numbered(1)).path) as server:
+
+        def decide(room):
+            resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (room, -1))
+            return server.client.post(
+                "/v1/review/emails/e0/decision",
+                json={"responsive": True},
+                headers={"X-Reviewer": "a"},
+            )
+
+        full = decide(100)
+        assert (full.status_code, "disk is full" in full.text) == (507, True)
+        assert decide(-1).json()["version"] == 1
 
 
 def test_an_older_matter_is_migrated_and_a_newer_one_refused(tmp_path, monkeypatch):
