@@ -91,7 +91,7 @@ def main() -> None:
             for name, row in medians.items():
                 print(
                     f"| {batch} | {connections} | {name} | {row.rate:,.0f} "
-                    f"| {row.rate / medians['Careful build'].rate:.3g}x "
+                    f"| {row.rate / medians['Careful build'].rate:.2f}x "
                     f"| {row.outcome.p50:,.2f} | {row.outcome.p99:,.2f} | {row.cpu:,.0f} |",
                     flush=True,
                 )

@@ -31,6 +31,7 @@ def upload_body() -> dict[str, Any]:
     schema = UploadOptions.model_json_schema()
     files = {
         "type": "array",
+        "minItems": 1,
         "items": {"type": "string", "format": "binary"},
         "description": "Messages, mailboxes, archives, load files or tables. Repeat the field.",
     }
