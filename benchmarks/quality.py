@@ -1,6 +1,6 @@
 """Ranking quality and calibration on the seven tasks, beside length, classic, PyOD and an SVM.
 
-    uv run --group benchmarks python -m benchmarks.quality
+    uv run --with pyod,onnxruntime,tokenizers python -m benchmarks.quality
 
 Every model is trained with default settings on 70% of a task and scored on the other 30%, whose
 labels it never sees. Where there is a collection, it is that 30% without its labels.
@@ -20,10 +20,12 @@ from sklearn.model_selection import train_test_split
 from benchmarks import corpus, quality_peers
 from benchmarks.tasks import TASKS, load_task
 from models.collection import in_order
+from models.model import Model
 from models.tokens import length
 from reports.metrics import auc, curve
 from sources.record import Email
 from training import network
+from training.mail import gather
 from training.settings import Settings
 from training.train import train
 
@@ -58,7 +60,7 @@ def main() -> None:
 
     print("\nMean AUC in the report of `mailsift train energy_bids.csv --seed N`\n")
     for preset in "classic", "default":
-        runs = (train(load_task("energy bids"), Settings(preset, seed=seed)) for seed in seeds)
+        runs = (fit(load_task("energy bids"), preset=preset, seed=seed) for seed in seeds)
         print(f"- {preset}: {np.mean([run.report['autoencoder']['auc'] for run in runs]):.3f}")
 
 
@@ -77,7 +79,7 @@ def measure_split(emails: list[Email], seed: int, peers: bool) -> Iterator[Figur
 
     def run(labelled: list[Email], collection: list[Email], scored: list[Email], **settings):
         unread = [replace(email, responsive=None) for email in collection]
-        model = train(labelled + unread, Settings(holdout=0, seed=seed, **settings))
+        model = fit(labelled + unread, holdout=0, seed=seed, **settings)
         results = model.score(scored, model.limits())
         fields = ("score", "reconstruction_error", "flagged")
         return [np.array([result[field] for result in results]) for field in fields]
@@ -134,6 +136,11 @@ def measure_split(emails: list[Email], seed: int, peers: bool) -> Iterator[Figur
         yield HARM, name, auc(truth, scores) - auc(truth, errors)
 
 
+def fit(emails: list[Email], **options) -> Model:
+    settings = Settings(**options)
+    return train(gather(emails, settings), settings)
+
+
 def by_class(emails: list[Email]) -> tuple[list[Email], list[Email]]:
     return [e for e in emails if not e.responsive], [e for e in emails if e.responsive]
 
@@ -150,14 +157,14 @@ def _custodians() -> list[list[Email]]:
 @cache
 def share_networks() -> None:
     """Train each network once. Training is repeatable, and most runs share their known mail."""
-    fit, fitted = network.fit_network, {}
+    fit_network, fitted = network.fit_network, {}
 
     def remembered(inputs, recipe, seed, on_epoch):
         key = (hashlib.sha256(inputs.indices.tobytes() + inputs.data.tobytes()).digest(), seed)
         if key not in fitted:
             if len(fitted) > 30:
                 del fitted[next(iter(fitted))]
-            fitted[key] = fit(inputs, recipe, seed, on_epoch)
+            fitted[key] = fit_network(inputs, recipe, seed, on_epoch)
         return fitted[key]
 
     network.fit_network = remembered

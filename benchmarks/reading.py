@@ -9,6 +9,7 @@ import math
 import os
 import random
 import subprocess
+import tempfile
 from functools import partial
 from pathlib import Path
 from statistics import fmean, geometric_mean
@@ -58,7 +59,9 @@ def run_asreview(texts: list[str], labels: list[int], starts: list[list[int]]) -
     command = ["uv", "run", "--quiet", "--script", Path(__file__).with_name("reading_peer.py")]
     # Without this, the other benchmarks beside the script would shadow standard modules.
     environment = os.environ | {"PYTHONSAFEPATH": "1"}
-    return json.loads(subprocess.check_output(command, input=job, text=True, env=environment))
+    with tempfile.TemporaryDirectory() as folder:  # ASReview leaves a cache where it runs.
+        orders = subprocess.check_output(command, input=job, text=True, env=environment, cwd=folder)
+    return json.loads(orders)
 
 
 def wasted(order: list[int], labels: list[int], recall: float) -> int:

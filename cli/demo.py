@@ -41,6 +41,7 @@ def demo(
     from review.ingest import create_matter
     from service.server import listen
     from sources.reader import read_emails
+    from training.mail import gather
     from training.settings import Settings
 
     # A port in use should be found before the wait for training.
@@ -50,7 +51,8 @@ def demo(
     table = _enron_table(folder) if enron else SAMPLE / "emails.csv"
     emails = list(read_emails([table], ReadOptions(labels=True)))
     typer.echo(f"Training on {len(emails)} {'Enron' if enron else 'invented'} emails.", err=True)
-    train_into(folder / "model", emails, Settings(request=REQUEST))
+    settings = Settings(request=REQUEST)
+    train_into(folder / "model", gather(emails, settings), settings)
     if not enron:
         typer.echo("Figures from invented, model-labelled mail say nothing of real mail.", err=True)
         emails += read_emails([SAMPLE / "attachments.mbox"], ReadOptions(custodian="Plant"))

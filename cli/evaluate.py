@@ -37,7 +37,9 @@ def evaluate(
     limits = loaded.limits(threshold, cutoff)
     with reading(sources) as tally:
         report = evaluate(
-            loaded, read_emails(sources, replace(options, labels=True), tally), limits
+            loaded,
+            read_emails(sources, replace(options, labels=True, headers=False), tally),
+            limits,
         )
     write_report(report, out)
     typer.echo("\n".join([*summary(report), f"The report is {out / 'report.html'}"]), err=True)

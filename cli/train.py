@@ -1,7 +1,7 @@
 """`mailsift train`."""
 
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -10,12 +10,14 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from cli.evaluate import summary
-from cli.reading import reading, with_read_options
+from cli.reading import printable, reading, with_read_options
 from sources.errors import InputError
 from sources.options import ReadOptions
 
 if TYPE_CHECKING:
     from sources.record import Email
+    from sources.tally import Tally
+    from training.mail import Mail
     from training.settings import Settings
 
 
@@ -62,6 +64,8 @@ def train(
     options: ReadOptions,
 ) -> None:
     """Train a model on whatever mail and labels there are, and report how well it does."""
+    from models.bundle import check_destination
+    from training.mail import gather
     from training.settings import Settings
 
     settings = Settings(
@@ -70,43 +74,55 @@ def train(
     labelled = {False: non_responsive or [], True: responsive or [], None: unlabelled or []}
     if not (tables or non_responsive):
         raise InputError("Give a labelled table, or mail to learn from with --non-responsive.")
-    train_into(out, _emails(tables or [], labelled, options), settings)
+    check_destination(out)
+    options = replace(options, headers=False)
+    everything = [*(tables or []), *(path for paths in labelled.values() for path in paths)]
+    with reading(everything) as tally:
+        mail = gather(_emails(tables or [], labelled, options, tally), settings)
+    train_into(out, mail, settings)
 
 
-def train_into(folder: Path, emails: Iterable["Email"], settings: "Settings") -> None:
+def train_into(folder: Path, mail: "Mail", settings: "Settings") -> None:
     """Train, save the bundle with its report, and say how it went."""
-    from models.bundle import check_destination, save_model
+    from models.bundle import save_model
     from reports.page import render_report, report_files
     from training.train import train
 
-    check_destination(folder)
     with _progress_bar() as show:
-        model = train(emails, settings, show)
+        model = train(mail, settings, show)
     save_model(model, folder, report_files(model.report, render_report(model.report)))
     saved = f"Saved the model in {folder}. Its report is {folder / 'report.html'}"
     typer.echo("\n".join([*model.card.notes, *summary(model.report), saved]), err=True)
 
 
 def _emails(
-    tables: list[Path], labelled: dict[bool | None, list[Path]], options: ReadOptions
+    tables: list[Path],
+    labelled: dict[bool | None, list[Path]],
+    options: ReadOptions,
+    tally: "Tally",
 ) -> Iterator["Email"]:
     from sources.reader import read_emails
 
-    with reading([*tables, *(path for paths in labelled.values() for path in paths)]) as tally:
-        for table in tables:
-            has_label = False
-            for email in read_emails([table], replace(options, labels=True), tally):
-                has_label |= email.responsive is not None
-                yield email
-            if not has_label:
+    for table in tables:
+        has_label = False
+        for email in read_emails([table], replace(options, labels=True), tally):
+            has_label |= email.responsive is not None
+            yield email
+        if not has_label:
+            raise InputError(
+                f"{table} has no labels in a `{options.label_column or 'responsive'}` column. "
+                "Name the column with --label-column, or give the mail as --non-responsive, "
+                "--responsive or --unlabelled."
+            )
+    for label, paths in labelled.items():
+        checked = replace(options, labels=label is not None)
+        for email in read_emails(paths, checked, tally) if paths else ():
+            if email.responsive not in (None, label):
                 raise InputError(
-                    f"{table} has no labels in a `{options.label_column or 'responsive'}` column. "
-                    "Name the column with --label-column, or give the mail as --non-responsive, "
-                    "--responsive or --unlabelled."
+                    f"The label of {printable(email.source)} contradicts the option that it was "
+                    "given with. To use a table's own labels, give it with no option."
                 )
-        for label, paths in labelled.items():
-            for email in read_emails(paths, options, tally) if paths else ():
-                yield replace(email, responsive=label)
+            yield replace(email, responsive=label)
 
 
 @contextmanager

@@ -6,9 +6,8 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
+from benchmarks.quality import fit
 from benchmarks.tasks import load_task
-from training.settings import Settings
-from training.train import train
 
 
 @pytest.fixture(scope="module")
@@ -21,7 +20,7 @@ def mail(data):
 
 def run(labelled, collection):
     unread = [replace(email, responsive=None) for email in collection]
-    model = train(labelled + unread, Settings(holdout=0))
+    model = fit(labelled + unread, holdout=0)
     results = model.score(collection, model.limits())
     columns = {field: np.array([result[field] for result in results]) for field in results[0]}
     return model.card, columns, np.array([email.responsive for email in collection])

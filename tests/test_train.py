@@ -147,6 +147,11 @@ def test_bad_input_gets_one_line_and_leaves_nothing(mailsift, tmp_path, content,
     assert not (tmp_path / "model").exists()
 
 
+def test_a_responsive_row_is_not_taken_as_non_responsive(mailsift, sample, tmp_path):
+    refused = mailsift("train", "--non-responsive", sample, "--out", tmp_path)
+    assert refused.returncode == 1 and "contradicts" in refused.stderr
+
+
 @pytest.mark.parametrize("name", ["thesis.txt", "manifest.json", "report.html"])
 def test_a_folder_that_is_not_a_bundle_is_left_alone(mailsift, sample, tmp_path, name):
     (tmp_path / name).write_text("{}")

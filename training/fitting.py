@@ -1,6 +1,5 @@
 """Fits one whole model to a set of emails: the autoencoder, the ranker and both limits."""
 
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -10,14 +9,12 @@ from models.card import ModelCard
 from models.model import Model
 from models.vocabulary import Integers, Vocabulary
 from training.calibration import limit_for_false_positives
-from training.corpus import NON_RESPONSIVE, RESPONSIVE, UNLABELLED, Corpus
+from training.corpus import NON_RESPONSIVE, RESPONSIVE
 from training.features import build_features
+from training.mail import Mail
 from training.outliers import fit_outliers, unseen_errors
 from training.ranking import fit_ranker, has_use_for_ranker
 from training.settings import Settings
-from training.splitting import FOLDS
-
-FEWEST_EMAILS = 10
 
 
 @dataclass(frozen=True)
@@ -43,33 +40,10 @@ class Progress:
         return advance
 
 
-def ordinary_rows(corpus: Corpus, rows: Integers, labels: Integers, whole: Integers) -> Integers:
-    """The rows that may teach what is normal: non-responsive, read whole and not empty."""
-    return corpus.with_words(rows[(labels[rows] == NON_RESPONSIVE) & (whole[rows] > 0)])
-
-
-def too_few(corpus: Corpus, ordinary: Integers) -> str | None:
-    distinct = len(np.unique(corpus.groups[ordinary]))
-    if len(ordinary) >= FEWEST_EMAILS and distinct >= FOLDS:
-        return None
-    return (
-        f"Too few non-responsive emails to train on: {len(ordinary)} with readable text, "
-        f"{distinct} of them different. Training needs at least {FEWEST_EMAILS}, {FOLDS} of them "
-        "different. Label rows 0 in a `responsive` column, or give --non-responsive."
-    )
-
-
-def fit_model(
-    corpus: Corpus,
-    rows: Integers,
-    labels: Integers,
-    whole: Integers,
-    settings: Settings,
-    progress: Progress,
-) -> Fitted:
-    ordinary = ordinary_rows(corpus, rows, labels, whole)
-    responsive, unlabelled = rows[labels[rows] == RESPONSIVE], rows[labels[rows] == UNLABELLED]
-    collection = _unread(corpus, unlabelled, np.concatenate([ordinary, responsive]))
+def fit_model(mail: Mail, rows: Integers, settings: Settings, progress: Progress) -> Fitted:
+    corpus, labels = mail.corpus, mail.labels
+    ordinary, responsive = mail.ordinary(rows), mail.having(RESPONSIVE, rows)
+    collection = mail.collection(rows)
     used = corpus.with_words(np.concatenate([ordinary, responsive, collection]))
     ranks = settings.preset != "classic" and has_use_for_ranker(labels[used], settings.request)
 
@@ -102,8 +76,8 @@ def fit_model(
         seed=settings.seed,
         non_responsive=len(ordinary),
         responsive=len(responsive),
-        unlabelled=len(unlabelled),
-        left_out=len(rows) - len(ordinary) - len(responsive) - len(unlabelled),
+        unlabelled=len(collection),
+        left_out=len(mail.having(NON_RESPONSIVE, rows)) - len(ordinary),
         loss=outliers.loss,
         threshold_rule="false-positive-rate" if settings.fixed_threshold is None else "given",
         cutoff_rule=ranked.rule if ranked else "threshold",
@@ -115,21 +89,3 @@ def fit_model(
     vocabulary = Vocabulary(corpus.vocabulary.tokeniser, corpus.terms(columns))
     ranker, cutoff = (ranked.ranker, ranked.cutoff) if ranked else (None, threshold)
     return Fitted(Model(vocabulary, outliers.autoencoder, ranker, threshold, cutoff, card), columns)
-
-
-def _unread(corpus: Corpus, unlabelled: Integers, labelled: Integers) -> Integers:
-    """The unlabelled rows, less the labelled mail if the user gave the collection that it is from.
-
-    Other copies stay. Taking them out would leave the labelled mail alone with the kinds of email
-    that are often duplicated, and the contrast would learn that.
-    """
-    groups = corpus.groups
-    if np.isin(groups[labelled], groups[unlabelled]).mean() < 0.5:
-        return unlabelled
-    spare = Counter(groups[labelled].tolist())
-    kept = []
-    for row, group in zip(unlabelled.tolist(), groups[unlabelled].tolist(), strict=True):
-        spare[group] -= 1
-        if spare[group] < 0:
-            kept.append(row)
-    return np.array(kept, np.int64)

@@ -12,11 +12,9 @@ from models.vocabulary import Floats, Integers, Vocabulary
 from sources.record import Email
 from training.corpus import NON_RESPONSIVE, RESPONSIVE, UNLABELLED, Corpus
 from training.features import build_features
-from training.supervised import Side, examples, separate
+from training.supervised import FOR_A_REVIEW, Side, examples, separate
 
-# Emails are read because they looked responsive, so the classes share their topics and differ in
-# single words. Topics therefore count for less than in a model trained on a random sample.
-_TOPIC_SCALE, _PENALTY, _LENGTH_SCALE = 0.3, 1.2, 0.45
+_LENGTH_SCALE = 0.45
 _STAND_INS, _STAND_INS_WORTH = 100, 15.0
 
 
@@ -65,7 +63,7 @@ class Learner:
         weights: Floats = np.zeros(features.terms.shape[1] + features.topics.shape[1], np.float32)
         if examples(features, found) and len(rejected) + len(unread):
             low = Side(rejected, sample, _STAND_INS_WORTH)
-            weights = separate(features, Side(found), low, _TOPIC_SCALE, _PENALTY)
+            weights = separate(features, Side(found), low, FOR_A_REVIEW)
         elif len(rejected) and len(unread):
             # With nothing found yet, move away from what was turned down.
             weights = separate(features, Side(found, sample, 1), Side(rejected))

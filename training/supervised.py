@@ -16,6 +16,20 @@ _MOST_ROWS = 25_000
 
 
 @dataclass(frozen=True)
+class Tuning:
+    topic_scale: float
+    penalty: float
+    balance: float
+    """From 0, where every email counts the same, to 1, where both classes do."""
+
+
+FOR_A_SAMPLE = Tuning(topic_scale=0.55, penalty=0.7, balance=1)
+# In a review, emails are read because they looked responsive. The classes then share their topics
+# and differ in single words, and each rejection says more than a random email would.
+FOR_A_REVIEW = Tuning(topic_scale=0.3, penalty=1.2, balance=0.4)
+
+
+@dataclass(frozen=True)
 class Side:
     """One class: the rows known to be in it, and rows that stand in for more of it."""
 
@@ -38,13 +52,11 @@ def examples(features: Features, responsive: Integers) -> float:
     return len(responsive) + (0 if features.request is None else _REQUEST_WORTH)
 
 
-def separate(
-    features: Features, high: Side, low: Side, topic_scale: float = 0.55, penalty: float = 0.7
-) -> Floats:
+def separate(features: Features, high: Side, low: Side, tuning: Tuning = FOR_A_SAMPLE) -> Floats:
     """Weights that score `high` and the request above `low`.
 
-    This is ridge regression with the classes balanced, which ranks as well as logistic regression
-    and linear SVMs do, in less time.
+    This is ridge regression, which ranks as well as logistic regression and linear SVMs do, in
+    less time.
     """
     (high_rows, high_worth), (low_rows, low_worth) = high.weighted(), low.weighted()
     rows = np.concatenate([low_rows, high_rows])
@@ -53,10 +65,11 @@ def separate(
         design = vstack([design, csr_array(features.request[None])], format="csr")
         high_worth = np.append(high_worth, _REQUEST_WORTH)
     scale = np.ones(design.shape[1], np.float32)
-    scale[features.terms.shape[1] :] = topic_scale
+    scale[features.terms.shape[1] :] = tuning.topic_scale
     design.data *= scale[design.indices]
     target = np.repeat([0.0, 1.0], [len(low_worth), len(high_worth)])
-    worth = np.concatenate([low_worth * high_worth.sum() / low_worth.sum(), high_worth])
-    ridge = Ridge(penalty, solver="lsqr", tol=1e-3, copy_X=False).fit(design, target, worth)
+    low_worth = low_worth * (high_worth.sum() / low_worth.sum()) ** tuning.balance
+    worth = np.concatenate([low_worth, high_worth])
+    ridge = Ridge(tuning.penalty, solver="lsqr", tol=1e-3, copy_X=False).fit(design, target, worth)
     weights: Floats = ridge.coef_ * scale
     return weights

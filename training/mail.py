@@ -1,0 +1,85 @@
+"""The mail given to training, and which of it may teach what."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from models.tokens import Tokeniser, length, whole_text
+from models.vocabulary import Flags, Integers
+from sources.errors import InputError
+from sources.record import Email
+from training.corpus import NON_RESPONSIVE, RESPONSIVE, UNLABELLED, Corpus
+from training.settings import Settings
+from training.splitting import FOLDS
+
+FEWEST_EMAILS = 10
+
+
+@dataclass(frozen=True)
+class Mail:
+    corpus: Corpus
+    labels: Integers
+    lengths: Integers
+    read_whole: Flags
+
+    @property
+    def rows(self) -> Integers:
+        return np.arange(len(self.labels))
+
+    def having(self, label: int, rows: Integers) -> Integers:
+        return rows[self.labels[rows] == label]
+
+    def ordinary(self, rows: Integers) -> Integers:
+        """The rows that may teach what is normal: non-responsive, read whole and not empty."""
+        return self.corpus.with_words(self.having(NON_RESPONSIVE, rows[self.read_whole[rows]]))
+
+    def shortage(self, rows: Integers) -> str | None:
+        """Why `rows` are too few to train on, if they are."""
+        ordinary = self.ordinary(rows)
+        distinct = len(np.unique(self.corpus.groups[ordinary]))
+        if len(ordinary) >= FEWEST_EMAILS and distinct >= FOLDS:
+            return None
+        return (
+            f"Too few non-responsive emails to train on: {len(ordinary)} with readable text, "
+            f"{distinct} of them different. Training needs at least {FEWEST_EMAILS}, {FOLDS} of "
+            "them different. Label rows 0 in a `responsive` column, or give --non-responsive."
+        )
+
+    def collection(self, rows: Integers) -> Integers:
+        """The unlabelled rows, less the labelled mail if this is the collection that it came from.
+
+        Other copies stay. Taking them out would leave the labelled mail alone with the kinds of
+        email that are often duplicated, and the contrast would learn that.
+        """
+        unlabelled = self.having(UNLABELLED, rows)
+        groups = self.corpus.groups[unlabelled]
+        labelled = self.corpus.groups[rows[self.labels[rows] != UNLABELLED]]
+        if np.isin(labelled, groups).mean() < 0.5:
+            return unlabelled
+        copies = Counter(labelled.tolist())
+        kept = np.zeros(len(groups), bool)
+        for place, group in enumerate(groups.tolist()):
+            copies[group] -= 1
+            kept[place] = copies[group] < 0
+        return unlabelled[kept]
+
+
+def gather(emails: Iterable[Email], settings: Settings) -> Mail:
+    """Tokenise the emails as they stream past, keeping none of their text."""
+    codes = {True: RESPONSIVE, False: NON_RESPONSIVE, None: UNLABELLED}
+    facts: list[tuple[int, int, bool]] = []
+
+    def texts() -> Iterator[str]:
+        for email in emails:
+            facts.append((codes[email.responsive], length(email), email.status == "ok"))
+            yield whole_text(email)
+
+    corpus = Corpus(Tokeniser(classic=settings.preset == "classic"))
+    corpus.extend(texts())
+    labels, lengths, read_whole = np.array(facts, np.int64).reshape(-1, 3).T
+    mail = Mail(corpus, labels, lengths, read_whole > 0)
+    if shortage := mail.shortage(mail.rows):
+        raise InputError(shortage)
+    return mail
