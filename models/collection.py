@@ -94,6 +94,8 @@ def _alive() -> Iterator[None]:
 def _worker() -> Iterator[Connection]:
     # Forking would copy the locks of the caller's threads, and its open database.
     context = multiprocessing.get_context("spawn")
+    # A new Python would import from the working folder, where a .py file may have come by mail.
+    os.environ["PYTHONSAFEPATH"] = "1"
     ours, theirs = context.Pipe()
     process = context.Process(target=_work, args=(theirs,), daemon=True)
     with ours:

@@ -192,6 +192,14 @@ def test_workers_give_the_same_output_as_one_process(mailsift, bundle, collectio
     assert [row["id"] for row in rows(run.stdout)] == collection.ids
 
 
+def test_workers_import_nothing_from_the_working_folder(bundle, collection, tmp_path):
+    (tmp_path / "pickle.py").write_text("raise SystemExit('imported')")
+    command = Path(sys.executable).with_name("mailsift"), "score", collection.files[0]
+    options = "--model", bundle, "--workers", "2"
+    run = subprocess.run([*command, *options], cwd=tmp_path, capture_output=True, text=True)
+    assert run.returncode == 0, run.stderr
+
+
 def test_a_fault_that_a_worker_meets_leaves_no_output(mailsift, bundle, collection, tmp_path):
     broken = tmp_path / "broken.jsonl"
     broken.write_text('{"text": "Hello"}\n{"text": "cut sh')
