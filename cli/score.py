@@ -20,6 +20,15 @@ if TYPE_CHECKING:
     from models.shares import Rendered, Verdicts
     from sources.tally import Tally
 
+ModelFolder = Annotated[
+    Path, typer.Option(metavar="DIR", envvar="MAILSIFT_MODEL", help="A trained model.")
+]
+Threshold = Annotated[
+    float | None, typer.Option(envvar="MAILSIFT_THRESHOLD", help="Override the threshold.")
+]
+Cutoff = Annotated[
+    float | None, typer.Option(envvar="MAILSIFT_CUTOFF", help="Override the cut-off.")
+]
 Format = Literal["csv", "jsonl"]
 _FORMATS: dict[str, Format] = {".csv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl", "": "csv"}
 
@@ -28,9 +37,7 @@ _FORMATS: dict[str, Format] = {".csv": "csv", ".jsonl": "jsonl", ".ndjson": "jso
 def score(
     sources: Sources,
     *,
-    model: Annotated[
-        Path, typer.Option(metavar="DIR", envvar="MAILSIFT_MODEL", help="A trained model.")
-    ],
+    model: ModelFolder,
     out: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="A .csv or .jsonl file, written whole or not at all."),
@@ -38,12 +45,8 @@ def score(
     format: Annotated[
         Format | None, typer.Option(help="For standard output, or a file with another ending.")
     ] = None,
-    threshold: Annotated[
-        float | None, typer.Option(envvar="MAILSIFT_THRESHOLD", help="Override the threshold.")
-    ] = None,
-    cutoff: Annotated[
-        float | None, typer.Option(envvar="MAILSIFT_CUTOFF", help="Override the cut-off.")
-    ] = None,
+    threshold: Threshold = None,
+    cutoff: Cutoff = None,
     explain: Annotated[
         bool, typer.Option("--explain", help="Add the words that weigh most in each score.")
     ] = False,
