@@ -59,7 +59,7 @@ def density_chart(density: Block, measure: str, limit: Mark, classes: tuple[str,
 def loss_chart(loss: Sequence[float]) -> Markup:
     return line_chart(
         "Training loss",
-        "The network's mean error on each pass through the mail. It should fall, then level off.",
+        "The network's mean error in each round of training. It should fall, then level off.",
         [Series("Loss", np.arange(1, len(loss) + 1), np.divide(loss, loss[0] or 1))],
         Axis("Epoch", "count"),
         Axis(f"Share of the first loss, {formats.figure(loss[0])}", "percent"),

@@ -1,6 +1,7 @@
 """Reports as single HTML files that hold no script and load nothing."""
 
 import json
+import tempfile
 from collections.abc import Mapping
 from contextlib import ExitStack
 from functools import cache
@@ -10,9 +11,11 @@ from pathlib import Path
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from models.bundle import MANIFEST
 from reports import figures, formats
 from reports.charts import Mark
 from reports.summary import Block
+from sources.errors import InputError
 from sources.writing import writing_text
 
 
@@ -42,6 +45,23 @@ def render_report(report: Block) -> str:
 
 def report_files(report: Block, page: str) -> Mapping[str, str]:
     return {"report.json": json.dumps(report, indent=1, allow_nan=False), "report.html": page}
+
+
+def check_folder(folder: Path) -> None:
+    """Refuse a place where a report cannot or must not go, before the wait for it."""
+    check_writable(folder)
+    if (folder / MANIFEST).exists():
+        raise InputError(f"{folder} holds a model, whose report would be lost. Change --out.")
+
+
+def check_writable(folder: Path) -> None:
+    """Try it, since permissions alone do not tell. Nothing is left behind."""
+    try:
+        nearest = next(each for each in (folder, *folder.absolute().parents) if each.exists())
+        with tempfile.TemporaryFile(dir=nearest, buffering=0) as trial:
+            trial.write(b"\0")
+    except OSError as error:
+        raise InputError(f"Cannot write to {folder}: {error.strerror}.") from error
 
 
 def write_report(report: Block, folder: Path) -> None:

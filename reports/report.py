@@ -3,24 +3,23 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
 from itertools import islice
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import numpy as np
 
 from models.card import ModelCard
+from models.model import Limits, Model
+from models.tokens import length
+from models.vocabulary import BATCH
 from reports import summary
 from reports.metrics import Labels, Scores
 from reports.summary import Block
 from sources.errors import InputError
 from sources.record import Email
 
-if TYPE_CHECKING:
-    from models.model import Limits, Model
-
 Basis = Literal["holdout", "evaluation", "none"]
 
 VERSION = 1
-BATCH = 256
 
 
 @dataclass(frozen=True)
@@ -59,14 +58,14 @@ def build_report(
         return report
 
     labels = np.asarray(scored.responsive, bool)
-    length, error, score = (
+    size, error, score = (
         np.asarray(each, float) for each in (scored.length, scored.error, scored.score)
     )
 
     def part(scores: Scores, limit: float) -> Block:
         return {
             **summary.ranking(labels, scores),
-            "versus_length": summary.comparison(labels, scores, length),
+            "versus_length": summary.comparison(labels, scores, size),
             "density": summary.density(labels, scores),
             "tradeoffs": summary.tradeoffs(labels, scores, limit),
         }
@@ -85,7 +84,7 @@ def build_report(
             **part(error, float(scored.threshold)),
             "outliers": summary.confusion(labels, np.asarray(scored.outlier, bool)),
         },
-        "baselines": {"length": summary.ranking(labels, length)},
+        "baselines": {"length": summary.ranking(labels, size)},
     }
     if has_ranker:
         report["ranker"] = {
@@ -95,10 +94,8 @@ def build_report(
     return report
 
 
-def evaluate(model: "Model", emails: Iterable[Email], limits: "Limits") -> Block:
+def evaluate(model: Model, emails: Iterable[Email], limits: Limits) -> Block:
     """Report on labelled mail, keeping six numbers an email. Unlabelled mail is only counted."""
-    from models.tokens import length
-
     counts = {"unlabelled": 0, "not_read_whole": 0}
 
     def labelled() -> Iterator[Email]:

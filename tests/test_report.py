@@ -80,6 +80,21 @@ def test_the_page_says_where_its_figures_and_limits_come_from():
     assert "A fixed value" in text
 
 
+def test_the_page_claims_no_use_of_mail_that_the_model_did_not_learn_from():
+    classic = words(report_of([0, 1], [1, 0], [0, 1], replace(ALONE, preset="classic")))
+    assert "400 non-responsive emails. With no ranker, it made no use of the other 60." in classic
+    assert "Train with the default one" in classic
+    request_only = replace(CARD, responsive=0)
+    assert "resembles the request" in words(build_report(request_only, None, "none"))
+
+
+@pytest.mark.parametrize(("label", "unknown"), [(0, "missed"), (1, "read for nothing")])
+def test_what_one_class_cannot_show_is_not_shown_as_zero(label, unknown):
+    figures = words(report_of([label] * 9, range(9), range(9))).partition("How the saved")[0]
+    assert "No such email here" in figures
+    assert not re.search(f"{unknown}|precision|mail to read", figures, re.IGNORECASE)
+
+
 @pytest.mark.parametrize("card", [CARD, ALONE])
 @pytest.mark.parametrize("labels", [[], [0], [1], [0, 0, 0], [1, 1, 1]])
 def test_auc_is_null_without_both_classes(card, labels):
