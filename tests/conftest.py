@@ -16,7 +16,9 @@ def mailsift():
     """Run the command as a user would, and return the finished process."""
 
     def run(*arguments, **options):
-        command = [sys.executable, "-m", "cli", *map(str, arguments)]
+        # Under a limit on file size, Python would cache cut-off bytecode and break later runs.
+        flags = ["-B"] if "preexec_fn" in options else []
+        command = [sys.executable, *flags, "-m", "cli", *map(str, arguments)]
         return subprocess.run(command, capture_output=True, encoding="utf-8", **options)
 
     return run
