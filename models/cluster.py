@@ -21,7 +21,7 @@ from typing import Any
 
 from models.collection import AHEAD, Item, Outcome, attempt
 from sources.errors import InputError, missing_extra
-from sources.folders import Found, walk
+from sources.files.folders import Found, walk
 from sources.options import DEFAULTS
 
 try:
@@ -134,19 +134,17 @@ def _connection(address: str) -> Iterator[Any]:
 
 async def _is_scheduler(address: str) -> bool:
     """A client that is given another service's port, such as the dashboard's, waits for ever."""
-    remote: Any = rpc
     try:
-        async with (
-            asyncio.timeout(_patience()),
-            remote(address, connection_args=Security().get_connection_args("client")) as peer,
-        ):
+        tls = Security().get_connection_args("client")  # type: ignore[no-untyped-call]
+        peer = rpc(address, connection_args=tls)  # type: ignore[no-untyped-call]
+        async with asyncio.timeout(_patience()), peer:
             return bool((await peer.identity())["type"] == "Scheduler")
     except Exception:
         return False
 
 
 def _patience() -> float:
-    return parse_timedelta(dask.config.get(_PATIENCE))
+    return float(parse_timedelta(dask.config.get(_PATIENCE)))
 
 
 def _poll(future: "Future[Any]") -> Any:

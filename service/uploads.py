@@ -14,9 +14,9 @@ from starlette.exceptions import HTTPException
 from service import problems
 from service.capacity import MAX_BODY, MAX_EMAILS, MAX_FILES, MAX_UPLOAD_TEXT, MIB
 from service.schemas import PageOptions, UploadOptions
-from sources.columns import NoTextColumnError
 from sources.reader import read_upload
 from sources.record import Email
+from sources.tables.columns import NoTextColumnError
 from sources.tally import Tally
 
 Options = TypeVar("Options", bound=UploadOptions)

@@ -24,7 +24,7 @@ _children: dict[int, subprocess.Popen[bytes]] = {}
 
 
 def isolated(job: str, data: bytes) -> Any:
-    """The result of that function of `sources.extractors`."""
+    """The result of that function of `sources.documents.extractors`."""
     with _lock:
         child = _children.get(os.getpid()) or _start()
         assert child.stdin and child.stdout
@@ -51,7 +51,7 @@ def isolated(job: str, data: bytes) -> Any:
 
 
 def serve() -> None:
-    from sources import extractors
+    from sources.documents import extractors
 
     with suppress(ImportError, ValueError, OSError):
         import resource

@@ -8,13 +8,13 @@ from itertools import chain
 from pathlib import Path
 
 from sources.charsets import decode, unix_lines
-from sources.delimited import COLUMN, NEWLINE, QUOTE, VALUES
-from sources.drafts import with_new_lines
 from sources.errors import UnreadableError, reason_for
-from sources.messages import read_any_file
+from sources.files.origin import Origin
+from sources.messages.drafts import with_new_lines
+from sources.messages.single import read_any_file
 from sources.options import ReadOptions
-from sources.origin import Origin
 from sources.record import Email
+from sources.tables.delimited import COLUMN, NEWLINE, QUOTE, VALUES
 from sources.writing import writing_text
 
 HEADER = (

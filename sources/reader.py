@@ -7,13 +7,13 @@ from pathlib import Path
 
 from sources import limits
 from sources.errors import InputError, reason_for
-from sources.folders import Found, walk
-from sources.formats import split
+from sources.files.folders import Found, walk
+from sources.files.formats import split
+from sources.files.origin import Origin, clean_name
+from sources.files.streams import File, Item, Piece, opened, ready
 from sources.headers import looks_like_mime
 from sources.options import DEFAULTS, ReadOptions
-from sources.origin import Origin, clean_name
 from sources.record import Email, NotMail
-from sources.streams import File, Item, Piece, opened, ready
 from sources.tally import Tally
 
 __all__ = [

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Self
 
 from sources import limits
 from sources.errors import UnreadableError
+from sources.files.origin import Origin, clean_name, top_folder
+from sources.files.streams import File, Item, Piece, finished, read_blocks
 from sources.options import ReadOptions
-from sources.origin import Origin, clean_name, top_folder
-from sources.streams import File, Item, Piece, finished, read_blocks
 
 if TYPE_CHECKING:
     from zipfile import ZipFile, ZipInfo
@@ -140,7 +140,7 @@ def _link() -> Iterator[bytes]:
 def _zip_members(file: File, options: ReadOptions) -> Iterator[File]:
     from zipfile import ZipFile
 
-    from sources.rows import named_files
+    from sources.tables.rows import named_files
 
     names = _Names(file.origin, options.custodian)
     with file.on_disk() as path, ZipFile(path) as archive:

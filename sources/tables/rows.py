@@ -8,7 +8,15 @@ from typing import Any, cast, get_args
 
 from sources import loadfile
 from sources.charsets import unix_lines
-from sources.columns import (
+from sources.dates import day_comes_first, parse_date
+from sources.errors import InputError
+from sources.files.origin import Origin
+from sources.files.streams import File, Piece, ready
+from sources.headers import addresses, looks_like_mime, message_ids
+from sources.messages.mime import read_message
+from sources.options import ReadOptions
+from sources.record import Email, NotMail, Status
+from sources.tables.columns import (
     Columns,
     NoTextColumnError,
     columns_of,
@@ -16,15 +24,8 @@ from sources.columns import (
     sampled,
     text_column,
 )
-from sources.dates import day_comes_first, parse_date
-from sources.errors import InputError
-from sources.headers import addresses, looks_like_mime, message_ids
-from sources.mime import read_message
-from sources.options import ReadOptions
-from sources.origin import Origin
-from sources.record import Email, NotMail, Status
-from sources.streams import File, Piece, ready
-from sources.tables import Batch, Header, Sheet, fitted, parse_label, sheets, too_many_cells
+from sources.tables.labels import parse_label
+from sources.tables.sheets import Batch, Header, Sheet, fitted, sheets, too_many_cells
 
 _EXCEL_CELL_LIMIT = 32_767
 _TOTAL = re.compile(r"(grand )?totals?:?", re.IGNORECASE)

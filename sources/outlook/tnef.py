@@ -4,9 +4,9 @@ import io
 import struct
 from functools import partial
 
-from sources import mapi
-from sources.drafts import Draft
-from sources.mapi import Item, Properties
+from sources.messages.drafts import Draft
+from sources.outlook import mapi
+from sources.outlook.mapi import Item, Properties
 
 _NEW_ATTACHMENT, _RECIPIENTS = 0x9002, 0x9004
 _PROPERTY_LISTS = (0x9003, 0x9005)

@@ -8,15 +8,15 @@ from email.message import Message
 from email.parser import FeedParser
 
 from sources import limits
-from sources.attachments import attach_file
 from sources.charsets import decode
-from sources.documents import is_binary
-from sources.drafts import Budget, Draft
+from sources.documents.kinds import is_binary
+from sources.documents.markup import html_text, rtf_text
 from sources.errors import UnreadableError
+from sources.files.origin import Origin
 from sources.headers import decode_base64, decode_words, header_fields, subject
-from sources.markup import html_text, rtf_text
+from sources.messages.attachments import attach_file
+from sources.messages.drafts import Budget, Draft
 from sources.options import ReadOptions
-from sources.origin import Origin
 from sources.record import Email
 
 _USUAL = re.compile(r"(?i)(content-[\w-]+|mime-version|message-id|x-[\w-]+):")

@@ -7,8 +7,8 @@ from typing import Any
 
 from olefile import OleFileIO
 
-from sources.drafts import Draft
-from sources.mapi import Item, Properties, add_item
+from sources.messages.drafts import Draft
+from sources.outlook.mapi import Item, Properties, add_item
 
 _VALUE, _FIXED = "__substg1.0_", "__properties_version1.0"
 _MESSAGE = f"{_VALUE}3701000d"

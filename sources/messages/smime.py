@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from sources.drafts import Draft
 from sources.errors import UnreadableError
-from sources.mime import add_message
+from sources.messages.drafts import Draft
+from sources.messages.mime import add_message
 
 _SIGNED_DATA = bytes.fromhex("06092a864886f70d010702")
 _DATA = bytes.fromhex("06092a864886f70d010701")

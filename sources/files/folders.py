@@ -12,10 +12,10 @@ from typing import NamedTuple
 
 from sources import limits
 from sources.errors import InputError, UnreadableError, reason_for
+from sources.files.origin import Origin, clean_name, is_one_mailbox
+from sources.files.streams import Item, opened, too_large
 from sources.options import DEFAULTS, ReadOptions
-from sources.origin import Origin, clean_name, is_one_mailbox
 from sources.record import NotMail
-from sources.streams import Item, opened, too_large
 
 
 class Found(NamedTuple):
@@ -109,7 +109,7 @@ class _Walker:
 
     def _note_load_file(self, path: Path) -> None:
         """Its text and native files are read through its rows, and so not again as loose files."""
-        from sources.rows import named_files
+        from sources.tables.rows import named_files
 
         if path.is_file() and not path.is_symlink():
             with suppress(OSError), path.open("rb") as stream:

@@ -6,13 +6,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice
-from pathlib import Path
 from typing import NamedTuple
 
 from sources.errors import InputError, reason_for
-from sources.options import DEFAULTS, ReadOptions
-from sources.origin import Origin
-from sources.streams import File, opened
+from sources.files.streams import File
+from sources.options import ReadOptions
 
 Header = tuple[str, ...]
 Row = tuple[int, Header, list[str]]
@@ -22,10 +20,6 @@ SUFFIXES = {".csv", ".tsv", ".tab", ".dat", ".jsonl", ".ndjson", ".json", ".parq
 WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 HEADER_WITHIN = 50
 SAMPLE_ROWS = 200
-
-_LABELS = dict.fromkeys(["1", "true", "yes", "y", "responsive"], True) | dict.fromkeys(
-    ["0", "false", "no", "n", "nonresponsive", "notresponsive"], False
-)
 
 
 class Batch(NamedTuple):
@@ -43,67 +37,15 @@ class Sheet:
     is_json: bool = False
 
 
-@dataclass(frozen=True, slots=True)
-class Table:
-    header: Header
-    rows: Iterator[tuple[int, list[str]]]
-    """Line numbers and cells. Every row is as long as the header, and none is blank."""
-
-    def column(self, *names: str) -> int | None:
-        """The first of these columns that the table has, in any letter case and spacing."""
-        return find_column(self.header, names)
-
-
-@contextmanager
-def open_table(
-    path: Path, options: ReadOptions = DEFAULTS, expect: Sequence[str] = ()
-) -> Iterator[Table]:
-    """The header is found by the names in `expect`, so titles above it are fine."""
-    from sources.archives import decompressed
-
-    name = str(path)
-    with refusing(name):
-        stream = path.open("rb")
-    with stream:
-        with refusing(name):
-            file = decompressed(opened(Origin(name, name, path.name), stream, path))
-            found = list(sheets(file, options, expect))
-        if not found:
-            raise InputError(f"{name} is empty.")
-        sheet = max(found, key=lambda sheet: matches(sheet.header, expect))
-        rows = _rows(sheet, name)
-        header = sheet.header
-        if sheet.is_json:
-            held = list(rows)
-            header, rows = all_keys(held), iter(held)
-        yield Table(header, ((row[0], _aligned(row, header, name)) for row in rows))
-
-
 def sheets(file: File, options: ReadOptions, expect: Sequence[str]) -> Iterator[Sheet]:
     """The tables in a file: none if it is empty, several in some workbooks."""
     if file.head.startswith((b"PAR1", b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        from sources.grids import grid_sheets
+        from sources.tables.grids import grid_sheets
 
         return grid_sheets(file, options, expect)
-    from sources.text_tables import text_sheets
+    from sources.tables.text import text_sheets
 
     return text_sheets(file, options, expect)
-
-
-def parse_label(text: str) -> bool | None:
-    """None for a blank. Raises InputError for anything that is not a label."""
-    word = text.strip()
-    if word in _LABELS:
-        return _LABELS[word]
-    word = re.sub(r"[\W_]+(?=[a-z])|^'", "", word.lower())
-    word = re.sub(r"(?<=^[01])([.,]0+)?(e0+|e[+-]0+)?$", "", word)
-    if word in _LABELS:
-        return _LABELS[word]
-    if word in ("", "nan", "na", "null"):
-        return None
-    raise InputError(
-        "the label is not one of 1/0, true/false, yes/no, responsive/non-responsive or blank"
-    )
 
 
 @lru_cache(maxsize=1024)
@@ -170,21 +112,3 @@ def refusing(name: str) -> Iterator[None]:
         raise
     except Exception as error:
         raise InputError(f"Cannot read {name}: {reason_for(error)}.") from error
-
-
-def _rows(sheet: Sheet, name: str) -> Iterator[Row]:
-    with refusing(name):
-        for batch in sheet.batches:
-            yield from batch.read()
-
-
-def _aligned(row: Row, header: Header, name: str) -> list[str]:
-    line, keys, cells = row
-    if keys != header:
-        named = dict(zip(keys, cells, strict=True))
-        return [named.get(key, "") for key in header]
-    if len(cells) == len(header):
-        return cells
-    if (padded := fitted(cells, len(header))) is None:
-        raise too_many_cells(name, line, len(cells), len(header))
-    return padded

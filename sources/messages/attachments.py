@@ -4,8 +4,8 @@ import binascii
 import re
 
 from sources import limits
-from sources.documents import TNEF, add_document, is_binary, suffix_of
-from sources.drafts import SCANNED, Draft
+from sources.documents.kinds import TNEF, add_document, is_binary, suffix_of
+from sources.messages.drafts import SCANNED, Draft
 
 _PICTURE = re.compile(rb"(?s)\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|BM....\0{4}|RIFF....WEBP")
 # The names that mail programs give to the pictures in a signature.
@@ -54,8 +54,8 @@ def attach_uuencoded(draft: Draft, name: str, lines: str) -> str:
 
 def _unwrap(draft: Draft, inner: Draft, data: bytes) -> None:
     """winmail.dat and S/MIME hold the body and the attachments of the message they come with."""
-    from sources.smime import add_smime
-    from sources.tnef import add_tnef
+    from sources.messages.smime import add_smime
+    from sources.outlook.tnef import add_tnef
 
     with inner.guarded():
         inner.check_depth()

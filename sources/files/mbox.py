@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from functools import partial
 
 from sources import limits
+from sources.files.origin import Origin
+from sources.files.streams import File, Piece, Span, load, ready, too_large
 from sources.options import ReadOptions
-from sources.origin import Origin
 from sources.record import Email
-from sources.streams import File, Piece, Span, load, ready, too_large
 
 # Writers often fail to escape "From " in a body, so the word alone starts nothing.
 _DATED = (
@@ -94,7 +94,7 @@ def messages(data: bytes) -> Iterator[bytes]:
 
 
 def _read(data: Span | bytes, origin: Origin, first: int, options: ReadOptions) -> Iterator[Email]:
-    from sources.mime import read_message
+    from sources.messages.mime import read_message
 
     for number, message in enumerate(messages(load(data)), first):
         yield read_message(message, origin.item(number), options)

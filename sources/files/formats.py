@@ -4,17 +4,17 @@ import re
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from sources import tables
-from sources.archives import decompressed, is_archive, split_archive
-from sources.documents import OLE, TNEF, is_binary
+from sources.documents.kinds import OLE, TNEF, is_binary
 from sources.errors import InputError, UnreadableError, reason_for
+from sources.files.archives import decompressed, is_archive, split_archive
+from sources.files.mbox import is_mbox, split_mbox
+from sources.files.origin import Origin
+from sources.files.streams import File, Item, Piece, Span, load, ready
 from sources.headers import looks_like_message
-from sources.mbox import is_mbox, split_mbox
-from sources.messages import read_any_file, read_mail_file
+from sources.messages.single import read_any_file, read_mail_file
 from sources.options import ReadOptions
-from sources.origin import Origin
 from sources.record import Email, NotMail
-from sources.streams import File, Item, Piece, Span, load, ready
+from sources.tables.sheets import SUFFIXES, WORKBOOKS, matches, refusing
 
 _MESSAGES = {".eml", ".emlx", ".msg", ".oft", ".tnef"}
 _MAILBOXES = {".mbox", ".mbx", ".pst", ".ost", ".zip", ".tar", ".tgz"}
@@ -44,13 +44,13 @@ def split(file: File, options: ReadOptions) -> Iterator[Piece]:
 
 def _split(file: File, options: ReadOptions) -> Iterator[Piece]:
     origin, head, suffix = file.origin, file.head, file.suffix
-    is_table = suffix in tables.SUFFIXES or suffix in tables.WORKBOOKS
+    is_table = suffix in SUFFIXES or suffix in WORKBOOKS
     if not head and origin.named and not file.fault:
         raise InputError(f"{origin.source} is empty.")
     if head.startswith(_APPLE_DOUBLE):
         yield ready(NotMail(origin.source))
     elif head.startswith(b"!BDN"):
-        from sources.pst import split_pst
+        from sources.outlook.pst import split_pst
 
         yield from split_pst(file, options)
     elif is_mbox(head) and suffix != ".eml":
@@ -81,8 +81,8 @@ def _is_outlook(file: File) -> bool:
 
 
 def _table_or_other(file: File, options: ReadOptions, is_table: bool) -> Iterator[Piece]:
-    from sources.columns import NoTextColumnError
-    from sources.rows import split_table
+    from sources.tables.columns import NoTextColumnError
+    from sources.tables.rows import split_table
 
     origin = file.origin
     if origin.named:
@@ -92,7 +92,7 @@ def _table_or_other(file: File, options: ReadOptions, is_table: bool) -> Iterato
         is_table = not is_binary(file.head)
     if is_table:
         try:
-            with tables.refusing(origin.source):
+            with refusing(origin.source):
                 yield from split_table(file, options)
             return
         except NoTextColumnError:
@@ -109,14 +109,14 @@ def _table_or_other(file: File, options: ReadOptions, is_table: bool) -> Iterato
 
 def _may_be_table(file: File, options: ReadOptions) -> bool:
     """Spreadsheets save tables as .txt, and a pipe has no name."""
-    from sources.columns import expected_names
+    from sources.tables.columns import expected_names
 
     if options.text_column or options.columns or file.head.startswith((b"PAR1", b'{"')):
         return True
     text = file.head[:4096].replace(b"\0", b"").decode("ascii", "ignore")
     names = expected_names(options)
     lines = (re.split(r"[\t,;|\x14]", line) for line in text.splitlines()[:5])
-    return any(tables.matches(cells, names) >= min(2, len(cells)) for cells in lines)
+    return any(matches(cells, names) >= min(2, len(cells)) for cells in lines)
 
 
 def _single(file: File, options: ReadOptions, read: _Reader) -> Piece:

@@ -5,9 +5,9 @@ import io
 import re
 
 from sources import limits
+from sources.documents.markup import page_text
 from sources.errors import UnreadableError
-from sources.grids import cell_text
-from sources.markup import page_text
+from sources.tables.grids import cell_text
 
 # A stamp or a page number is all the text that a scanned page has.
 _STAMP_CHARACTERS = 100

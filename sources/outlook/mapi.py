@@ -6,13 +6,13 @@ from datetime import UTC, datetime, timedelta
 from email.parser import HeaderParser
 from typing import Any
 
-from sources.attachments import attach_file
 from sources.charsets import decode
-from sources.drafts import Draft
+from sources.documents.markup import html_text
 from sources.errors import UnreadableError
 from sources.headers import header_fields, message_ids, person
 from sources.isolated import isolated
-from sources.markup import html_text
+from sources.messages.attachments import attach_file
+from sources.messages.drafts import Draft
 
 UNICODE, ANSI, BINARY, OBJECT = 0x1F, 0x1E, 0x102, 0x0D
 

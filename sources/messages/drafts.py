@@ -11,8 +11,8 @@ from typing import Any
 from sources import limits
 from sources.charsets import unix_lines, valid
 from sources.errors import UnreadableError, reason_for
+from sources.files.origin import Origin
 from sources.options import ReadOptions
-from sources.origin import Origin
 from sources.record import Attachment, Email, Status
 
 SCANNED = "scanned, or a picture"
@@ -96,7 +96,7 @@ class Draft:
             text = re.sub(r"(?s)-----BEGIN PGP MESSAGE-----.*?(END PGP MESSAGE-----|\Z)", "", text)
             self.faults.append("encrypted")
         if "\nend" in text and "begin " in text:
-            from sources.attachments import attach_uuencoded
+            from sources.messages.attachments import attach_uuencoded
 
             text = _UUENCODED.sub(
                 lambda file: attach_uuencoded(self, *file.groups()), unix_lines(text)

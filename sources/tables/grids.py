@@ -9,9 +9,9 @@ from typing import Any
 from sources import limits
 from sources.charsets import decode
 from sources.errors import missing_extra
+from sources.files.streams import File
 from sources.options import ReadOptions
-from sources.streams import File
-from sources.tables import SAMPLE_ROWS, Batch, Header, Row, Sheet, find_header
+from sources.tables.sheets import SAMPLE_ROWS, Batch, Header, Row, Sheet, find_header
 
 
 def grid_sheets(file: File, options: ReadOptions, expect: Sequence[str]) -> Iterator[Sheet]:

@@ -2,13 +2,13 @@
 
 import re
 
-from sources.attachments import attach_file
-from sources.documents import OLE, TNEF, message_reader
-from sources.drafts import Budget, Draft
+from sources.documents.kinds import OLE, TNEF, message_reader
+from sources.files.origin import Origin
 from sources.headers import looks_like_message
-from sources.mime import add_message, read_message
+from sources.messages.attachments import attach_file
+from sources.messages.drafts import Budget, Draft
+from sources.messages.mime import add_message, read_message
 from sources.options import ReadOptions
-from sources.origin import Origin
 from sources.record import Email
 
 

@@ -4,15 +4,15 @@ import binascii
 import re
 from collections.abc import Callable
 
-from sources.archives import decompressed
 from sources.charsets import decode
-from sources.drafts import SCANNED, Draft
+from sources.documents.markup import html_text, rtf_text
 from sources.errors import UnreadableError
+from sources.files.archives import decompressed
+from sources.files.mbox import is_mbox, messages
+from sources.files.origin import Origin
+from sources.files.streams import File
 from sources.headers import looks_like_mime
-from sources.markup import html_text, rtf_text
-from sources.mbox import is_mbox, messages
-from sources.origin import Origin
-from sources.streams import File
+from sources.messages.drafts import SCANNED, Draft
 
 OLE, TNEF = b"\xd0\xcf\x11\xe0", b"\x78\x9f\x3e\x22"
 
@@ -25,8 +25,8 @@ _NEVER_TEXT = ("pdf", "docx", "xlsx", "pptx", "zip")
 def add_document(
     draft: Draft, name: str, data: bytes, media_type: str, charset: str | None
 ) -> None:
-    from sources import office
-    from sources.attachments import attach_file
+    from sources.documents import office, office97
+    from sources.messages.attachments import attach_file
 
     suffix = suffix_of(name)
     file = File(Origin("", "", name), [data])
@@ -39,7 +39,7 @@ def add_document(
     elif add := message_reader(name, data):
         add(draft, data)
     elif data.startswith(OLE):
-        office.add_binary(draft, data)
+        office97.add_binary(draft, data)
     elif data.startswith((b"PK\x03\x04", b"PK\x05\x06")):
         office.add_zip(draft, data)
     elif b"%PDF-" in data[:1024]:
@@ -67,15 +67,15 @@ def message_reader(name: str, data: bytes) -> Callable[[Draft, bytes], None] | N
     """The function that adds this file to a draft, if the file is an email."""
     suffix = suffix_of(name)
     if data.startswith(TNEF):
-        from sources.tnef import add_tnef
+        from sources.outlook.tnef import add_tnef
 
         return add_tnef
     if data.startswith(OLE):
-        from sources.msg import add_msg, is_msg
+        from sources.outlook.msg import add_msg, is_msg
 
         return add_msg if suffix in ("msg", "oft") or is_msg(data) else None
     if suffix in ("eml", "msg", "mht", "mhtml") or looks_like_mime(data[:16384].decode("latin-1")):
-        from sources.mime import add_message
+        from sources.messages.mime import add_message
 
         return add_message
     return None
@@ -92,8 +92,8 @@ def is_binary(data: bytes) -> bool:
 
 
 def _add_pdf(draft: Draft, data: bytes) -> None:
-    from sources.attachments import attach_file
     from sources.isolated import isolated
+    from sources.messages.attachments import attach_file
 
     text, has_scans, files = isolated("pdf", data)
     draft.add_text(text)

@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from sources import limits
-from sources.drafts import Budget, Draft
 from sources.errors import UnreadableError, missing_extra
-from sources.mapi import BINARY, DATA, Item, Properties, add_item
+from sources.files.origin import Origin, clean_name
+from sources.files.streams import File, Piece, finished, ready, too_large
+from sources.messages.drafts import Budget, Draft
 from sources.options import ReadOptions
-from sources.origin import Origin, clean_name
+from sources.outlook.mapi import BINARY, DATA, Item, Properties, add_item
 from sources.record import Email
-from sources.streams import File, Piece, finished, ready, too_large
 
 _ITEMS_A_PIECE = 200
 _METHOD, _EMBEDDED_MESSAGE = 0x3705, 5

@@ -11,12 +11,12 @@ from typing import NamedTuple
 
 from sources import limits
 from sources.charsets import file_encoding, valid
-from sources.delimited import COLUMN, QUOTE, Dialect, misfit, open_quote
 from sources.errors import InputError
-from sources.grids import cell_text, held_batches
+from sources.files.streams import File, Span, load
 from sources.options import ReadOptions
-from sources.streams import File, Span, load
-from sources.tables import SAMPLE_ROWS, Batch, Header, Row, Sheet, all_keys, find_header
+from sources.tables.delimited import COLUMN, QUOTE, Dialect, misfit, open_quote
+from sources.tables.grids import cell_text, held_batches
+from sources.tables.sheets import SAMPLE_ROWS, Batch, Header, Row, Sheet, all_keys, find_header
 
 _DELIMITERS = (COLUMN, "\t", ",", ";", "|", "¶")
 _NO_DELIMITER = "\x1f"

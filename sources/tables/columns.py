@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from sources.errors import InputError
 from sources.options import ReadOptions
-from sources.tables import Header, Sheet, find_column, plain_name
+from sources.tables.sheets import Header, Sheet, find_column, plain_name
 
 # The names that exports and review platforms use, the surest first.
 _TEXT = ("email", "text", "body", "extracted text", "full text", "email body", "email text")

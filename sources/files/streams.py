@@ -10,7 +10,7 @@ from typing import IO, Any, NamedTuple
 
 from sources import limits
 from sources.errors import InputError, UnreadableError
-from sources.origin import Origin
+from sources.files.origin import Origin
 from sources.record import Email, NotMail
 
 Item = Email | NotMail

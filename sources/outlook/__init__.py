@@ -1,0 +1,1 @@
+"""Outlook's formats: PST, .msg and winmail.dat."""
