@@ -8,6 +8,8 @@ from starlette.exceptions import HTTPException
 from starlette.requests import cookie_parser
 from starlette.types import Scope
 
+from service.capacity import LONG_KEY
+from service.guesses import Guesses
 from service.settings import Settings
 
 HEALTH_PATHS = ("/healthz", "/readyz")
@@ -39,10 +41,11 @@ def in_matter(path: str) -> bool:
 
 class Access:
     def __init__(self, settings: Settings, reviewer_for: Callable[[str], str | None]) -> None:
-        self.reviewer_for = reviewer_for
+        self._reviewer_for = reviewer_for
         self._key = settings.api_key.encode()
         # A browser keeps this in place of the key, so a cookie never gives the key away.
         self._key_cookie = hmac.new(self._key, b"mailsift cookie", "sha256").hexdigest()
+        self._guesses = Guesses() if len(settings.api_key) < LONG_KEY else None
         self._local = is_loopback(settings.host)
         self._names = {host_name(name) for name in settings.allowed_hosts}
         self._last_good_host: bytes | None = None
@@ -60,24 +63,26 @@ class Access:
             return None
         if in_matter(path):
             token = _bearer(headers) or _cookie(headers, REVIEWER_COOKIE)
-            if token and (reviewer := self.reviewer_for(token)):
+            if token and (reviewer := self._reviewer_for(token)):
                 return reviewer
             raise _unknown("your reviewer's token")
-        if not (
-            self._is_key(_bearer(headers))
-            or hmac.compare_digest(_cookie(headers, KEY_COOKIE).encode(), self._key_cookie.encode())
-        ):
+        if not self._has_key(scope, _bearer(headers), _cookie(headers, KEY_COOKIE)):
             raise _unknown("the API key")
         return None
 
-    def cookie_for(self, secret: str) -> tuple[str, str] | None:
+    def cookie_for(self, scope: Scope, secret: str) -> tuple[str, str] | None:
         """The cookie, as name and value, that signs in whoever knows `secret`."""
-        if self._is_key(secret):
-            return KEY_COOKIE, self._key_cookie
-        return (REVIEWER_COOKIE, secret) if self.reviewer_for(secret) else None
+        if self._reviewer_for(secret):
+            return REVIEWER_COOKIE, secret
+        return (KEY_COOKIE, self._key_cookie) if self._has_key(scope, secret) else None
 
-    def _is_key(self, secret: str) -> bool:
-        return hmac.compare_digest(secret.encode(), self._key)
+    def _has_key(self, scope: Scope, key: str, cookie: str = "") -> bool:
+        right = hmac.compare_digest(key.encode(), self._key) or hmac.compare_digest(
+            cookie.encode(), self._key_cookie.encode()
+        )
+        if self._guesses:
+            self._guesses.count((scope.get("client") or [""])[0], (key, cookie), right)
+        return right
 
     def _check_host(self, host: bytes) -> None:
         """Stop a site that points its own name at this address from reading the replies."""

@@ -29,3 +29,9 @@ PATIENCE_SECONDS = 10.0
 MIN_PROGRESS = 64 * KIB
 """Bytes that a client must send or take in each PATIENCE_SECONDS while the service waits on it."""
 DRAIN_SECONDS = 25
+
+LONG_KEY = 20
+"""Characters from which a key is taken to be beyond guessing."""
+MAX_GUESSES = 30
+"""Different wrong secrets that one address may try against a shorter key in GUESS_SECONDS."""
+GUESS_SECONDS = 60

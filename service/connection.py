@@ -1,4 +1,8 @@
-"""Drops clients that stall. Uvicorn alone waits for ever on a request's head, body or reader."""
+"""Drops clients that stall. Uvicorn alone waits for ever on a request's head, body or reader.
+
+It has no setting for that. This reads its protocol's state, so pyproject.toml holds it to one minor
+version.
+"""
 
 import asyncio
 

@@ -72,7 +72,7 @@ async def sign_in(
     request: Request, key: Annotated[str, Form()] = "", next: Annotated[str, Form()] = "/"
 ) -> Response:
     access: Access = request.app.state.access
-    cookie = access.cookie_for(key.strip()) if key.strip() else None
+    cookie = access.cookie_for(request.scope, key.strip()) if key.strip() else None
     if cookie is None:
         return render(request, "sign-in.html", 401, next=next, refused=True)
     name, value = cookie

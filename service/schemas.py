@@ -64,6 +64,10 @@ class UploadOptions(BaseModel, extra="forbid"):
     threshold: Threshold = None
     cutoff: Cutoff = None
     explain: Explain = False
+    text_column: str | None = Field(None, description="A table's text, if not email, text or body.")
+    id_column: str | None = Field(None, description="A table's ids, if not id.")
+    columns: str | None = Field(None, description="`A,B,...`, for a table with no header row.")
+    encoding: str | None = Field(None, description="Of tables, if not Unicode or Windows-1252.")
 
 
 class PageOptions(UploadOptions):

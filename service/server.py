@@ -6,16 +6,15 @@ import tempfile
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from typing import cast
 
 import uvicorn
-from uvicorn.supervisors import Multiprocess
 
 from service.access import is_loopback
 from service.app import create_app
 from service.capacity import DRAIN_SECONDS
 from service.connection import Connection
 from service.settings import Settings
+from service.supervisor import Supervisor
 from sources.errors import InputError
 
 _START_SECONDS = 60
@@ -49,13 +48,23 @@ def serve(settings: Settings, ready: Callable[[str], None]) -> None:
         with listen(settings.host, settings.port) as listener:
             announce = partial(ready, _url(listener))
             if settings.workers == 1:
-                config = _config(lambda: app, 1)
-                _Alone(config, announce).run([listener])
+                _serve_alone(_config(lambda: app, 1), listener, announce)
                 return
             with tempfile.TemporaryDirectory(prefix="mailsift-metrics-") as folder:
                 os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
                 config = _config(partial(create_app, settings), settings.workers)
-                _Several(config, listener, announce).run_or_fail()
+                Supervisor(config, listener, announce).run_or_fail()
+
+
+def _serve_alone(
+    config: uvicorn.Config, listener: socket.socket, announce: Callable[[], None]
+) -> None:
+    async def first_heartbeat() -> None:
+        config.callback_notify = None
+        announce()
+
+    config.callback_notify = first_heartbeat
+    uvicorn.Server(config).run([listener])
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -97,62 +106,3 @@ def _config(factory: Callable[[], object], workers: int) -> uvicorn.Config:
         timeout_graceful_shutdown=DRAIN_SECONDS,
         timeout_worker_healthcheck=_START_SECONDS,
     )
-
-
-class _Alone(uvicorn.Server):
-    def __init__(self, config: uvicorn.Config, announce: Callable[[], None]) -> None:
-        super().__init__(config)
-        self._announce = announce
-
-    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
-        await super().startup(sockets)
-        self._announce()
-
-
-class _Lent:
-    """Arrives in a worker as the listener, which the worker's own children then do not inherit."""
-
-    def __init__(self, listener: socket.socket) -> None:
-        self._listener = listener
-
-    def __reduce__(self) -> tuple[object, ...]:
-        return _uninheritable, (self._listener,)
-
-
-def _uninheritable(listener: socket.socket) -> socket.socket:
-    listener.set_inheritable(False)
-    return listener
-
-
-class _Several(Multiprocess):
-    _asked_to_stop = False
-
-    def __init__(
-        self, config: uvicorn.Config, listener: socket.socket, announce: Callable[[], None]
-    ) -> None:
-        super().__init__(config, [cast(socket.socket, _Lent(listener))])
-        self._listener = listener
-        self._announce = announce
-
-    def init_processes(self) -> None:
-        super().init_processes()
-        if all(worker.wait_until_ready(_START_SECONDS) for worker in self.processes):
-            self._announce()
-        else:
-            self.should_exit.set()
-
-    def terminate_all(self) -> None:
-        super().terminate_all()
-        # While this copy is open, new connections queue for workers that will never take them.
-        self._listener.close()
-
-    def run_or_fail(self) -> None:
-        self.run()
-        if not self._asked_to_stop:
-            raise InputError("A worker could not start. The lines above say why.")
-
-    def handle_term(self) -> None:
-        self._asked_to_stop = True
-        self.should_exit.set()
-
-    handle_int = handle_break = handle_term

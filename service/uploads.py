@@ -1,8 +1,10 @@
 """Reads a posted form's files into emails. It runs in a child process."""
 
+import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import chain
 from typing import TypeVar
 
 import orjson
@@ -14,6 +16,8 @@ from starlette.exceptions import HTTPException
 from service import problems
 from service.capacity import MAX_BODY, MAX_EMAILS, MAX_FILES, MAX_UPLOAD_TEXT, MIB
 from service.schemas import PageOptions, UploadOptions
+from sources.errors import InputError
+from sources.options import ReadOptions
 from sources.reader import read_upload
 from sources.record import Email
 from sources.tables.columns import NoTextColumnError
@@ -23,6 +27,7 @@ Options = TypeVar("Options", bound=UploadOptions)
 
 _HOW = "Send mail files as multipart/form-data, as in `curl -F files=@message.eml`."
 _SIZE_OF_AN_EMPTY_EMAIL = 100
+_COMMAND_LINE_OPTION = re.compile(r"--(text-column|id-column|columns|encoding)\b")
 
 
 @dataclass(frozen=True)
@@ -46,13 +51,13 @@ def read_page(content_type: str, body: bytes) -> Upload:
     """The page's form, which may hold a pasted email as well as files."""
     fields, files = _parts(content_type, body)
     options = _options(PageOptions, fields)
-    if options.text.strip():
-        # As a table's row it is decoded if it is raw MIME, just as on the command line.
-        row = {"id": "Pasted text", "subject": options.subject, "text": options.text}
-        files.insert(0, ("pasted.jsonl", orjson.dumps(row)))
-    if not files:
-        raise HTTPException(422, "Paste an email or choose a file first.")
-    return _read(files, options)
+    if not (options.text + options.subject).strip():
+        if not files:
+            raise HTTPException(422, "Paste an email or choose a file first.")
+        return _read(files, options)
+    # As a table's row it is decoded if it is raw MIME, just as on the command line.
+    row = {"id": "Pasted text", "subject": options.subject, "text": options.text}
+    return _read(files, options, read_upload("pasted.jsonl", orjson.dumps(row)))
 
 
 def _parts(content_type: str, body: bytes) -> tuple[dict[str, str], list[tuple[str, bytes]]]:
@@ -105,11 +110,13 @@ def _options(shape: type[Options], fields: dict[str, str]) -> Options:
         raise problems.invalid(error.errors()) from None
 
 
-def _read(files: list[tuple[str, bytes]], options: UploadOptions) -> Upload:
+def _read(
+    files: list[tuple[str, bytes]], options: UploadOptions, pasted: Iterable[Email] = ()
+) -> Upload:
     tally = Tally()
     emails: list[Email] = []
     size = 0
-    for email in _emails(files, tally):
+    for email in chain(pasted, _emails(files, options, tally)):
         emails.append(email)
         size += len(email.subject) + len(email.content) + _SIZE_OF_AN_EMPTY_EMAIL
         if len(emails) > MAX_EMAILS:
@@ -123,7 +130,13 @@ def _read(files: list[tuple[str, bytes]], options: UploadOptions) -> Upload:
     return Upload(emails, options, size, tally.not_mail)
 
 
-def _emails(files: list[tuple[str, bytes]], tally: Tally) -> Iterator[Email]:
+def _emails(files: list[tuple[str, bytes]], asked: UploadOptions, tally: Tally) -> Iterator[Email]:
+    options = ReadOptions(
+        text_column=asked.text_column,
+        id_column=asked.id_column,
+        columns=tuple(asked.columns.split(",")) if asked.columns else None,
+        encoding=asked.encoding,
+    )
     seen: Counter[str] = Counter()
     for given, content in files:
         # Ids are made from names, and files from different folders can share one.
@@ -131,11 +144,18 @@ def _emails(files: list[tuple[str, bytes]], tally: Tally) -> Iterator[Email]:
         name = given if seen[given] == 1 else f"{seen[given]}/{given}"
         own, reason = Tally(), "no mail in this file"
         try:
-            yield from read_upload(name, content, own) if content.strip() else ()
-        except NoTextColumnError:
-            reason = "no rows under a column named email, text or body"
+            yield from read_upload(name, content, own, options) if content.strip() else ()
+        except NoTextColumnError as error:
+            reason = _in_fields(error)
+        except InputError as error:
+            raise InputError(_in_fields(error)) from None
         if own.emails:
             tally += own
         else:
             # Whoever sent this file took it for mail, so it must not vanish from the results.
             yield Email(name, "", status="unreadable", reason=reason)
+
+
+def _in_fields(error: InputError) -> str:
+    """The reader's advice, with the form's fields in place of the command line's options."""
+    return _COMMAND_LINE_OPTION.sub(lambda found: found[1].replace("-", "_"), str(error))

@@ -227,6 +227,22 @@ def test_upload_options_come_from_the_form_or_the_address(server):
         assert reply.json()["detail"].startswith(f"{next(iter(wrong))}: ")
 
 
+def test_an_upload_can_describe_its_table(server):
+    table = ("t.csv", f"Ref,Wording\n007,{BIDS} Привет\n".encode("cp1251"))
+    (lost,) = upload(server, table).json()["results"]
+    assert lost["flagged"]
+    assert "Name one with text_column" in lost["reason"]
+    fields = {"text_column": "wording", "id_column": "ref", "encoding": "cp1251"}
+    (result,) = upload(server, table, data=fields).json()["results"]
+    assert result == {**score(server, f"{BIDS} Привет")["results"][0], "id": "007"}
+    headless = upload(server, ("t.csv", b"7,bids\n8,lunch\n"), data={"columns": "id,text"})
+    assert [result["id"] for result in headless.json()["results"]] == ["7", "8"]
+    for wrong in ({"encoding": "nothing"}, {"encoding": "\0"}, {"id_column": "nothing"}):
+        reply = upload(server, table, data=fields | wrong)
+        assert reply.status_code == 422
+        assert "--" not in reply.text
+
+
 def test_an_uploaded_load_file_cannot_read_the_servers_files(server, tmp_path):
     (tmp_path / "own.txt").write_text(BIDS)
     rows = [("DOCID", "TEXTPATH"), ("D1", str(tmp_path / "own.txt"))]

@@ -1,11 +1,13 @@
 """Who the service lets in. Rules for other addresses are tested in process, with no socket."""
 
 import asyncio
+from types import SimpleNamespace
 
 import httpx
 import pytest
 
 from service.app import create_app
+from service.capacity import MAX_GUESSES
 from service.settings import Settings
 
 KEY = "correct-horse-battery-staple"
@@ -74,6 +76,24 @@ def test_a_key_closes_all_but_the_health_routes(service, host):
     assert ask("GET", "/healthz").status_code == ask("GET", "/readyz").status_code == 200
     assert ask("POST", "/v1/score", json=EMAILS, headers=BEARER).status_code == 200
     assert ask("GET", "/v1/review/status", headers=BEARER).status_code == 401
+
+
+@pytest.mark.parametrize(("key", "afterwards"), [("short", 429), (KEY, 200)])
+def test_only_a_short_key_limits_guesses(service, monkeypatch, key, afterwards):
+    ask = service(host="0.0.0.0", api_key=key)
+
+    def status(secret):
+        return ask("GET", "/v1/model", headers={"Authorization": f"Bearer {secret}"}).status_code
+
+    assert {status("stale") for _ in range(MAX_GUESSES + 1)} == {401}
+    assert status(key) == 200
+    for number in range(MAX_GUESSES // 2):
+        ask("POST", "/sign-in", data={"key": number})
+        ask("GET", "/", headers={"Cookie": f"mailsift_key={number}"})
+    assert status(key) == afterwards
+    assert ask("GET", "/healthz").status_code == 200
+    monkeypatch.setattr("service.guesses.time", SimpleNamespace(monotonic=lambda: 1e12))
+    assert status(key) == 200
 
 
 def test_signing_in_sets_a_cookie_that_is_not_the_key(service):

@@ -71,7 +71,9 @@ def test_dropped_files_are_listed_in_the_order_to_read_them(page, server):
     expect(page.get_by_role("heading", level=3)).to_have_text(["Bids", "Terms", "Lunch"])
     expect(page.get_by_role("article").nth(1)).to_contain_text("Part of it could not be read")
 
-    table = {"name": "many.csv", "mimeType": "text/csv", "buffer": b"text\n" + b"bids\n" * 60}
+    table = {"name": "many.csv", "mimeType": "text/csv", "buffer": b"words\n" + b"bids\n" * 60}
+    page.get_by_text("Describe a table").click()
+    page.get_by_label("Column with the text").fill("words")
     page.get_by_label("drop files").set_input_files(table)
     expect(page.get_by_text(f"Only the first {SHOWN_EMAILS} are shown")).to_be_visible()
 

@@ -18,7 +18,7 @@ capacity.MAX_HELD = 2 * capacity.MIB
 read_upload = reader.read_upload
 
 
-def troubled(name, content, tally):
+def troubled(name, content, tally, options):
     if name == "wait":
         signal = Path(content.decode())
         signal.touch()
@@ -28,7 +28,7 @@ def troubled(name, content, tally):
         os._exit(1)
     if name == "fail":
         raise ValueError(content)
-    return read_upload("a.eml", b"Subject: bids\n\nbids", tally)
+    return read_upload("a.eml", b"Subject: bids\n\nbids", tally, options)
 
 
 reader.read_upload = troubled
