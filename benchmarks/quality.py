@@ -108,6 +108,8 @@ def measure_split(emails: list[Email], seed: int, peers: bool) -> Iterator[Figur
         name = f"No collection, {'all' if count > 5 else count} responsive"
         scores, _, flagged = run(known + examples[:count], [], test)
         yield RANKING, name, auc(truth, scores)
+        if count == 5:
+            yield FLAGGED, f"{name}: non-responsive mail, 10% asked", flagged[~truth].mean()
     steps = curve(truth, scores)
     yield FOUND, name, steps.false[steps.reaching(35 / 42)]
     yield FLAGGED, f"{name}: recall, 80% asked", flagged[truth].mean()

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from cli.reading import Sources, reading, with_read_options
+from cli.score import Cutoff, ModelFolder, Threshold
 from sources.options import ReadOptions
 
 
@@ -15,16 +16,10 @@ from sources.options import ReadOptions
 def evaluate(
     sources: Sources,
     *,
-    model: Annotated[
-        Path, typer.Option(metavar="DIR", envvar="MAILSIFT_MODEL", help="A trained model.")
-    ],
+    model: ModelFolder,
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where to write the report.")],
-    threshold: Annotated[
-        float | None, typer.Option(envvar="MAILSIFT_THRESHOLD", help="Override the threshold.")
-    ] = None,
-    cutoff: Annotated[
-        float | None, typer.Option(envvar="MAILSIFT_CUTOFF", help="Override the cut-off.")
-    ] = None,
+    threshold: Threshold = None,
+    cutoff: Cutoff = None,
     options: ReadOptions,
 ) -> None:
     """Measure a model on labelled mail, and write report.json and report.html."""

@@ -10,6 +10,10 @@ from numpy.typing import NDArray
 Integers = NDArray[np.integer[Any]]
 
 _KEY_BYTES = 16
+_PIECE_BYTES = 1 << 18
+"""Looked up at once: the working arrays take a hundred bytes for each word."""
+_WORTH_REMEMBERING = 12
+"""Fewer new words than this cost less to look up again than to store."""
 _SLOT_BITS = 19
 _MIXERS = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xC2B2AE3D27D4EB4F)
 # By a word's length, the mask that keeps its bytes and clears what follows it.
@@ -26,6 +30,19 @@ class Lookup:
 
     def words(self, spaced: bytes, column: Callable[[bytes], int]) -> tuple[Integers, Integers]:
         """Where each word starts, and its column. Spaces, and nothing else, part the words."""
+        pieces, start = [], 0
+        while (end := spaced.find(b" ", start + _PIECE_BYTES)) >= 0:
+            pieces.append(self._piece(spaced[start:end], start, column))
+            start = end
+        last = self._piece(spaced[start:], start, column)
+        if not pieces:
+            return last
+        starts, columns = zip(*pieces, last, strict=True)
+        return np.concatenate(starts), np.concatenate(columns)
+
+    def _piece(
+        self, spaced: bytes, offset: int, column: Callable[[bytes], int]
+    ) -> tuple[Integers, Integers]:
         text = b"".join((b" ", spaced, b" " * _KEY_BYTES))
         letters = np.frombuffer(text, np.uint8) != ord(" ")
         edges = (letters[1:] != letters[:-1]).nonzero()[0]
@@ -43,9 +60,10 @@ class Lookup:
         if len(missed):
             places = zip(starts[missed].tolist(), ends[missed].tolist(), strict=True)
             columns[missed] = [column(spaced[start:end]) for start, end in places]
+        if len(missed) >= _WORTH_REMEMBERING:
             kept = missed[lengths[missed] <= _KEY_BYTES]
             self._remember(slots[kept], keys[kept], columns[kept])
-        return starts, columns
+        return starts + offset, columns
 
     def _remember(self, slots: Integers, keys: Integers, columns: Integers) -> None:
         with self._lock:

@@ -56,10 +56,10 @@ class Bags:
     def times(self, table: Floats) -> Floats:
         """The product with a table that has a row for each column."""
         product = np.empty((len(self), table.shape[1]), np.float32)
-        # Row by row and without BLAS, so that no digit depends on the batch or on thread counts.
-        for row, (start, end) in zip(product, pairwise(self.starts.tolist()), strict=True):
-            rows = table.take(self.columns[start:end], 0)
-            np.einsum("i,ij->j", self.values[start:end], rows, out=row)
+        # Row by row, so that no digit of an email's result depends on the rest of its batch.
+        values, columns = self.values, self.columns
+        for row, (start, end) in enumerate(pairwise(self.starts.tolist())):
+            values[start:end].dot(table.take(columns[start:end], 0), product[row])
         return product
 
     def within(self, width: int) -> "Bags":

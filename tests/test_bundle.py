@@ -2,10 +2,12 @@ import json
 import resource
 import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
 from models.bundle import load_model, save_model
+from reports.page import render_report
 from sources.errors import InputError
 
 
@@ -64,3 +66,19 @@ def test_a_full_disk_leaves_the_old_model(copy):
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert contents(copy) == before
+
+
+def test_a_bundle_of_version_1_opens_with_the_same_results(mailsift, tmp_path):
+    saved = Path(__file__).parent / "saved" / "bundle-1"
+    texts = [
+        "Please raise our day-ahead BIDS to the price cap; schedule 271828 is attached.",
+        "Zürich: 電力市場 und das Mittagessen am Freitag",
+    ]
+    source = tmp_path / "mail.jsonl"
+    source.write_text("\n".join(json.dumps({"subject": "Re: bids", "text": t}) for t in texts))
+    scored = mailsift("score", source, "--model", saved, "--format", "jsonl", "--explain")
+    results = [json.loads(line) for line in scored.stdout.splitlines()]
+    figures = [r[field] for r in results for field in ("reconstruction_error", "score")]
+    assert figures == pytest.approx([1.86683, 26.65126, 1.97085, 3.79421], rel=1e-4)
+    assert results[0]["terms"][:3] == ["bids", "schedule", "price"]
+    assert "AUC" in render_report(load_model(saved).report)

@@ -18,7 +18,7 @@ from training.supervised import Side, examples, separate
 SMALLEST_COLLECTION = 20
 
 _LARGEST_CONTRAST = 4.0
-_STAND_IN_SHARE, _MOST_STAND_INS, _STAND_INS_WORTH = 0.1, 1000, 25.0
+_STAND_IN_SHARE, _MOST_STAND_INS, _STAND_INS_WORTH = 0.1, 1000, 50.0
 
 
 @dataclass(frozen=True)
@@ -58,25 +58,23 @@ def blend(
 ) -> Blend:
     background = np.concatenate([known, collection])
     scale = _Scale(features, errors, background)
-    strangeness = (errors - errors[background].mean()) / (errors[background].std() or 1)
-    parts = {"autoencoder": _autoencoder_part(scale, strangeness)}
-
-    def supervised(high: Side) -> Floats:
-        return scale.unit(np.append(separate(features, high, Side(known)), 0))
-
-    contrast, weight = None, 0.0
+    contrast = None
     if len(collection) >= SMALLEST_COLLECTION:
+        strangeness = (errors - errors[background].mean()) / (errors[background].std() or 1)
         contrast = find_contrast(features.topics, strangeness, known, collection)
+
+    trust = contrast.trust if contrast else 1
+    parts, weight = {"autoencoder": _autoencoder_part(scale, known, collection, trust)}, 0.0
+    if contrast:
         parts["contrast"], weight = _contrast_part(scale, contrast, parts["autoencoder"])
     if count := examples(features, responsive):
-        parts["supervised"] = 1.75 * count**0.7 * supervised(Side(responsive))
+        fitted = separate(features, Side(responsive), Side(known))
+        parts["supervised"] = 1.75 * count**0.7 * scale.unit(np.append(fitted, 0))
     whole = np.sum(list(parts.values()), axis=0)
 
     if contrast and (say := _say_of_stand_ins(contrast, len(responsive))):
-        # The collection's best guesses stand in for responsive mail that nobody has read yet.
-        most = min(int(_STAND_IN_SHARE * len(collection)), _MOST_STAND_INS)
-        best = collection[np.argsort(-scale.scores(whole)[collection], kind="stable")[:most]]
-        whole += say * scale.spread(whole) * supervised(Side(responsive, best, _STAND_INS_WORTH))
+        ranked = collection[np.argsort(-scale.scores(whole)[collection], kind="stable")]
+        whole += say * scale.spread(whole) * _stand_in_part(scale, known, responsive, ranked)
 
     size = scale.spread(whole) or 1
     whole /= size
@@ -92,13 +90,16 @@ def blend(
     )
 
 
-def _autoencoder_part(scale: _Scale, strangeness: Floats) -> Floats:
+def _autoencoder_part(scale: _Scale, known: Integers, collection: Integers, trust: float) -> Floats:
     """The error, and since that is noisy from email to email, the topics that go with it."""
-    rows = scale.background
-    topical = scale.on_topics(strangeness[rows] @ scale.features.topics[rows])
+    errors, topics = scale.errors, scale.features.topics
+    # Within each set, or a collection from other custodians would be learned as one strange topic.
+    sets = [rows for rows in (known, collection) if len(rows)]
+    trends = [(errors[rows] - errors[rows].mean()) @ topics[rows] for rows in sets]
+    topical = scale.on_topics(np.sum(trends, axis=0))
     error = np.zeros_like(topical)
     error[-1] = 1
-    return scale.unit(error) + 0.5 * scale.unit(topical)
+    return scale.unit(error) + (0.2 + 0.3 * trust) * scale.unit(topical)
 
 
 def _contrast_part(scale: _Scale, contrast: Contrast, autoencoder: Floats) -> tuple[Floats, float]:
@@ -110,6 +111,19 @@ def _contrast_part(scale: _Scale, contrast: Contrast, autoencoder: Floats) -> tu
     weight = float(np.interp(contrast.evidence, [-0.8, 2.7], [0.4, 2.5]))
     weight = contrast.trust * min(weight, _LARGEST_CONTRAST / (scale.spread(part) or 1))
     return weight * part, weight
+
+
+def _stand_in_part(
+    scale: _Scale, known: Integers, responsive: Integers, ranked: Integers
+) -> Floats:
+    """A refit in which the top of the `ranked` collection stands in for unread responsive mail."""
+    best = ranked[: min(int(_STAND_IN_SHARE * len(ranked)), _MOST_STAND_INS)]
+    weights = separate(scale.features, Side(responsive, best, _STAND_INS_WORTH), Side(known))
+    # Wrong guesses leave many weak terms, so with few labels the strong ones are raised further.
+    terms = weights[: scale.features.terms.shape[1]]
+    strength = np.abs(terms) / (np.quantile(np.abs(terms), 0.999) or 1)
+    terms *= 1 + 1.5 * strength / (1 + len(responsive) / 8)
+    return scale.unit(np.append(weights, 0))
 
 
 def _say_of_stand_ins(contrast: Contrast, responsive: int) -> float:

@@ -24,7 +24,7 @@ def as_matrix(bags: Bags, width: int) -> csr_array:
 class Corpus:
     def __init__(self, tokeniser: Tokeniser) -> None:
         self.vocabulary = Vocabulary(tokeniser, growing=True)
-        self.matrix: csr_array = csr_array((0, 0), dtype=np.float32)
+        self.matrix: csr_array = csr_array(np.zeros((0, 0), np.float32))
         self.groups: Integers = np.zeros(0, np.int64)
         """Equal for emails with the same words, which the models cannot tell apart."""
 
@@ -34,9 +34,11 @@ class Corpus:
             bags = self.vocabulary.bags(batch)
             parts.append(as_matrix(bags, len(self.vocabulary.columns)))
             groups.append(_fingerprints(bags))
-        for part in parts:
-            part.resize((part.shape[0], len(self.vocabulary.columns)))
-        self.matrix = vstack(parts, format="csr")
+        width = len(self.vocabulary.columns)
+        widened = [
+            csr_array((p.data, p.indices, p.indptr), shape=(p.shape[0], width)) for p in parts
+        ]
+        self.matrix = vstack(widened, format="csr")
         self.groups = np.concatenate(groups)
 
     def terms(self, columns: Integers) -> list[bytes]:

@@ -29,7 +29,8 @@ class Mail:
         return np.arange(len(self.labels))
 
     def having(self, label: int, rows: Integers) -> Integers:
-        return rows[self.labels[rows] == label]
+        chosen: Integers = rows[self.labels[rows] == label]
+        return chosen
 
     def ordinary(self, rows: Integers) -> Integers:
         """The rows that may teach what is normal: non-responsive, read whole and not empty."""
