@@ -6,18 +6,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from cli import review_output as output
 from cli.reading import reading, with_read_options
-from review.exports.parts import Part
+from review.exports.parts import USUAL, Part
 from sources.errors import InputError
 from sources.options import ReadOptions
-
-if TYPE_CHECKING:
-    from review.matter import Matter
 
 app = typer.Typer(
     help="Review a matter: add mail, read it in a browser (`mailsift serve --matter MATTER`), "
@@ -75,7 +72,7 @@ def add(
 
     entries = read_entries(counsel or [])
     trained = load_model(model) if model else None
-    with _opened_or_made(path) as matter:
+    with ingest.opened_or_made(path) as matter, _resumable():
         start.set_words(matter, _user(), request, search)
         add_counsel(matter, _user(), entries)
         if sources:
@@ -153,12 +150,13 @@ def validate(
     from review import second_look as second
     from review.matter import open_matter
 
-    if draw + abandon + bool(second_look) + bool(codes) > 1:
+    steps = draw + abandon + bool(second_look) + bool(codes)
+    if steps > 1:
         raise InputError("Give only one of --draw, --second-look, --codes and --abandon.")
     if out and out.exists():
         raise InputError(f"{out} is there already, and may hold codes. Name a new file.")
     with open_matter(path) as matter:
-        plan, asked = None, size or assume or target != validation.TARGET
+        plan = None
         if draw:
             plan = validation.draw(matter, _user(), target, assume, size)
         elif second_look:
@@ -167,9 +165,10 @@ def validate(
             typer.echo(f"Codes taken: {labels.read_sheet(matter, _user(), codes):,}.", err=True)
         elif abandon:
             samples.abandon(matter, _user())
-        elif not samples.current(matter) and (asked or not validation.passed(matter)):
-            plan = validation.plan(matter, target, assume, size)
         found = progress.status(matter)
+        wanted = size or assume or target != validation.TARGET or not found.passed
+        if wanted and not steps and not found.open_sample:
+            plan = validation.plan(matter, target, assume, size)
         if out and (found.open_sample or not draw):
             labels.write_sheet(matter, out)
     if as_json:
@@ -180,7 +179,7 @@ def validate(
     output.say(*output.claim(found))
     if plan:
         output.say(
-            "", *wording.cost(plan), *([] if draw else ["Nothing is drawn yet: add --draw."])
+            "", *wording.cost(plan, found), *([] if draw else ["Nothing is drawn yet: add --draw."])
         )
 
 
@@ -204,7 +203,8 @@ def export(
 
     DIR/production holds the responsive emails as .eml and a full load file, without those that
     are privileged or await that check. It needs a counsel list or --waive-privilege. Beside it
-    go decisions.csv, overlay.dat, privilege-log.csv, methods.html, training.csv and audit-log.csv.
+    go decisions.csv, overlay.dat, privilege-log.csv, methods.html and audit-log.csv.
+    `--only training` writes the decisions with their text, privileged mail too, for `train`.
     """
     from review import wording
     from review.counsel import add as add_counsel
@@ -215,7 +215,7 @@ def export(
     with open_matter(path) as matter:
         add_counsel(matter, _user(), entries := read_entries(counsel or []))
         output.warn_of_unused_counsel(matter, entries)
-        done = folder.export(matter, _user(), out, only or list(Part), waive_privilege)
+        done = folder.export(matter, _user(), out, only or USUAL, waive_privilege)
     found, lines = done.status, [f"Wrote {out}."]
     if not only or Part.PRODUCTION in only:
         lines.append(
@@ -287,25 +287,11 @@ def simulate(
 
 
 @contextmanager
-def _opened_or_made(path: Path) -> Iterator["Matter"]:
-    """A first `add` that is refused before any mail is in leaves no file behind."""
-    from review.matter import open_matter
-
-    empty = not path.exists()
+def _resumable() -> Iterator[None]:
     try:
-        with open_matter(path, create=True) as matter:
-            try:
-                yield matter
-            except KeyboardInterrupt:
-                typer.echo("The mail added so far is kept. Run this again to resume.", err=True)
-                raise
-            finally:
-                # Should the count itself fail, the file is kept.
-                made, empty = empty, False
-                empty = made and not matter.size()
-    except (InputError, OSError):
-        if empty and path.exists():
-            path.unlink()
+        yield
+    except KeyboardInterrupt:
+        typer.echo("The mail added so far is kept. Run this again to resume.", err=True)
         raise
 
 

@@ -1,10 +1,9 @@
 """Records and undoes reviewers' decisions. One that has returned is on the disk."""
 
-import json
 import sqlite3
 from dataclasses import dataclass
 
-from review import log, privilege, queue, samples
+from review import log, privilege, queue, samples, validation
 from review.errors import ConflictError, UninspectedError
 from review.matter import Matter
 from review.numbers import control_number
@@ -37,22 +36,31 @@ class Undone:
     via: str
 
 
-def decide(matter: Matter, reviewer: str, number: int, version: int, decision: Decision) -> int:
-    """Record a decision on the `version` of the email that the reviewer saw. Gives the new one."""
+def decide(matter: Matter, reviewer: str, number: int, version: int, decision: Decision) -> None:
+    """Record a decision, unless it rests on a `version` that has since been overtaken."""
     if (decision.responsive is not None) + decision.skip + decision.undecidable > 1:
         raise InputError("Give only one of responsive, skip and undecidable.")
     if not (decision.settles or decision.privileged is not None or decision.note):
         raise InputError("Give at least one of responsive, privileged, skip, undecidable and note.")
     with matter.writing():
+        if version > log.last(matter):
+            raise InputError("There is no such version. Send the one that came with the email.")
         email = matter.run("SELECT * FROM emails WHERE number = ?", [number]).fetchone()
         sampled = samples.holds(matter, number)
         served = matter.value(
             "SELECT queue FROM leases WHERE email = ? AND reviewer = ?", [number, reviewer]
         )
         changes = _changes(email, decision, sampled)
-        _check(matter, email, version, decision, changes, served)
+        _check_overruling(matter, number, version, changes)
+        if decision.responsive is not None:
+            _check_samples(matter, version, served)
+        if decision.responsive is False and email["status"] != "ok" and not decision.inspected:
+            raise UninspectedError(
+                "This email was not read whole, so it is never taken to be non-responsive. "
+                "Look at its originals, then confirm that you have (`inspected`)."
+            )
         if decision.privileged is False:
-            changes["checked"] = json.dumps(sorted(privilege.marks(matter, number)))
+            changes["checked"] = _cleared(matter, number, version)
         action = log.begin(matter, reviewer, "sample" if sampled else served or DIRECT)
         for field, value in changes.items():
             action.change(number, field, value)
@@ -62,10 +70,8 @@ def decide(matter: Matter, reviewer: str, number: int, version: int, decision: D
             matter.run("DELETE FROM leases WHERE email = ? AND reviewer = ?", [number, reviewer])
         if "code" in changes:
             samples.finish_if_coded(matter, reviewer)
-        version = int(matter.value("SELECT version FROM emails WHERE number = ?", [number]))
     if decision.privileged:
         privilege.trace(matter, number)
-    return version
 
 
 def undo(matter: Matter, reviewer: str) -> Undone:
@@ -116,8 +122,8 @@ def _latest(matter: Matter, reviewer: str) -> sqlite3.Row | None:
 
 def _closed(matter: Matter, step: sqlite3.Row) -> bool:
     """Whether a sample began or ended since. One key too many would otherwise spoil it."""
-    drawn = matter.value("SELECT max(log) FROM samples") or 0
-    return step["number"] <= drawn or (step["via"] == "sample" and not samples.current(matter))
+    ended = step["via"] == "sample" and not samples.current(matter)
+    return ended or step["number"] <= samples.last_draw(matter)
 
 
 def _changes(email: sqlite3.Row, decision: Decision, sampled: bool) -> dict[str, log.Value]:
@@ -137,34 +143,44 @@ def _changes(email: sqlite3.Row, decision: Decision, sampled: bool) -> dict[str,
     return changes
 
 
-def _check(
-    matter: Matter,
-    email: sqlite3.Row,
-    version: int,
-    decision: Decision,
-    changes: dict[str, log.Value],
-    served: str | None,
+def _check_overruling(
+    matter: Matter, number: int, version: int, changes: dict[str, log.Value]
 ) -> None:
-    number = email["number"]
-    for field in changes.keys() - {"skipped"} if version != email["version"] else ():
-        if log.current(matter, number, field) not in (None, changes[field]):
-            other = log.latest(matter, number, field)
+    for field in changes.keys() - {"skipped"}:
+        other = log.latest(matter, number, field)
+        differs = log.current(matter, number, field) not in (None, changes[field])
+        if other and other["number"] > version and differs:
             raise ConflictError(
-                f"{other['reviewer'] if other else 'Someone'} decided {control_number(number)} "
-                "differently since you opened it, so your decision was not saved."
+                f"{other['reviewer']} decided {control_number(number)} differently "
+                "since you opened it, so your decision was not saved."
             )
-    if decision.responsive is None:
+
+
+def _check_samples(matter: Matter, version: int, served: str | None) -> None:
+    """A page left open over a draw would spoil the sample, or code it with highlights showing."""
+    if served == "sample":
         return
-    if served not in (None, "sample", "privilege") and samples.current(matter):
+    unseen = version <= samples.last_draw(matter)
+    if (unseen and validation.standing(matter)) or (
+        samples.current(matter) and (unseen or served not in (None, "privilege"))
+    ):
         raise ConflictError(
-            "A sample was drawn since you opened this email, so your decision was not saved. "
-            "The queue now serves that sample."
+            "A sample was drawn since you opened this email, so your decision was not saved."
         )
-    if not decision.responsive and email["status"] != "ok" and not decision.inspected:
-        raise UninspectedError(
-            "This email was not read whole, so it is never taken to be non-responsive. "
-            "Look at its originals, then confirm that you have (`inspected`)."
+
+
+def _cleared(matter: Matter, number: int, version: int) -> str:
+    if samples.holds(matter, number):
+        raise ConflictError(
+            "A sample hides this email's privilege marks, so it can be cleared only once that ends."
         )
+    marks = privilege.marks(matter, number)
+    if privilege.marked_since(matter, marks, version):
+        raise ConflictError(
+            f"{control_number(number)} may have a new privilege mark since you opened it, "
+            "so your decision was not saved."
+        )
+    return marks.causes
 
 
 def _check_undo(matter: Matter, step: sqlite3.Row, rows: list[sqlite3.Row]) -> None:

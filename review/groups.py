@@ -1,18 +1,22 @@
 """Groups threads and near-duplicates. Nothing is dropped: a group only links its emails."""
 
-from collections.abc import Callable, Iterator
-from functools import lru_cache
+from collections.abc import Iterator
 from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
-from review import keys, store
+from review import keys
 from review.matter import Matter
 
 SIMILAR = 0.8
 """The share of their three-word runs (Jaccard) that makes two emails near-duplicates."""
 
 Kind = Literal["thread", "near"]
+Pairs = NDArray[np.int64]
+
+# Eight bands of four values find 98% of the pairs that are similar enough.
+_BANDS_BYTES = 8 * 4 * 2
 _ROWS_AT_ONCE = 5_000
 
 
@@ -25,25 +29,38 @@ def catch_up(matter: Matter) -> None:
     done, last = matter.setting("grouped", 0), matter.size()
     if done >= last:
         return
-
-    @lru_cache(maxsize=4_096)
-    def shingles(number: int) -> keys.Hashes:
-        return keys.shingles(store.content(matter, number))
-
-    def similar(one: int, other: int) -> bool:
-        ours, theirs = shingles(one), shingles(other)
-        shared = len(np.intersect1d(ours, theirs, assume_unique=True))
-        return shared >= SIMILAR * (len(ours) + len(theirs) - shared)
-
-    _group(matter, "thread", done, last, lambda one, other: True)
-    _group(matter, "near", done, last, similar)
+    _join(matter, "thread", last, _sharing_a_key(_keys(matter, "thread", last), done).tolist())
+    _join(matter, "near", last, list(_similar(_keys(matter, "near", last), done)))
     with matter.writing():
         matter.set("grouped", max(last, matter.setting("grouped", 0)))
 
 
-def _group(
-    matter: Matter, kind: Kind, done: int, last: int, belong: Callable[[int, int], bool]
-) -> None:
+def _keys(matter: Matter, kind: Kind, last: int) -> list[bytes]:
+    """By email number, so the first is nobody's."""
+    return [b"", *matter.column(f"SELECT {kind} FROM keys WHERE email <= ? ORDER BY email", [last])]
+
+
+def _sharing_a_key(blobs: list[bytes], done: int) -> Pairs:
+    """Each email after `done`, paired with the first email to have each of its 8-byte keys."""
+    owners = np.repeat(np.arange(len(blobs)), [len(blob) // 8 for blob in blobs])
+    hashes = np.frombuffer(b"".join(blobs), "<u8")
+    _, first, which = np.unique(hashes, return_index=True, return_inverse=True)
+    earliest = owners[first][which]
+    wanted = (owners > done) & (earliest < owners)
+    pairs = np.unique(owners[wanted] * len(blobs) + earliest[wanted])
+    return np.column_stack(np.divmod(pairs, len(blobs)))
+
+
+def _similar(sketches: list[bytes], done: int) -> Iterator[list[int]]:
+    candidates = _sharing_a_key([sketch[:_BANDS_BYTES] for sketch in sketches], done)
+    for start in range(0, len(candidates), _ROWS_AT_ONCE):
+        pairs = candidates[start : start + _ROWS_AT_ONCE]
+        values = np.frombuffer(b"".join(sketches[n] for n in pairs.ravel().tolist()), "<u2")
+        ours, theirs = values.reshape(-1, 2, keys.SKETCH).swapaxes(0, 1)
+        yield from pairs[(ours == theirs).mean(axis=1) >= SIMILAR].tolist()
+
+
+def _join(matter: Matter, kind: Kind, last: int, pairs: list[list[int]]) -> None:
     before = [
         0,
         *matter.column(f"SELECT {kind} FROM emails WHERE number <= ? ORDER BY number", [last]),
@@ -57,10 +74,9 @@ def _group(
         return int(number)
 
     # Pairs that were joined before a crash are joined again, since only some may have been saved.
-    for new, earlier in _candidates(matter, kind, done, last):
-        low, high = sorted((root(new), root(earlier)))
-        if low != high and belong(new, earlier):
-            parent[high] = low
+    for pair in pairs:
+        low, high = sorted(map(root, pair))
+        parent[high] = low
     moved = [(root(n), n) for n in range(1, last + 1) if root(n) != before[n]]
     for start in range(0, len(moved), _ROWS_AT_ONCE):
         with matter.writing(durable=False):
@@ -68,15 +84,3 @@ def _group(
                 f"UPDATE emails SET {kind} = min({kind}, ?) WHERE number = ?",
                 moved[start : start + _ROWS_AT_ONCE],
             )
-
-
-def _candidates(matter: Matter, kind: Kind, done: int, last: int) -> Iterator[tuple[int, int]]:
-    """Each new email, paired with the first email to have each of its keys."""
-    blobs = matter.column(f"SELECT {kind} FROM keys WHERE email <= ? ORDER BY email", [last])
-    owners = np.repeat(np.arange(1, last + 1), [len(blob) // 8 for blob in blobs])
-    hashes = np.frombuffer(b"".join(blobs), "<u8")
-    _, first, which = np.unique(hashes, return_index=True, return_inverse=True)
-    earliest = owners[first][which]
-    wanted = (owners > done) & (earliest < owners)
-    for pair in np.unique(owners[wanted] * (last + 1) + earliest[wanted]).tolist():
-        yield divmod(pair, last + 1)

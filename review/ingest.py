@@ -4,15 +4,15 @@ import os
 import re
 import time
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from contextlib import closing
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
 
 from models.collection import in_order
 from review import counsel as counsel_list
-from review import labels, log, privilege, ranker, start, store
+from review import labels, log, privilege, ranker, start, store, validation
 from review.labels import Outcome
 from review.matter import Matter, open_matter
 from sources.charsets import valid
@@ -34,6 +34,8 @@ class Added:
     known: int = 0
     """Copies that the matter had already."""
     labels: Counter[Outcome] = field(default_factory=Counter)
+    made_stale: bool = False
+    """A validation stood before, and no longer does."""
 
 
 def add_sources(
@@ -49,6 +51,10 @@ def add_sources(
         if matter.path.resolve().is_relative_to(path.resolve()):
             raise InputError(f"The matter lies in {path}. Keep it apart from the mail it holds.")
     load = _Load(matter, reviewer, [os.path.normpath(path.absolute()) for path in paths])
+    # Each batch touches index pages all over the file. These keep them from being read back
+    # and copied out of the write-ahead log every time.
+    matter.run("PRAGMA cache_size = -65536")
+    matter.run("PRAGMA wal_autocheckpoint = 16000")
     shares = plan(paths, replace(options, labels=True, originals=True))
     try:
         with closing(in_order(_prepare, shares, workers)) as results:
@@ -68,6 +74,24 @@ def add_emails(
     load = _Load(matter, reviewer, [name])
     load.save(map(store.prepare, emails), tally)
     return load.finish()
+
+
+@contextmanager
+def opened_or_made(path: Path) -> Iterator[Matter]:
+    """A new matter that is refused before any mail is in leaves no file behind."""
+    empty = not path.exists()
+    try:
+        with open_matter(path, create=True) as matter:
+            try:
+                yield matter
+            finally:
+                # Should the count itself fail, the file is kept.
+                made, empty = empty, False
+                empty = made and not matter.size()
+    except (InputError, OSError):
+        if empty and path.exists():
+            path.unlink()
+        raise
 
 
 def create_matter(
@@ -96,6 +120,7 @@ class _Load:
         self._added = Added()
         self._gaps: list[str] = matter.column("SELECT path FROM unlisted")
         self._earlier = set(matter.column("SELECT path FROM sources"))
+        self._validated = validation.standing(matter)
         self._files: set[str] = set()
         self._unlisted: set[str] = set()
         self._not_mail: Counter[str] = Counter()
@@ -127,6 +152,7 @@ class _Load:
             if added.new or added.duplicates:
                 action = log.begin(matter, self._reviewer, "setup")
                 action.record(None, "emails", matter.size() - added.new, matter.size())
+        added.made_stale = self._validated and not validation.standing(matter)
         return added
 
     def forget_untouched(self) -> None:

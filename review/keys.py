@@ -10,19 +10,16 @@ import string
 import zlib
 
 import numpy as np
-from numpy.typing import NDArray
 
 from sources.record import Attachment, Email
-
-Hashes = NDArray[np.uint64]
 
 _REPLY = re.compile(r"(?:\s*(?:(?:re|fwd?|aw|wg|sv|vs|tr|rv|antw)(?:\[\d+\])?\s*:|\[ext\w*\]))*")
 _ADDRESS = re.compile(r"(?<![^\s<\"'])[^\s<>\"'@]+@[^\s<>\"']+")
 _PUNCTUATION = bytes.maketrans(string.punctuation.encode(), b" " * len(string.punctuation))
-# Eight bands of four find 98% of the pairs that share 80% of their shingles.
-_BANDS, _ROWS = 8, 4
-_MIXERS = np.frombuffer(hashlib.shake_128(b"mailsift").digest(8 * _BANDS * _ROWS), "<u8") | 1
-_MOST_SHINGLES = 4_000
+SKETCH = 128
+"""Values in a sketch. Two of them measure an overlap near 80% to within about four points."""
+_MIXERS = np.frombuffer(hashlib.shake_128(b"mailsift").digest(4 * SKETCH), "<u4") | 1
+_MOST_RUNS = 4_000
 
 
 def fingerprint(email: Email) -> bytes:
@@ -69,22 +66,14 @@ def thread_keys(email: Email) -> bytes:
     )
 
 
-def shingles(text: str) -> Hashes:
-    """A hash of each run of three words, sorted. Of a long text, an even sample of them."""
+def sketch(text: str) -> bytes:
+    """A MinHash of the text's three-word runs. Two agree in the share of runs that they share."""
     words = text.lower().encode(errors="replace").translate(_PUNCTUATION).split()
-    hashes = np.fromiter(map(zlib.crc32, words), np.uint64, len(words))
-    runs = hashes[:-2] * _MIXERS[0] + hashes[1:-1] * _MIXERS[1] + hashes[2:] * _MIXERS[2]
-    runs.sort()
-    first = np.ones(len(runs), dtype=bool)
-    first[1:] = runs[1:] != runs[:-1]
-    kept: Hashes = runs[first][:_MOST_SHINGLES]
-    return kept
-
-
-def near_keys(text: str) -> bytes:
-    """MinHash bands. Texts that share one are candidates for an exact comparison."""
-    runs = shingles(text)
-    if not len(runs):
+    if len(words) < 3:
         return b""
-    least = (_MIXERS[:, None] * (runs ^ (runs >> 32))).min(axis=1)
-    return bytes(least.reshape(_BANDS, _ROWS).sum(axis=1).astype("<u8").tobytes())
+    hashes = np.fromiter(map(zlib.crc32, words), np.uint32, len(words))
+    runs = hashes[:-2] * _MIXERS[0] + hashes[1:-1] * _MIXERS[1] + hashes[2:] * _MIXERS[2]
+    runs ^= runs >> 16
+    if len(runs) > _MOST_RUNS:
+        runs = np.unique(runs)[:_MOST_RUNS]
+    return bytes((_MIXERS[:, None] * runs).min(axis=1).astype("<u2").tobytes())

@@ -56,7 +56,6 @@ class Action:
             )
         else:
             self.matter.run(f"UPDATE emails SET {field} = ? WHERE number = ?", [value, email])
-        self.matter.run("UPDATE emails SET version = version + 1 WHERE number = ?", [email])
         self.record(email, field, earlier, value)
 
 
@@ -80,6 +79,12 @@ def latest(matter: Matter, email: int, field: str) -> sqlite3.Row | None:
         [email, field],
     ).fetchone()
     return row
+
+
+def changed_since(matter: Matter, version: int, email: int | None, field: str) -> bool:
+    """A `version` is the last row of the log at the moment when someone read an email."""
+    sql = "SELECT 1 FROM log WHERE email IS ? AND field = ? AND number > ?"
+    return bool(matter.value(sql, [email, field, version]))
 
 
 def shown(field: str, value: Value) -> Value:

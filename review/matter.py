@@ -140,9 +140,18 @@ def _check(matter: Matter, create: bool) -> None:
         matter.run("PRAGMA journal_mode = WAL")
     elif matter.value("PRAGMA application_id") != APPLICATION_ID:
         raise StorageError(f"Cannot use {path}: it is a database, but not a matter.")
-    # SQLite notices lost pages, but would read the lost end of its last page as zeros.
-    elif path.stat().st_size % matter.value("PRAGMA page_size"):
+    elif _cut_short(matter):
         raise StorageError(f"Cannot use {path}: {_DAMAGED}.")
+
+
+def _cut_short(matter: Matter) -> bool:
+    """SQLite notices lost pages, but would read the lost end of its last page as zeros."""
+    path = matter.path.resolve()
+    if not path.stat().st_size % matter.value("PRAGMA page_size"):
+        return False
+    # A full disk can stop a checkpoint in mid-page. The write-ahead log then still has that page.
+    ahead = Path(f"{path}-wal")
+    return not (ahead.exists() and ahead.stat().st_size)
 
 
 def _migrate(matter: Matter) -> None:

@@ -1,8 +1,11 @@
 """Which emails need a person's privilege check before they may be produced."""
 
+import json
 from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
 
-from review import counsel, groups, store, words
+from review import counsel, groups, log, store, words
 from review.matter import Matter
 from review.numbers import control_number
 
@@ -15,51 +18,91 @@ _BOILERPLATE = 100
 
 # Each finds what ties the email `e` to privilege. They are worked out when asked, never stored,
 # so that no order of adding mail, naming counsel and deciding can leave one out.
-_KIN = "SELECT p.number FROM {} WHERE p.privileged = 1 AND p.number != e.number AND {}"
+_KIN = "{} WHERE p.privileged = 1 AND p.number != e.number AND {}"
 _TIES = {
-    "in the thread of": _KIN.format("emails p", "p.thread = e.thread"),
-    "a near-duplicate of": _KIN.format("emails p", "p.near = e.near"),
-    "shares a passage with": _KIN.format(
+    "In the thread of": _KIN.format("emails p", "p.thread = e.thread"),
+    "A near-duplicate of": _KIN.format("emails p", "p.near = e.near"),
+    "Shares a passage with": _KIN.format(
         "quotes q CROSS JOIN emails p ON p.number = q.quoted", "q.email = e.number"
     ),
-    "shares an attachment with": _KIN.format(
+    "Shares an attachment with": _KIN.format(
         "attachments a CROSS JOIN attachments b USING (digest) "
         "CROSS JOIN emails p ON p.number = b.email",
         # A logo has no text and was read whole.
         "a.email = e.number AND (a.text != '' OR a.status != 'ok')",
     ),
-    "not read whole": "SELECT 0 FROM counsel WHERE e.status != 'ok' LIMIT 1",
 }
-_MENTIONS = "SELECT term FROM mentions WHERE email = e.number"
-# "Not privileged" clears the marks that the reviewer could see. A later one needs a new check.
-_UNCHECKED = "NOT IN (SELECT value FROM json_each(e.checked))"
+_MENTIONS = "mentions WHERE email = e.number"
+_NOT_WHOLE = "counsel WHERE e.status != 'ok'"
+_UNREAD = "not read whole"
+_NAMED_TIES = 3
 
+# "Not privileged" clears the causes that the email has then, which `checked` lists as JSON.
+# Another lawyer, or another privileged email, needs a new check.
+_CHECKED = "(SELECT value FROM json_each(e.checked))"
+# A thread can hold hundreds, and a search of the text is far quicker than parsing it for each.
+_NEW_TIE = """NOT instr(e.checked, printf('"MS%07d"', p.number))"""
+_UNCHECKED = [
+    f"{_MENTIONS} AND term NOT IN {_CHECKED}",
+    f"{_NOT_WHOLE} AND '{_UNREAD}' NOT IN {_CHECKED}",
+    *(f"{tie} AND {_NEW_TIE}" for tie in _TIES.values()),
+]
 AWAITING = "(e.privileged IS NOT 1 AND ({}))".format(
-    " OR ".join(
-        [
-            f"EXISTS ({_MENTIONS} AND term {_UNCHECKED})",
-            *(f"(EXISTS ({tie}) AND '{name}' {_UNCHECKED})" for name, tie in _TIES.items()),
-        ]
-    )
+    " OR ".join(f"EXISTS (SELECT 1 FROM {each})" for each in _UNCHECKED)
 )
 """SQL that holds for an email `e` which is marked for a check that nobody has made."""
+
+
+@dataclass(frozen=True)
+class Marks:
+    """Why an email is marked for a check."""
+
+    terms: list[str]
+    unread: bool
+    ties: dict[str, list[int]]
+    """The privileged emails that it is tied to in each way, the latest to be decided first."""
+
+    @property
+    def privileged(self) -> set[int]:
+        return {number for numbers in self.ties.values() for number in numbers}
+
+    @property
+    def causes(self) -> str:
+        """What a check saves as `checked`."""
+        numbers = map(control_number, sorted(self.privileged))
+        return json.dumps([*self.terms, *[_UNREAD] * self.unread, *numbers])
+
+    @property
+    def lines(self) -> list[str]:
+        """In words that quote no mail."""
+        lines = [f"Mentions counsel: {term}" for term in self.terms]
+        for way, numbers in self.ties.items():
+            named = ", ".join(map(control_number, numbers[:_NAMED_TIES]))
+            more = len(numbers[_NAMED_TIES:])
+            lines.append(f"{way} privileged {named}" + (f" and {more:,} more" if more else ""))
+        return lines + ["Not read whole, so counsel may be in the rest"] * self.unread
 
 
 def awaiting(matter: Matter, number: int) -> bool:
     return bool(matter.value(f"SELECT {AWAITING} FROM emails e WHERE e.number = ?", [number]))
 
 
-def marks(matter: Matter, number: int) -> dict[str, str]:
-    """Why the email is marked for a check: each mark's name, and words that quote no mail."""
-    terms = matter.column("SELECT term FROM mentions WHERE email = ?", [number])
-    found = {term: f"Mentions counsel: {term}" for term in terms}
-    for name, tie in _TIES.items():
-        other = matter.value(f"SELECT ({tie}) FROM emails e WHERE e.number = ?", [number])
-        if other:
-            found[name] = f"{name.capitalize()} privileged {control_number(other)}"
-        elif other is not None:
-            found[name] = "Not read whole, so counsel may be in the rest"
-    return found
+def marks(matter: Matter, number: int) -> Marks:
+    def found(what: str, source: str, order: str = "1") -> list[Any]:
+        rows = f"emails e CROSS JOIN {source} AND e.number = ?"
+        return matter.column(f"SELECT DISTINCT {what} FROM {rows} ORDER BY {order}", [number])
+
+    terms, unread = found("term", _MENTIONS), found("status", _NOT_WHOLE)
+    latest = "(SELECT max(number) FROM log WHERE email = p.number AND field = 'privileged') DESC"
+    ties = {way: found("p.number", tie, latest) for way, tie in _TIES.items()}
+    return Marks(terms, bool(unread), {way: numbers for way, numbers in ties.items() if numbers})
+
+
+def marked_since(matter: Matter, found: Marks, version: int) -> bool:
+    """Whether some of these marks may be newer than what a reviewer saw."""
+    return (
+        bool(found.terms or found.unread) and log.changed_since(matter, version, None, "counsel")
+    ) or any(log.changed_since(matter, version, each, "privileged") for each in found.privileged)
 
 
 def behind(matter: Matter) -> bool:

@@ -6,6 +6,7 @@ from review import counsel, queue, samples, search, second_look, statistics, val
 from review.matter import Matter
 
 ADVISE_AT = 0.05
+_RECENT = 100
 
 
 @dataclass(frozen=True)
@@ -15,7 +16,9 @@ class Guidance:
     target: float
     p: float | None
     """For "recall is under the target". None until something responsive is found."""
-    since_last_found: int
+    recent: int
+    """The queue's latest decisions, up to a hundred."""
+    recently_found: int
     time_to_validate: bool
 
 
@@ -64,6 +67,11 @@ class Status:
     open_sample: OpenSample | None
     validations: list[validation.Attempt]
     second_looks: list[second_look.SecondLook]
+
+    @property
+    def passed(self) -> bool:
+        """Whether the latest validation met its target and still describes the matter."""
+        return any(each.passed and not each.stale for each in self.validations[-1:])
 
 
 def status(matter: Matter) -> Status:
@@ -145,5 +153,5 @@ def _guidance(matter: Matter, found: int, undecided: int, target: float) -> Guid
     # searches have no such order, and what was read before new mail came says nothing of that mail.
     read = reading(matter, f"via = 'review' AND first > {int(matter.setting('mail_added', 0))}")
     p = statistics.stopping_p(read, found, undecided, target) if found else None
-    dry = read[::-1].index(True) if any(read) else len(read)
-    return Guidance(target, p, dry, p is not None and p < ADVISE_AT)
+    recent = read[-_RECENT:]
+    return Guidance(target, p, len(recent), sum(recent), p is not None and p < ADVISE_AT)

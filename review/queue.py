@@ -90,6 +90,9 @@ def _next(matter: Matter, reviewer: str, queue: Queue) -> int | None:
             f"ranking CROSS JOIN emails e ON e.number = email WHERE {wanted} ORDER BY position",
             f"{oldest} e.number",
         ]
+    elif queue == "privilege":
+        # Each privileged email can call for second checks, so those wait until the first are done.
+        places = [f"{oldest} e.skipped, e.privileged IS NOT NULL, e.number"]
     else:
         places = [f"{oldest} e.skipped, e.number"]
     for place in places:

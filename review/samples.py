@@ -54,6 +54,11 @@ def current(matter: Matter) -> Sample | None:
     return Sample(*row) if row else None
 
 
+def last_draw(matter: Matter) -> int:
+    """The last row of the log before the latest sample, or -1."""
+    return int(matter.value("SELECT coalesce(max(log), -1) FROM samples"))
+
+
 def holds(matter: Matter, number: int) -> bool:
     return bool(matter.value(f"{SEALED} AND email = ?", [number]))
 

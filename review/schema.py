@@ -22,7 +22,6 @@ CREATE TABLE emails (
     privileged INTEGER,
     checked TEXT NOT NULL DEFAULT '[]',
     skipped INTEGER NOT NULL DEFAULT 0,
-    version INTEGER NOT NULL DEFAULT 0,
     quotes_searched INTEGER NOT NULL DEFAULT 0
 );
 CREATE INDEX emails_state ON emails (responsive, status, skipped);
@@ -71,6 +70,8 @@ CREATE INDEX copies_custodian ON copies (custodian, email);
 CREATE VIRTUAL TABLE words USING fts5 (
     people, subject, text, content = '', tokenize = 'unicode61 remove_diacritics 2'
 );
+-- Merging the index half as often makes adding mail quicker, at little cost to a search.
+INSERT INTO words (words, rank) VALUES ('automerge', 8);
 
 -- The rows of one action share the number of its first row.
 CREATE TABLE log (

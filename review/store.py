@@ -58,7 +58,7 @@ def prepare(email: Email) -> Prepared:
         unlisted=email.unlisted,
         day=date[:10] if date else None,
         fingerprint=keys.fingerprint(email),
-        groups=(keys.thread_keys(email), keys.near_keys(email.content)),
+        groups=(keys.thread_keys(email), keys.sketch(email.content)),
         contents=_valid_row(
             email.subject, email.sender, date, json.dumps(headers), email.reason, email.text
         ),
@@ -106,6 +106,7 @@ def email(matter: Matter, number: int) -> Email:
 
 def emails(matter: Matter, first: int, last: int) -> Iterator[Email]:
     # Short reads, since one long one would keep the write-ahead log from ever being emptied.
+    # None stays open over a yield: a write after it would fail if anyone else had written since.
     for start in range(first, last + 1, _ROWS_AT_ONCE):
         span = [start, min(last, start + _ROWS_AT_ONCE - 1)]
         attached: dict[int, list[Attachment]] = {}
@@ -117,12 +118,8 @@ def emails(matter: Matter, first: int, last: int) -> Iterator[Email]:
             "SELECT contents.*, status FROM contents JOIN emails ON number = email "
             "WHERE email BETWEEN ? AND ? ORDER BY email",
             span,
-        ):
+        ).fetchall():
             yield _email(row, tuple(attached.get(row["email"], ())))
-
-
-def content(matter: Matter, number: int) -> str:
-    return email(matter, number).content
 
 
 def with_originals(matter: Matter, number: int) -> Email:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from review import samples, statistics
 from review.errors import ConflictError
 from review.matter import Matter
+from review.numbers import control_number
 from sources.errors import InputError
 
 TARGET = 0.8
@@ -111,11 +112,6 @@ def standing(matter: Matter) -> bool:
     return bool(drawn) and drawn[-1].state != "abandoned" and not _stale(matter, drawn[-1])
 
 
-def passed(matter: Matter) -> bool:
-    """Whether the latest validation met its target and still describes the matter."""
-    return any(each.passed and not each.stale for each in attempts(matter)[-1:])
-
-
 def gaps(matter: Matter) -> list[str]:
     """The sources that hold mail which the matter lacks. Any blocks a claim about the whole."""
     unlisted = matter.column("SELECT path FROM unlisted ORDER BY rowid")
@@ -156,13 +152,16 @@ def _stale(matter: Matter, sample: samples.Sample) -> str | None:
     if matter.size() > sample.emails:
         return "mail was added after the sample was drawn"
     # A change that was undone has changed nothing.
-    changed = matter.value(
-        """SELECT 1 FROM log JOIN emails e ON e.number = log.email
+    changed = matter.run(
+        """SELECT email, reviewer FROM log JOIN emails e ON e.number = log.email
         WHERE log.number > :log AND field = 'responsive' AND via != :own
         AND earlier IS NOT e.responsive AND NOT EXISTS (
             SELECT 1 FROM log prior WHERE prior.email = log.email AND prior.field = 'responsive'
             AND prior.number > :log AND prior.number < log.number AND prior.via != :own
         ) LIMIT 1""",
         {"log": sample.log, "own": sample.via},
-    )
-    return "a responsiveness decision changed after the sample was drawn" if changed else None
+    ).fetchone()
+    if changed is None:
+        return None
+    name = control_number(changed["email"])
+    return f"{changed['reviewer']} changed the responsiveness of {name} after the sample was drawn"

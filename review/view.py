@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from review import log, privilege, samples, store
@@ -32,6 +33,9 @@ class Relatives:
     emails: list[Summary]
 
 
+_NOBODY = Relatives(0, [])
+
+
 @dataclass(frozen=True)
 class Entry:
     at: str
@@ -51,15 +55,16 @@ class View:
     email: Email
     copies: list[store.Copy]
     version: int
-    blind: bool
-    responsive: bool | None
-    privileged: bool | None
-    marks: list[str]
-    awaiting_check: bool
-    terms: list[str]
-    thread: Relatives
-    near_duplicates: Relatives
+    """The last row of the log, which tells a later decision what its maker could have seen."""
     history: list[Entry]
+    blind: bool = False
+    responsive: bool | None = None
+    privileged: bool | None = None
+    marks: Sequence[str] = ()
+    awaiting_check: bool = False
+    terms: Sequence[str] = ()
+    thread: Relatives = _NOBODY
+    near_duplicates: Relatives = _NOBODY
 
     @property
     def notes(self) -> list[Entry]:
@@ -78,21 +83,30 @@ SUMMARY = (
 def view(matter: Matter, number: int) -> View:
     with matter.snapshot():
         row = matter.run("SELECT * FROM emails WHERE number = ?", [number]).fetchone()
-        sample = samples.current(matter) if samples.holds(matter, number) else None
-        nobody = Relatives(0, [])
+        email, copies = store.email(matter, number), store.copies(matter, number)
+        if (sample := samples.current(matter)) and samples.holds(matter, number):
+            # Only responsive mail gets a privilege check, so one made earlier tells the answer.
+            own = log.changed_since(matter, sample.log, number, "privileged")
+            return View(
+                email,
+                copies,
+                log.last(matter),
+                _history(matter, number, after=sample.log),
+                blind=True,
+                privileged=_flag(row["privileged"]) if own else None,
+            )
         return View(
-            email=store.email(matter, number),
-            copies=store.copies(matter, number),
-            version=row["version"],
-            blind=sample is not None,
-            responsive=None if sample else _flag(row["responsive"]),
+            email,
+            copies,
+            log.last(matter),
+            _history(matter, number, after=0),
+            responsive=_flag(row["responsive"]),
             privileged=_flag(row["privileged"]),
-            marks=list(privilege.marks(matter, number).values()),
+            marks=privilege.marks(matter, number).lines,
             awaiting_check=privilege.awaiting(matter, number),
-            terms=[] if sample else _terms(matter, number),
-            thread=nobody if sample else _relatives(matter, row, "thread"),
-            near_duplicates=nobody if sample else _relatives(matter, row, "near"),
-            history=_history(matter, number, after=sample.log if sample else 0),
+            terms=_terms(matter, number),
+            thread=_relatives(matter, row, "thread"),
+            near_duplicates=_relatives(matter, row, "near"),
         )
 
 

@@ -34,8 +34,13 @@ def target(share: float) -> str:
 
 def claim(status: Status) -> Claim:
     """What may be said of recall now, with all that limits it."""
+    missing = [
+        "No claim can be made about the whole collection, since mail is missing from the "
+        f"matter: {'; '.join(status.gaps)}."
+    ] * bool(status.gaps)
     if not status.validations:
-        return Claim("warn", "Recall is not validated.", ["Only a random sample supports a claim."])
+        details = ["Only a random sample supports a claim.", *missing]
+        return Claim("warn", "Recall is not validated.", details)
     latest = status.validations[-1]
     details = [result(latest)]
     if len(status.validations) > 1:
@@ -43,11 +48,7 @@ def claim(status: Status) -> Claim:
             f"This is attempt {latest.attempt}. Testing again until it passes is biased: "
             "the 95% confidence holds for the first attempt only."
         )
-    if status.gaps:
-        details.append(
-            "No claim can be made about the whole collection, since mail is missing from the "
-            f"matter: {'; '.join(status.gaps)}."
-        )
+    details += missing
     if latest.recall is None:
         state = "is being coded" if latest.state == "open" else "was abandoned"
         if latest.stale and latest.state == "open":
@@ -114,7 +115,7 @@ def look(second: SecondLook) -> str:
     return text
 
 
-def cost(plan: Plan) -> list[str]:
+def cost(plan: Plan, status: Status) -> list[str]:
     if not plan.undecided:
         return ["Every email has a decision, so the validation has nothing to sample."]
     minutes = math.ceil(60 * plan.size / READ_IN_AN_HOUR)
@@ -129,6 +130,12 @@ def cost(plan: Plan) -> list[str]:
         else f"It is too small ever to show the {goal} target: "
         f"even with nothing responsive in it, the lower bound is {down(plan.best_bound)}.",
     ]
+    guidance = status.guidance
+    if guidance.recently_found and not (guidance.time_to_validate or status.open_sample):
+        lines.append(
+            f"It may be early: the queue's last {counted(guidance.recent, 'decision')} still found "
+            f"{guidance.recently_found:,} responsive. Reading on makes a pass likelier."
+        )
     if plan.attempt > 1:
         lines.append(
             f"This would be attempt {plan.attempt}. The report lists every attempt, "
@@ -139,19 +146,25 @@ def cost(plan: Plan) -> list[str]:
 
 def advice(status: Status) -> str:
     guidance, goal = status.guidance, target(status.guidance.target)
+    if status.open_sample:
+        return f"Code the open {status.open_sample.kind} sample before reading on."
+    if status.passed:
+        return "The validation has passed. Reading on would make it stale."
     if guidance.p is None:
         return "Nothing responsive has been found yet. Keep reading, or try a search."
-    evidence = (
-        f"The queue has found nothing for {counted(guidance.since_last_found, 'decision')}"
-        if guidance.since_last_found
-        else "The queue has not begun to run dry"
-    )
     if not status.undecided:
         return "Every email has a decision. Validate to put that on record."
     test = f"(p = {guidance.p:.3f} for recall under {goal})"
     if guidance.time_to_validate:
         return f"Time to validate: recall is probably past {goal} {test}. This is only advice."
-    return f"Keep reading. {evidence} {test}."
+    if not status.unread:
+        return f"The ranked queue is empty. Decide the skipped and unreadable mail {test}."
+    if not guidance.recent:
+        return "Keep reading. The queue has served nothing since mail was last added."
+    return (
+        f"Keep reading. The queue's last {counted(guidance.recent, 'decision')} found "
+        f"{guidance.recently_found:,} responsive {test}."
+    )
 
 
 def figures(attempt: Attempt) -> list[str]:
@@ -180,4 +193,5 @@ def addition(added: "Added") -> list[str]:
         "sampled": "Labels not taken, since the open sample holds the email "
         "(`review validate --codes` takes codes): {:,}.",
     }
-    return lines + [text.format(added.labels[k]) for k, text in outcomes.items() if added.labels[k]]
+    lines += [text.format(added.labels[k]) for k, text in outcomes.items() if added.labels[k]]
+    return lines + ["The validation is now stale."] * added.made_stale

@@ -295,7 +295,7 @@ def test_a_server_with_a_full_disk_acknowledges_nothing_and_recovers(serve, tmp_
 
         full = decide(100)
         assert (full.status_code, "disk is full" in full.text) == (507, True)
-        assert decide(-1).json()["version"] == 1
+        assert [each["value"] for each in decide(-1).json()["history"]] == [True]
 
 
 def test_an_older_matter_is_migrated_and_a_newer_one_refused(tmp_path, monkeypatch):

@@ -43,7 +43,7 @@ def test_a_matter_of_version_1_opens_whole(tmp_path):
     with open_matter(desk.path) as matter:
         for number, *saved in matter.run("SELECT * FROM keys").fetchall():
             email = store.with_originals(matter, number)
-            made = [keys.fingerprint(email), keys.thread_keys(email), keys.near_keys(email.content)]
+            made = [keys.fingerprint(email), keys.thread_keys(email), keys.sketch(email.content)]
             assert made == saved
 
     desk.decide(desk.next()["control_number"], responsive=False)

@@ -78,6 +78,7 @@ def test_from_an_empty_matter_to_a_validated_export_that_reads_back(
         click(page, "link", "Privilege check")
         for _ in range(2):
             expect(page.locator("#marks")).to_contain_text("law.example")
+            assert page.locator("[data-key=n]").count() == 0
             press(page, "p" if subject(page) == "Bid advice" else "c")
 
         click(page, "link", "Go to validation")

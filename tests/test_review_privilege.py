@@ -4,7 +4,7 @@ import pytest
 
 from review import counsel
 from sources.record import Attachment
-from tests.matters import Desk, mail, mime, rows
+from tests.matters import Desk, mail, mime, numbered, rows
 
 LAWYERS = [
     "Renée M. Okafor, Esq.",
@@ -99,14 +99,48 @@ def test_a_check_clears_only_the_marks_that_it_saw(tmp_path):
     check()
     desk.decide("reply", "bob", privileged=True)
     check()
+    desk.add([mail("later", subject="Re: Plan", to=("a@example.com",))])
+    desk.decide("later", "bob", privileged=True)
+    assert desk.email("asked")["privilege_marks"][-1] == (
+        "In the thread of privileged MS0000003, MS0000002"
+    )
+    check()
     desk.post("undo")
     assert desk.produced() == []
+
+
+@pytest.mark.parametrize(
+    "meanwhile",
+    [
+        lambda desk: desk.decide("reply", "bob", privileged=True),
+        lambda desk: desk.ask("PUT", "/v1/review/setup", json={"counsel": ["Jane Doe", "Roe"]}),
+    ],
+)
+def test_a_mark_that_arrives_while_the_page_is_open_is_not_cleared(tmp_path, meanwhile):
+    asked = mail("asked", "For Jane Doe and Roe", subject="Plan", responsive=True)
+    desk = Desk(tmp_path, [asked, mail("reply", subject="Re: Plan", to=(asked.sender,))], ["Doe"])
+    seen = desk.next(queue="privilege")
+    meanwhile(desk)
+    desk.decide("asked", expect=409, privileged=False, version=seen["version"])
+    assert desk.produced() == []
+
+
+def test_second_checks_wait_for_the_first(tmp_path):
+    thread = numbered(3, text="For Jane Doe", subject="Plan", to=("a@x.example",), responsive=True)
+    desk, served = Desk(tmp_path, thread, ["Jane Doe"]), []
+    while email := desk.next(queue="privilege"):
+        served.append(email["id"])
+        desk.decide(email["id"], privileged=email["id"] != "e0")
+    assert served == ["e0", "e1", "e2", "e0"]
 
 
 def test_an_old_setup_page_cannot_drop_a_lawyer(tmp_path):
     desk = Desk(tmp_path, [mail("a")], ["Jane Doe", "John Roe", "Added Meanwhile"])
     form = {"listed": "Jane Doe;John Roe", "counsel": "Jane Doe\r\nlaw.example"}
+    desk.ask("PUT", "/v1/review/setup", json={"request": "Bids, as amended"})
+    form |= {"request_before": "Bids", "request": "Bids"}
     desk.ask("POST", "/review/setup", data=form).raise_for_status()
+    assert desk.get("status")["request"] == "Bids, as amended"
     assert list(desk.get("status")["counsel"]) == ["Jane Doe", "Added Meanwhile", "law.example"]
 
 
@@ -126,7 +160,9 @@ def test_logs_and_overlays_carry_no_body_text_or_notes(tmp_path):
         desk.decide(name, responsive=True, note="smoking gun")
     desk.decide("p2", privileged=True)
     files = desk.export()
-    assert [name for name, content in files.items() if b"tariff" in content] == ["training.csv"]
+    assert [name for name, content in files.items() if b"tariff" in content] == []
+    files |= desk.export(parts=["training"])
+    assert b"tariff" in files["training.csv"]
     assert [name for name, content in files.items() if b"smoking" in content] == []
     assert [(row["ids"], row["withheld_as"]) for row in rows(files["privilege-log.csv"])] == [
         ("p1; p2", "privileged"),

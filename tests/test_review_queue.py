@@ -1,7 +1,9 @@
 """Serving, deciding, undoing and searching, through the API."""
 
+import io
 import sqlite3
 import time
+import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from datetime import UTC, datetime
@@ -11,12 +13,13 @@ import schemathesis
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from schemathesis.checks import not_a_server_error
+from schemathesis.specs.openapi import checks
 
 from models.bundle import load_model
 from review import queue, ranker, reviewers, search, start
 from review.matter import open_matter
 from sources.record import Attachment
-from tests.matters import Desk, mail, numbered, rows
+from tests.matters import Desk, mail, mime, numbered, rows
 from tests.waiting import until
 
 
@@ -112,7 +115,14 @@ def test_the_log_cannot_be_rewritten(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "body", [{}, {"responsive": "no"}, {"responsive": True, "skip": True}, {"relevant": True}]
+    "body",
+    [
+        {},
+        {"responsive": "no"},
+        {"responsive": True, "skip": True},
+        {"relevant": True},
+        {"privileged": False, "version": 2**70},
+    ],
 )
 def test_an_unclear_decision_is_refused(tmp_path, body):
     desk = Desk(tmp_path, numbered(1))
@@ -236,9 +246,16 @@ def test_another_site_cannot_post_a_decision(tmp_path, headers):
     assert desk.ask("POST", "/review/emails/e0", data=form).status_code == 303
 
 
-def test_no_request_to_the_api_is_a_server_error(tmp_path, serve):
-    desk = Desk(tmp_path, [*numbered(3, "yes", responsive=True), *numbered(9)], ["Jane Doe"])
-    with serve("--matter", desk.path) as server:
+def test_schemathesis_finds_no_failure_and_no_undescribed_reply(tmp_path, serve):
+    attached = mail("filed", attachments=(Attachment("a.txt", "Bids", original=b"Bids"),))
+    emails = [attached, *numbered(3, "yes", responsive=True), *numbered(9)]
+    conforming = [
+        not_a_server_error,
+        checks.status_code_conformance,
+        checks.content_type_conformance,
+        checks.response_schema_conformance,
+    ]
+    with serve("--matter", Desk(tmp_path, emails, ["Jane Doe"]).path) as server:
         description = schemathesis.openapi.from_url(f"{server.url}/openapi.json")
         operations = [found.ok() for found in description.get_all_operations()]
         cases = [
@@ -247,12 +264,37 @@ def test_no_request_to_the_api_is_a_server_error(tmp_path, serve):
             for mode in schemathesis.GenerationMode
             if each.path.startswith("/v1/review")
         ]
+        assert len(cases) == 2 * 17
 
-        @settings(max_examples=100, suppress_health_check=list(HealthCheck))
-        @given(st.one_of(cases))
-        def holds(case):
-            if "name" in (case.path_parameters or {}):
-                case.path_parameters["name"] = "e0"
-            case.call_and_validate(headers={"X-Reviewer": "ann"}, checks=[not_a_server_error])
+        @settings(max_examples=120, suppress_health_check=list(HealthCheck))
+        @given(st.one_of(cases), st.booleans())
+        def holds(case, known):
+            if known and "name" in (case.path_parameters or {}):
+                case.path_parameters["name"] = "filed"
+            case.call_and_validate(headers={"X-Reviewer": "ann"}, checks=conforming)
 
         holds()
+
+
+def test_an_upload_says_what_became_of_each_file_and_keeps_the_rest(tmp_path, serve):
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w") as zipped:
+        zipped.writestr("1.eml", mime("Bid", "Megawatts"))
+    with serve("--matter", Desk(tmp_path).path) as server:
+
+        def upload(custodian, **files):
+            sent = [("files", (name.replace("_", "."), each)) for name, each in files.items()]
+            return server.client.post(
+                "/review/setup/mail",
+                files=sent,
+                data={"custodian": custodian},
+                headers={"X-Reviewer": "ann"},
+            ).text
+
+        said = upload("Lay", bad_csv=b"email,responsive\nHi,maybe\n", good_eml=mime("Hi", "There"))
+        assert "bad.csv was refused" in said
+        assert "good.eml: Added 1 new email" in said
+        gap = "Mail is missing: Lay/mail.zip"
+        assert gap in upload("Lay", mail_zip=archive.getvalue()[:-30])
+        assert gap in upload("Kean", mail_zip=archive.getvalue())
+        assert gap not in upload("Lay", mail_zip=archive.getvalue())

@@ -95,6 +95,24 @@ def test_the_guidance_is_the_least_p_over_every_stretch(start, dry, unread):
     assert statistics.stopping_p(read, found, unread, 0.75) == pytest.approx(least)
 
 
+@pytest.mark.parametrize(
+    ("start", "dry", "emails", "target", "p"),
+    [
+        ("110100" * 8, 150, 1_000, 0.8, 0.29550241563097124),
+        ("110100" * 8, 400, 1_000, 0.8, 0.02136630100292292),
+        ("10" * 100, 600, 2_000, 0.95, 0.0871342714755604),
+        ("1110" * 30, 0, 500, 0.75, 0.9186351706036746),
+        ("1000" * 400, 900, 20_000, 0.8, 0.006122364177505179),
+        ("1" * 7, 60, 120, 0.8, 0.2177623261694058),
+    ],
+    ids=range(6),
+)
+def test_the_guidance_is_that_of_buscarpy(start, dry, emails, target, p):
+    """The values are from `calculate_h0` in buscarpy 0.0.2."""
+    read = [mark == "1" for mark in start] + [False] * dry
+    assert statistics.stopping_p(read, sum(read), emails - len(read), target) == pytest.approx(p)
+
+
 def test_a_bound_is_shown_rounded_down():
     shown = map(wording.down, (0.79999, 0.8, 0.57, 0.99999, 1))
     assert list(shown) == ["79.9%", "80%", "57%", "99.9%", "100%"]

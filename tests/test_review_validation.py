@@ -76,7 +76,7 @@ def test_nothing_unblinds_an_open_sample(desk):
         "validations",
     }
     assert [latest(desk)[name] for name in ("coded", "responsive", "recall")] == [1, None, None]
-    files = desk.export()
+    files = desk.export() | desk.export(parts=["training"])
     assert coded["id"] not in desk.produced()
     for name in ("audit-log.csv", "training.csv"):
         assert coded["control_number"].encode() not in files[name]
@@ -130,6 +130,48 @@ def test_a_slip_of_the_hand_cannot_spoil_a_sample(desk):
     desk.code_sample(who="bob")
     desk.post("undo", "bob", 409)
     assert (latest(desk)["responsive"], latest(desk)["stale"]) == (0, None)
+
+
+@pytest.mark.parametrize("finished", [False, True])
+def test_a_page_left_open_over_a_draw_cannot_spoil_it(desk, finished):
+    seen = desk.next("bob")
+    desk.post("release", "bob", 204)
+    desk.post("validation")
+    if finished:
+        desk.code_sample()
+    for name in (seen["id"], "no0"):
+        desk.decide(name, "bob", 409, responsive=True, version=seen["version"])
+    assert (latest(desk)["stale"], latest(desk)["coded"]) == (None, 9 * finished)
+    desk.decide("no0", "bob", responsive=True)
+    assert "bob changed the responsiveness of MS0000021" in latest(desk)["stale"]
+
+
+def test_an_earlier_privilege_check_does_not_give_away_a_decoy(tmp_path):
+    emails = [mail("yes", "For Jane Doe", responsive=True), mail("no", responsive=False)]
+    desk = Desk(tmp_path, emails, ["Jane Doe"])
+    desk.decide("yes", privileged=True)
+    desk.post("validation/second-look", size=1)
+    email = desk.email("yes")
+    assert (email["blind"], email["privileged"], email["privilege_marks"]) == (True, None, [])
+    desk.decide("yes", expect=409, privileged=False)
+    assert desk.decide("no", privileged=True)["privileged"] is True
+    desk.code_sample({"yes"})
+    assert desk.produced() == []
+
+
+def test_the_advice_follows_the_review(desk):
+    def says(page, words):
+        assert words in desk.ask("GET", f"/review/{page}").text
+
+    for responsive in (True, False):
+        desk.decide(desk.next()["id"], responsive=responsive)
+    says("progress", "last 2 decisions found 1 responsive")
+    says("validation", "It may be early")
+    desk.post("validation")
+    says("progress", "Code the open validation sample")
+    desk.code_sample()
+    says("progress", "The validation has passed")
+    assert [desk.add([mail(name)]).made_stale for name in "ab"] == [True, False]
 
 
 def test_every_attempt_is_reported(desk):

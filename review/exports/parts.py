@@ -13,6 +13,9 @@ class Part(StrEnum):
     AUDIT_LOG = "audit-log"
 
 
+USUAL = tuple(part for part in Part if part != Part.TRAINING)
+"""The training table holds privileged text, so it is written only for someone who asks for it."""
+
 DESCRIPTIONS = {
     Part.PRODUCTION: "The responsive emails not withheld, as .eml with a full load file",
     Part.CSV: "Every decision, with a row for each original id",

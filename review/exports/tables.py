@@ -154,7 +154,7 @@ def _withheld(matter: Matter, number: int) -> list[Cell]:
         len(email.attachments),
         log.shown("responsive", log.current(matter, number, "responsive")),
         "privileged" if by else "awaiting a privilege check",
-        "; ".join(privilege.marks(matter, number).values()),
+        "; ".join(privilege.marks(matter, number).lines) or "The reviewer's own finding",
         *(by or [None, None]),
     ]
 

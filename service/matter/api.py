@@ -19,7 +19,7 @@ from review import (
     wording,
 )
 from review.exports.eml import eml, file_name
-from review.numbers import control_number, number_of
+from review.numbers import number_of
 from review.view import view
 from service.matter import schemas
 from service.matter.context import Caller, Opened
@@ -81,12 +81,12 @@ def attachment(
 @router.post("/emails/{name}/decision", summary="Decide an email")
 def decide(
     matter: Opened, reviewer: Caller, name: Name, body: schemas.DecisionRequest
-) -> schemas.Decided:
+) -> EmailReply:
     """The answer comes once the decision is on the disk. A conflicting one gets 409."""
     number = number_of(matter, name)
     decision = decisions.Decision(**body.model_dump(exclude={"version"}))
-    version = decisions.decide(matter, reviewer, number, body.version, decision)
-    return schemas.Decided(control_number=control_number(number), version=version)
+    decisions.decide(matter, reviewer, number, body.version, decision)
+    return EmailReply.of(view(matter, number))
 
 
 @router.post("/undo", summary="Undo your latest step")

@@ -1,22 +1,25 @@
 """The pages on which a review is set up, followed, validated and exported."""
 
+import sys
+from functools import partial
 from typing import Annotated
 
-from fastapi import APIRouter, File, Form, Query, Request, Response, UploadFile
+from fastapi import APIRouter, Form, Query, Request, Response
+from starlette.concurrency import run_in_threadpool
 from starlette.responses import RedirectResponse
 
 from review import counsel as counsel_list
-from review import ingest, progress, samples, second_look, start, validation, wording
+from review import progress, samples, second_look, start, validation, wording
 from review.exports import methods
-from review.exports.parts import DESCRIPTIONS, Part
+from review.exports.parts import DESCRIPTIONS, USUAL, Part
+from review.matter import open_matter
+from service.api import work_of
 from service.capacity import MAX_BODY, MIB
 from service.matter import api, schemas
 from service.matter.context import Opened, Visitor, page
 from service.matter.downloads import zipped_export
+from service.matter.uploads import Line, add_files
 from sources.errors import InputError
-from sources.options import ReadOptions
-from sources.reader import read_upload
-from sources.tally import Tally
 
 router = APIRouter(prefix="/review", include_in_schema=False)
 
@@ -46,7 +49,6 @@ def validation_page(
         query=query,
         plan=plan,
         problem=problem,
-        passed=validation.passed(matter),
         wording=wording,
     )
 
@@ -76,7 +78,7 @@ def abandon(matter: Opened, reviewer: Visitor) -> Response:
 @router.get("/export")
 def export_page(request: Request, matter: Opened, _: Visitor) -> Response:
     status = progress.status(matter)
-    return page(request, "export", status=status, parts=DESCRIPTIONS, wording=wording)
+    return page(request, "export", status=status, parts=DESCRIPTIONS, usual=USUAL, wording=wording)
 
 
 @router.post("/export")
@@ -104,37 +106,35 @@ def set_up(
     asked: Annotated[str, Form(alias="request")] = "",
     search: Text = "",
     counsel: Text = "",
+    request_before: Text = "",
+    search_before: Text = "",
     listed: Text = "",
 ) -> Response:
-    # Only what this form changed is applied, so that an old tab cannot drop a lawyer added since.
+    # Only what this form changed is applied, so that an old tab cannot undo another's work.
     with matter.writing():
-        start.set_words(matter, reviewer, asked, search)
+        start.set_words(
+            matter,
+            reviewer,
+            None if asked == request_before else asked,
+            None if search == search_before else search,
+        )
         counsel_list.edit(matter, reviewer, before=[listed], after=[counsel])
-    return _setup(request, progress.status(matter), ["Saved."])
+    return _setup(request, progress.status(matter), [("Saved.", True)])
 
 
 @router.post("/setup/mail")
-def upload(
-    request: Request,
-    matter: Opened,
-    reviewer: Visitor,
-    files: Annotated[list[UploadFile], File()],
-    custodian: Text = "",
-) -> Response:
-    options = ReadOptions(custodian=custodian.strip() or None, labels=True, originals=True)
-    lines = []
-    for file in files:
-        name, tally = file.filename or "upload", Tally()
-        emails = read_upload(name, file.file.read(), tally, options)
-        added = ingest.add_emails(matter, reviewer, name, emails, tally)
-        lines.append(f"{name}: {' '.join(wording.addition(added))}")
-        if tally.emails > tally.ok or tally.not_mail:
-            lines[-1] += (
-                f" Partial: {tally.partial:,}. Unreadable: {tally.unreadable:,}. "
-                f"Not mail: {tally.not_mail:,}."
-            )
-    return _setup(request, progress.status(matter), lines)
+async def upload(request: Request, reviewer: Visitor) -> Response:
+    path, kind = request.app.state.matter, request.headers.get("content-type", "")
+    job = partial(add_files, path, reviewer, kind, await request.body())
+    # However small a file is, it may unpack to any size or crash its parser.
+    lines = await work_of(request).run(sys.maxsize, job)
+
+    def reply() -> Response:
+        with open_matter(path) as matter:
+            return _setup(request, progress.status(matter), lines)
+
+    return await run_in_threadpool(reply)
 
 
-def _setup(request: Request, status: progress.Status, done: list[str]) -> Response:
+def _setup(request: Request, status: progress.Status, done: list[Line]) -> Response:
     return page(request, "setup", status=status, done=done, most=MAX_BODY // MIB)

@@ -7,7 +7,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StrictBool
 
 from review import start, store, validation, view, words
 from review.counsel import MOST_TERMS
-from review.exports.parts import Part
+from review.exports.parts import USUAL, Part
 from review.progress import OpenSample
 from review.queue import Queue
 from review.search import PAGE, State
@@ -48,13 +48,8 @@ class DecisionRequest(Closed):
     version: int = Field(
         default=0,
         ge=0,
-        description="As you saw it. Overruling a decision that you have not seen is a 409.",
+        description="As you got it. A decision, sample or privilege mark since then gives 409.",
     )
-
-
-class Decided(BaseModel):
-    control_number: str
-    version: int
 
 
 class AttachmentReply(BaseModel):
@@ -69,7 +64,7 @@ class EmailReply(BaseModel):
     control_number: str
     id: str = Field(description="The original id of its first copy.")
     copies: list[store.Copy]
-    version: int
+    version: int = Field(description="The moment of this reading. Send it with your decision.")
     status: Status
     reason: str | None
     sender: str = Field(serialization_alias="from")
@@ -80,7 +75,7 @@ class EmailReply(BaseModel):
     subject: str
     text: str
     attachments: list[AttachmentReply]
-    blind: bool = Field(description="In the open sample: no terms, relatives or earlier decisions.")
+    blind: bool = Field(description="In the open sample: with nothing to hint at the answer.")
     responsive: bool | None
     privileged: bool | None
     privilege_marks: list[str] = Field(description="Why it needs a privilege check, if it does.")
@@ -111,7 +106,7 @@ class EmailReply(BaseModel):
                 )
                 for position, each in enumerate(email.attachments, 1)
             ],
-            privilege_marks=seen.marks,
+            privilege_marks=list(seen.marks),
             awaiting_privilege_check=seen.awaiting_check,
             thread=seen.thread,
             near_duplicates=seen.near_duplicates,
@@ -166,5 +161,5 @@ class Setup(Closed):
 
 
 class ExportRequest(Closed):
-    parts: list[Part] = Field(default=list(Part), min_length=1)
+    parts: list[Part] = Field(default=list(USUAL), min_length=1)
     waive_privilege: bool = False
