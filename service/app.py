@@ -12,7 +12,7 @@ from fastapi.exceptions import RequestValidationError
 from starlette.staticfiles import StaticFiles
 
 from reports.page import stylesheet
-from service import api, openapi, pages, problems
+from service import api, memory, openapi, pages, problems
 from service.access import Access
 from service.gathering import Gatherer
 from service.guard import Guard
@@ -73,9 +73,10 @@ async def _refuse(request: Request, error: Exception) -> Response:
 
 @asynccontextmanager
 async def _running(app: FastAPI) -> AsyncIterator[None]:
-    tasks = [asyncio.create_task(_stop_with_parent())]
+    chores = [_stop_with_parent(), memory.keep_giving_back()]
     if app.state.live_model:
-        tasks.append(asyncio.create_task(app.state.live_model.watch()))
+        chores.append(app.state.live_model.watch())
+    tasks = [asyncio.create_task(chore) for chore in chores]
     yield
     for task in tasks:
         task.cancel()

@@ -12,7 +12,7 @@ import anyio
 import anyio.to_process
 from starlette.exceptions import HTTPException
 
-from service import problems
+from service import memory, problems
 from service.capacity import CHILD_SECONDS, MAX_JOBS, THREAD_SIZE
 from service.uploads import Upload
 
@@ -83,3 +83,5 @@ def _as_child(job: Callable[[], Outcome]) -> Outcome:
         raise
     except Exception as error:
         raise problems.ChildError(problems.trace(error)) from None
+    finally:
+        memory.give_back()
