@@ -1,6 +1,6 @@
 """Ranking quality and calibration on the seven tasks, beside length, classic, PyOD and an SVM.
 
-    uv run --with pyod,onnxruntime,tokenizers python -m benchmarks.quality
+    uv run --with pyod --with onnxruntime --with 'tokenizers<1' python -m benchmarks.quality
 
 Every model is trained with default settings on 70% of a task and scored on the other 30%, whose
 labels it never sees. Where there is a collection, it is that 30% without its labels.

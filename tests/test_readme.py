@@ -19,6 +19,7 @@ def test_the_examples_work(mailsift, serve, tmp_path, monkeypatch):
         for line in "".join(blocks).replace("\\\n", "").splitlines():
             match shlex.split(line, comments=True):
                 case ["uv", "run", "mailsift", "serve", *options]:
+                    options = [tmp_path / o if Path(o).exists() else o for o in options]
                     server = running.enter_context(serve(*options))
                 case ["uv", "run", "mailsift", *arguments]:
                     done = mailsift(*arguments)
