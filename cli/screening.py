@@ -32,7 +32,6 @@ Ignore = Annotated[list[str] | None, _option("COLUMN", "Leave this column out. R
 Encoding = Annotated[
     str | None, _option("NAME", "The encoding of tables, if not UTF-8, UTF-16 or Windows-1252.")
 ]
-_NOT_PEOPLE = {"totals": "a totals row", "empty": "an empty row", "asked": "named by --drop"}
 
 
 def people(
@@ -92,7 +91,7 @@ def people(
     with _progress() as progress:
         results = screen_people(roster, features, splits, seed, progress)
     left_out = [
-        f"Left out {row['id'] or 'a row'} (line {row['line']}): {_NOT_PEOPLE[row['why']]}."
+        f"Left out {row['id'] or 'a row'} (line {row['line']}): {row['why']}."
         for row in roster.dropped[:10]
     ]
     _finish(results, out, "people", left_out)
@@ -109,7 +108,7 @@ def access(
     ] = None,
     denied: Annotated[
         list[str] | None,
-        _option("VALUE", "A decision that means denied; all others mean approved. Repeatable."),
+        _option("VALUE", "A decision that means denied; the others mean approved. Repeatable."),
     ] = None,
     id_column: Annotated[
         str | None, _option("NAME", "The ids, if not id. With none, rows count from 1.")
@@ -120,14 +119,16 @@ def access(
     seed: Seed = 0,
 ) -> None:
     """Score access requests by the chance that they are denied."""
-    from screening.access.requests import AccessOptions
-    from screening.access.screen import screen_access
+    from screening.access.requests import AccessOptions, read_requests
 
     _check_folder(out, history, requests)
     read = ReadOptions(label_column=label_column, id_column=id_column, encoding=encoding)
-    options = AccessOptions(read, denied or (), ignore or ())
+    table = read_requests(history, requests, AccessOptions(read, denied or (), ignore or ()))
+
+    from screening.access.screen import screen_access
+
     with _progress() as progress:
-        results = screen_access(history, requests, options, splits, seed, progress)
+        results = screen_access(table, splits, seed, progress)
     _finish(results, out, "requests")
 
 
@@ -146,13 +147,10 @@ def _read_mail(
 
 
 def _check_folder(out: Path, *tables: Path | None) -> None:
-    from models.bundle import MANIFEST
+    from reports.page import check_folder
     from screening.results import SCORES
 
-    if out.exists() and not out.is_dir():
-        raise InputError(f"Cannot write to {out}: it is not a folder.")
-    if (out / MANIFEST).exists():
-        raise InputError(f"{out} holds a model, whose report would be lost. Choose another --out.")
+    check_folder(out)
     if (out / SCORES).resolve() in [table.resolve() for table in tables if table]:
         raise InputError(f"{out / SCORES} is also the input. Choose another --out.")
 
@@ -176,11 +174,17 @@ def _finish(results: "Results", out: Path, rows: str, lines: Sequence[str] = ())
     report = results.report
     lines = [*lines, *report["notes"]]
     if report["ignored"]:
-        lines.append(f"Columns not used: {', '.join(report['ignored'])}.")
+        unused = ", ".join(f"{name} ({why})" for name, why in report["ignored"].items())
+        lines.append(f"Columns not used: {unused}.")
     if (model := report["model"])["auc"] is not None:
         lines.append(
             f"Held out: AUC {model['auc']:.3f} ({formats.span(model['auc_interval'])}), "
             f"F1 {model['f1']:.2f} ({formats.span(model['f1_interval'], 2)})."
+        )
+    if (clean := report["baselines"].get("without_linked_columns")) and clean["auc"] is not None:
+        lines.append(
+            f"Without the columns that were counted knowing every label: AUC {clean['auc']:.3f}, "
+            f"F1 {clean['f1']:.2f}."
         )
     lines.append(
         f"Flagged {results.flagged.sum():,} of {len(results.ids):,} {rows}. "

@@ -39,8 +39,13 @@ class Frame:
 
     def require(self, *names: str, fix: str) -> str:
         if (found := self.find(*names)) is None:
-            raise InputError(f"{self.path} has no column named {names[0]!r}. {fix}")
+            has = ", ".join(repr(name[:30]) for name in list(self.columns)[:25])
+            raise InputError(f"{self.path} has no column named {names[0]!r}, only {has}. {fix}")
         return found
+
+    def asked_to_ignore(self, names: Sequence[str]) -> dict[str, str]:
+        """The start of a report's `ignored`: columns that are not used, and why."""
+        return {self.require(name, fix="Check --ignore."): "as asked" for name in names}
 
     def error(self, column: str, row: int, problem: str) -> InputError:
         value = self.columns[column][row][:40]
@@ -112,6 +117,5 @@ def category(cell: str) -> str:
 
 def words(name: str) -> str:
     """A name as lower-case words: `FromPOI`, `from_poi` and `From POI` are all `from poi`."""
-    return " ".join(
-        re.findall(r"[^\W_]+|[%#]", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))
-    ).casefold()
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", name))
+    return " ".join(re.findall(r"[^\W_]+|[%#]", spaced)).casefold()

@@ -6,6 +6,8 @@ from sklearn.metrics import roc_auc_score
 
 from screening.access.reasons import explain
 from screening.access.requests import AccessOptions, read_requests
+from screening.access.screen import screen_access
+from screening.frame import UNKNOWN
 from sources.errors import InputError
 from sources.options import ReadOptions
 from tests.screenings import fails, save, screen
@@ -97,17 +99,43 @@ def test_decisions_are_read_the_right_way_round(tmp_path, label, denied, approve
     assert read(tmp_path, rows, label=label).known.tolist() == expected
 
 
+@pytest.mark.parametrize("denied", [(), ("0",)])
+def test_a_pending_request_is_not_taken_as_approved(tmp_path, denied):
+    rows = history(60)
+    requests = read(tmp_path, [rows[0] | {"ACTION": "Pending"}, *rows], denied=denied)
+    assert requests.known.tolist() == [UNKNOWN] + [1 - row["ACTION"] for row in rows]
+
+
+def test_a_column_that_gives_the_decision_away_is_named(tmp_path):
+    rows = [row | {"closed as": "done" if row["ACTION"] else "no"} for row in history(100)]
+    results = screen_access(read(tmp_path, rows, new=rows[:1]), 0, 0, lambda *_: None)
+    (note,) = results.report["notes"]
+    assert note.startswith("Column closed as alone gives away")
+
+
 def test_columns_that_cannot_teach_are_left_out(tmp_path):
-    rows = [row | {"id": n, "when": n, "site": "one"} for n, row in enumerate(history(60))]
+    rows = [
+        row | {"id": n, "when": n, "site": "one", "day": f"2024-01-0{n % 3 + 1}"}
+        for n, row in enumerate(history(60))
+    ]
     requests = read(tmp_path, rows, ignore=["Manager"])
     assert requests.columns == ["resource", "department"]
-    assert requests.ignored == {"manager": "asked", "when": "unique", "site": "constant"}
+    assert requests.ignored == {
+        "manager": "as asked",
+        "when": "never the same",
+        "site": "always the same",
+        "day": "dates",
+    }
 
 
 def test_bad_tables_are_refused_by_cause(mailsift, tmp_path):
     rows = history(60)
-    with pytest.raises(InputError, match="line 2: 'pending' in column 'ACTION' is not a label"):
-        read(tmp_path, [rows[0] | {"ACTION": "pending"}, *rows])
+    with pytest.raises(InputError, match="line 2: 'maybe' in column 'ACTION' is not a label"):
+        read(tmp_path, [rows[0] | {"ACTION": "maybe"}, *rows])
+    with pytest.raises(InputError, match=r"is 'O'\. Check --denied"):
+        read(tmp_path, rows, denied=["0", "O"])
+    with pytest.raises(InputError, match="'flag' may be the other way round"):
+        read(tmp_path, [row | {"ACTION": 1 - row["ACTION"]} for row in rows], label="flag")
     with pytest.raises(InputError, match=r"new\.csv has no column named 'manager'"):
         read(tmp_path, rows, new=[{"resource": 1, "department": 2}])
     approved = save(tmp_path / "past.csv", [row | {"ACTION": 1} for row in rows])

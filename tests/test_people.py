@@ -55,9 +55,9 @@ def test_people_are_ranked_with_reasons_under_the_users_own_names(mailsift, tmp_
     assert [row["flagged"] for row in scores[50:]] == (["true"] + ["false"] * 4) * 2
     assert f"bonus is {rows[55]['bonus']:,} (above" in scores[55]["reasons"]
     assert [(row["id"], row["why"]) for row in report["dropped"]] == [
-        ("Everyone", "totals"),
-        ("Vacant", "empty"),
-        ("Caterer", "asked"),
+        ("Everyone", "a totals row"),
+        ("Vacant", "an empty row"),
+        ("Caterer", "named by --drop"),
     ]
     assert {"ratio of bonus to salary", "office is north"} < set(report["features"])
     assert report["model"]["auc"] == 1
@@ -124,6 +124,14 @@ def test_mail_figures_use_only_the_labels_given_and_count_copies_once(tmp_path):
     assert column([1, 1, 0, 0], "also got") == [-1, 0, 0.5, -1]
 
 
+def test_a_name_matches_however_its_accents_are_stored(tmp_path):
+    rows = [{"name": name, "poi": "", "Zip": 1} for name in ("Zoe\u0308 Lee", "Rene\u0301 Roy")]
+    roster = roster_of(tmp_path, rows, has_mail=True, drop=["Ren\xe9 Roy"])
+    assert roster.ignored == {"Zip": "an identifier"}
+    mail = [Email("1", "a", sender="Lee, Zo\xeb")]
+    assert read_correspondence(roster, mail, None).found.tolist() == [True]
+
+
 def test_columns_made_from_the_labels_are_set_apart_with_their_ratios(tmp_path):
     rows = [row | {"Sent To POI": 2, "Messages Sent": 8, "calls": 1} for row in staff()]
     features = make_features(roster_of(tmp_path, rows, linked=["calls"]), ["calls/salary"], None)
@@ -139,9 +147,26 @@ def test_a_totals_row_is_known_by_its_sums_not_its_name(tmp_path):
     assert roster_of(tmp_path, rows).dropped == []
     sums = {key: sum(row[key] or 0 for row in rows) for key in ("salary", "bonus")}
     roster = roster_of(tmp_path, [{**rows[0], "name": "Ann", "poi": "12", **sums}, *rows])
-    assert roster.dropped == [{"id": "Ann", "line": 2, "why": "totals"}]
+    assert roster.dropped == [{"id": "Ann", "line": 2, "why": "a totals row"}]
     roster = roster_of(tmp_path, [*rows, {"name": "Sum", **sums}], drop=["TOTAL", "Person 0"])
-    assert [row["why"] for row in roster.dropped] == ["asked", "asked", "totals"]
+    assert [row["why"] for row in roster.dropped] == [
+        "named by --drop",
+        "named by --drop",
+        "a totals row",
+    ]
+
+
+@pytest.mark.parametrize("grand_total", [False, True])
+def test_subtotals_are_found_but_twins_are_not_taken_for_them(tmp_path, grand_total):
+    def total(rows):
+        return {"name": "Sum", **{k: sum(row[k] for row in rows) for k in ("salary", "bonus")}}
+
+    people = staff()
+    groups = [people[:20], people[20:21], people[21:]]
+    rows = [row for group in groups for row in (*group, total(group))]
+    roster = roster_of(tmp_path, rows + [total(people)] * grand_total)
+    assert roster.names == [row["name"] for row in people]
+    assert roster_of(tmp_path, [row for row in people for _ in range(2)]).dropped == []
 
 
 @pytest.mark.parametrize(
@@ -245,6 +270,6 @@ def test_noise_is_reported_as_noise(mailsift, tmp_path):
 
 def test_the_enron_table_is_cleaned(data):
     roster = read_roster(data / "tables" / "enron_people.csv", PeopleOptions(DEFAULTS), False)
-    assert [row["why"] for row in roster.dropped] == ["empty", "totals"]
+    assert [row["why"] for row in roster.dropped] == ["an empty row", "a totals row"]
     assert (len(roster.names), roster.known.sum(), len(roster.figures)) == (144, 18, 19)
     assert len(make_features(roster, (), None).linked) == 6

@@ -1,5 +1,6 @@
 """Reads past and new requests into one table of categories."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -26,6 +27,8 @@ MOST_ROWS = 500_000
 _LABELS = ("ACTION", "approved", "decision")
 _APPROVALS = {"approved", "approve", "granted", "grant", "allowed", "allow", "accepted"}
 _DENIALS = {"denied", "deny", "rejected", "reject", "refused", "declined", "revoked"}
+_UNDECIDED = {"pending", "open", "undecided", "in review", "withdrawn", "cancelled", "canceled"}
+_DATE = re.compile(r"((19|20)\d\d[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](19|20)\d\d)([ t].*)?")
 
 
 @dataclass(frozen=True)
@@ -57,7 +60,7 @@ def read_requests(history: Path, requests: Path | None, options: AccessOptions) 
     require_examples(known, history, ("denied requests", "approved requests"))
 
     id_name = options.read.id_column or "id"
-    ignored = {past.require(name, fix="Check --ignore."): "asked" for name in options.ignore}
+    ignored = past.asked_to_ignore(options.ignore)
     columns = [name for name in past.columns if name not in (label, past.find(id_name), *ignored)]
     ignored |= {name: why for name in columns if (why := _useless(past.columns[name]))}
     columns = [name for name in columns if name not in ignored]
@@ -81,21 +84,40 @@ def read_requests(history: Path, requests: Path | None, options: AccessOptions) 
 
 def _decisions(frame: Frame, column: str, denied: Sequence[str]) -> Known:
     def is_denied(cell: str) -> bool | None:
+        if category(cell) in _UNDECIDED:
+            return None
         if cell.casefold() in _APPROVALS | _DENIALS:
             return cell.casefold() in _DENIALS
         if _DENIALS & set(words(column).split()):
             return parse_label(cell)
         return not parse_label(cell)
 
+    fix = "Name the values that mean denied with --denied."
     if not denied:
-        return frame.labels(column, is_denied, "Name the values that mean denied with --denied.")
-    wanted = set(map(category, denied))
-    return frame.labels(column, lambda cell: category(cell) in wanted, "")
+        known = frame.labels(column, is_denied, fix)
+        says_which = _APPROVALS | _DENIALS | {"action"}
+        spoken = {*words(column).split(), *map(str.casefold, frame.columns[column])}
+        if (known == 1).sum() > 2 * (known == 0).sum() and not says_which & spoken:
+            raise InputError(
+                f"Most requests in {frame.path} would count as denied, so column {column!r} "
+                f"may be the other way round. {fix}"
+            )
+        return known
+    values = set(map(category, set(frame.columns[column])))
+    if absent := [value for value in denied if category(value) not in values]:
+        raise InputError(f"No decision in {frame.path} is {absent[0]!r}. Check --denied.")
+    meanings = dict.fromkeys(_UNDECIDED) | dict.fromkeys(map(category, denied), True)
+    return frame.labels(column, lambda cell: meanings.get(category(cell), False), fix)
 
 
 def _useless(cells: Sequence[str]) -> str | None:
-    distinct = len(set(map(category, set(cells))))
-    return "constant" if distinct == 1 else "unique" if distinct == len(cells) else None
+    values = set(map(category, set(cells)))
+    if len(values) == 1:
+        return "always the same"
+    # New requests fall on new days, so what a date seems to tell in a random split is not real.
+    if all(map(_DATE.fullmatch, values - {""})):
+        return "dates"
+    return "never the same" if len(values) == len(cells) else None
 
 
 def _code(cells: Sequence[str]) -> Codes:

@@ -2,17 +2,17 @@
 
 import math
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 
+from reports import metrics
 from reports.summary import Block
-from screening.access.groups import tally_others
+from screening.access.groups import denial_rate, tally_others
 from screening.access.model import judge
 from screening.access.reasons import explain
-from screening.access.requests import AccessOptions, Requests, read_requests
+from screening.access.requests import Codes, Requests
 from screening.evaluation import Progress, assess, run_splits
-from screening.frame import UNKNOWN
+from screening.frame import UNKNOWN, Known
 from screening.results import Results
 from screening.splits import Rows, Split, Verdicts, stratified
 
@@ -21,17 +21,10 @@ ENOUGH_TO_TEST = 5000
 """By default, splits are added until this many rows have been held out."""
 
 
-def screen_access(
-    history: Path,
-    new: Path | None,
-    options: AccessOptions,
-    splits: int | None,
-    seed: int,
-    progress: Progress,
-) -> Results:
+def screen_access(requests: Requests, splits: int | None, seed: int, progress: Progress) -> Results:
     """Score the new requests or, with none, each row of the history without its own decision."""
-    requests = read_requests(history, new, options)
     known = requests.known
+    new = requests.history < len(known)
     rows = np.arange(requests.history if new else 0, len(known))
     decided = int((known != UNKNOWN).sum())
     if splits is None:
@@ -87,10 +80,20 @@ def _notes(requests: Requests, report: Block) -> list[str]:
         for each in report["sparsity"]
         if each["share_unseen"] > 0.5 and each["median_requests"] > 2
     ]
-    if 2 * report["counts"]["denied"] > report["counts"]["decided"]:
-        notes.append("Most past requests were read as denied. If that is wrong, use --denied.")
+    notes += [
+        f"Column {name} alone gives away nearly every decision. If it is filled in afterwards, "
+        "these figures are too kind: leave it out with --ignore."
+        for name, column in zip(requests.columns, requests.codes, strict=True)
+        if _gives_away(column, requests.known)
+    ]
     if requests.history < len(requests.known) and (
         blank := requests.history - report["counts"]["decided"]
     ):
         notes.append(f"Rows of the history left out for want of a decision: {blank:,}.")
     return notes
+
+
+def _gives_away(column: Codes, known: Known) -> bool:
+    decided = known != UNKNOWN
+    rates = denial_rate(*tally_others(column, known), known)
+    return (metrics.auc(known[decided] == 1, rates[decided]) or 0) > 0.99

@@ -2,27 +2,25 @@
 
 import hashlib
 import re
+import unicodedata
 from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice
-from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy import sparse
 
+from models.model import Model
+from models.vocabulary import BATCH
 from reports.metrics import Scores
 from screening.frame import Known
 from screening.people.roster import Roster
 from sources.errors import InputError
 from sources.record import Email
 
-if TYPE_CHECKING:
-    from models.model import Model
-
-BATCH = 256
 _ADDRESS = re.compile(r"[^\s<>,;:\"()@]{1,64}@[^\s<>,;\"()@']{1,255}")
 
 
@@ -64,7 +62,7 @@ def share(part: Scores, whole: Scores) -> Scores:
 
 
 def read_correspondence(
-    roster: Roster, emails: Iterable[Email], model: "Model | None"
+    roster: Roster, emails: Iterable[Email], model: Model | None
 ) -> Correspondence:
     """Streams the mail and keeps none of its text. Copies in several mailboxes count once."""
     whose = _directory(roster)
@@ -87,7 +85,7 @@ def read_correspondence(
                 written[len(seen)] = email
             seen.add(mark)
         if model and written:
-            results = model.score(list(written.values()), model.limits(None, None))
+            results = model.score(list(written.values()), model.limits())
             flagged.extend(row for row, r in zip(written, results, strict=True) if r["flagged"])
     if not seen:
         raise InputError(
@@ -133,7 +131,8 @@ def _addresses(text: str) -> list[str]:
 
 def _name_parts(name: str) -> frozenset[str]:
     """A name in any order and without initials: ALLEN PHILLIP K is phillip.allen."""
-    return frozenset(re.findall(r"[^\W\d_]{2,}", name.partition("<")[0].casefold()))
+    plain = unicodedata.normalize("NFKC", name.partition("<")[0]).casefold()
+    return frozenset(re.findall(r"[^\W\d_]{2,}", plain))
 
 
 def _fingerprint(email: Email) -> bytes:

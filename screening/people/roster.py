@@ -11,6 +11,7 @@ from reports.metrics import Scores
 from reports.summary import Block
 from screening.frame import Frame, Known, category, is_missing, read_frame, words
 from screening.people.numbers import read_figures, readings
+from screening.people.totals import find_totals
 from sources.errors import InputError
 from sources.options import ReadOptions
 from sources.tables import parse_label
@@ -19,6 +20,7 @@ MOST_PEOPLE = 100_000
 MOST_CATEGORIES = 20
 _NAMES = ("name", "full name", "person", "employee", "employee name", "id")
 _LABELS = ("poi", "person of interest")
+_NOT_FIGURES = ("unnamed", "zip", "zipcode", "postcode", "postal", "ssn")
 
 
 @dataclass(frozen=True)
@@ -58,26 +60,27 @@ def read_roster(path: Path, options: PeopleOptions, has_mail: bool) -> Roster:
     name = frame.require(*names, fix="Name the column of people with --id-column.")
     label = frame.require(*labels, fix="Name the column of labels with --label-column.")
     address = _address_column(frame, options.address_column)
-    ignored = {frame.require(each, fix="Check --ignore."): "asked" for each in options.ignore}
+    ignored = frame.asked_to_ignore(options.ignore)
     rest = [column for column in frame.columns if column not in (name, label, address, *ignored)]
-    ignored |= {column: "identifier" for column in rest if _is_identifier(column)}
+    ignored |= {column: "an identifier" for column in rest if _is_identifier(column)}
     rest = [column for column in rest if column not in ignored]
 
     whole, asked = frame, _named(frame, name, options.drop)
     frame = whole.without(asked)
     figures = read_figures(frame, rest, options.decimal_mark)
-    # A total may or may not include the rows that --drop names.
-    extra = [
+    set_aside = [
         np.nansum([readings(whole.columns[c][row]).get(".", 0) for row in asked]) for c in figures
     ]
-    gone = dict.fromkeys(_totals(figures, extra), "totals") | {
-        row: "empty"
+    table = np.array(list(figures.values())).T
+    totals = find_totals(table, np.array(set_aside)) if figures else []
+    gone = dict.fromkeys(totals, "a totals row") | {
+        row: "an empty row"
         for row, cell in enumerate(frame.columns[name])
         if _is_empty(frame, figures, rest, row) and not (has_mail and cell)
     }
     dropped: list[Block] = [
-        {"id": table.columns[name][row], "line": table.lines[row], "why": why}
-        for table, rows in ((whole, dict.fromkeys(asked, "asked")), (frame, gone))
+        {"id": source.columns[name][row], "line": source.lines[row], "why": why}
+        for source, rows in ((whole, dict.fromkeys(asked, "named by --drop")), (frame, gone))
         for row, why in rows.items()
     ]
     frame = frame.without(gone)
@@ -91,7 +94,7 @@ def read_roster(path: Path, options: PeopleOptions, has_mail: bool) -> Roster:
     for column in [column for column in rest if column not in figures]:
         traits |= (found := _traits(column, frame.columns[column]))
         if not found:
-            ignored[column] = "text"
+            ignored[column] = "free text or empty"
         elif column in linked:
             linked |= set(found)
     return Roster(
@@ -122,7 +125,7 @@ def _address_column(frame: Frame, given: str | None) -> str | None:
 
 def _is_identifier(column: str) -> bool:
     parts = words(column).split()
-    return parts[-1] in ("id", "no", "number", "#", "index") or parts[0] == "unnamed"
+    return parts[-1] in ("id", "no", "number", "#", "index", "phone") or parts[0] in _NOT_FIGURES
 
 
 def _mentions(column: str, names: Sequence[str]) -> bool:
@@ -135,24 +138,6 @@ def _named(frame: Frame, column: str, names: Sequence[str]) -> list[int]:
         raise InputError(f"{frame.path} has no row named {absent[0]!r}. Check --drop.")
     wanted = set(map(words, names))
     return [row for row, name in enumerate(own) if name in wanted]
-
-
-def _totals(figures: dict[str, Scores], extra: Sequence[float]) -> list[int]:
-    """Rows that equal the sum of all the others, to 1%, in most of the columns that they fill.
-
-    Not in all: real tables have slips, and averages beside their sums.
-    """
-    if not figures:
-        return []
-    table = np.nan_to_num(np.column_stack(list(figures.values())))
-    filled = table != 0
-    others = table.sum(axis=0) - table
-    equal = np.isclose(table, others, 0.01) | np.isclose(table, others + np.array(extra), 0.01)
-    sums = equal & filled & (filled.sum(axis=0) > 2)
-    enough = (2 * sums.sum(axis=1) >= filled.sum(axis=1)) & (
-        sums.sum(axis=1) >= min(2, len(figures))
-    )
-    return list(np.flatnonzero(enough).tolist())
 
 
 def _is_empty(frame: Frame, figures: dict[str, Scores], columns: Sequence[str], row: int) -> bool:
