@@ -1,13 +1,12 @@
 """`mailsift people` and `mailsift access`."""
 
-import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+from cli.progress import progress_bar
 from cli.reading import printable, reading
 from sources.errors import InputError
 from sources.options import ReadOptions
@@ -88,7 +87,7 @@ def people(
 
     correspondence = _read_mail(roster, mail, model, encoding) if mail else None
     features = make_features(roster, options.ratios, correspondence)
-    with _progress() as progress:
+    with progress_bar("Fitting") as progress:
         results = screen_people(roster, features, splits, seed, progress)
     left_out = [
         f"Left out {row['id'] or 'a row'} (line {row['line']}): {row['why']}."
@@ -127,7 +126,7 @@ def access(
 
     from screening.access.screen import screen_access
 
-    with _progress() as progress:
+    with progress_bar("Fitting") as progress:
         results = screen_access(table, splits, seed, progress)
     _finish(results, out, "requests")
 
@@ -153,17 +152,6 @@ def _check_folder(out: Path, *tables: Path | None) -> None:
     check_folder(out)
     if (out / SCORES).resolve() in [table.resolve() for table in tables if table]:
         raise InputError(f"{out / SCORES} is also the input. Choose another --out.")
-
-
-@contextmanager
-def _progress() -> Iterator[Callable[[int, int], None]]:
-    from rich.console import Console
-    from rich.progress import Progress
-
-    hidden = not sys.stderr.isatty()
-    with Progress(console=Console(stderr=True), transient=True, disable=hidden) as bar:
-        task = bar.add_task("Fitting", total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total)
 
 
 def _finish(results: "Results", out: Path, rows: str, lines: Sequence[str] = ()) -> None:

@@ -14,19 +14,19 @@ from screening.frame import Known
 from screening.splits import Split, Verdicts
 
 Outcome = TypeVar("Outcome")
-Progress = Callable[[int, int], None]
-"""Told how many splits are done, and how many there are."""
+Progress = Callable[[float], None]
+"""Told the share of the splits that is done."""
 
 
 def run_splits(
     judge: Callable[[Split], Outcome], splits: Sequence[Split], progress: Progress
 ) -> list[Outcome]:
     outcomes: list[Outcome] = []
-    progress(0, len(splits))
+    progress(0)
     with closing(in_order(judge, splits)) as stream:
         for outcome in stream:
             outcomes.append(outcome)
-            progress(len(outcomes), len(splits))
+            progress(len(outcomes) / len(splits))
     return outcomes
 
 

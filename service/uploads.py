@@ -9,12 +9,10 @@ from typing import TypeVar
 
 import orjson
 from pydantic import ValidationError
-from python_multipart.exceptions import FormParserError
-from python_multipart.multipart import Field, File, FormParser, parse_options_header
 from starlette.exceptions import HTTPException
 
-from service import problems
-from service.capacity import MAX_BODY, MAX_EMAILS, MAX_FILES, MAX_UPLOAD_TEXT, MIB
+from service import forms, problems
+from service.capacity import MAX_EMAILS, MAX_UPLOAD_TEXT, MIB
 from service.schemas import PageOptions, UploadOptions
 from sources.errors import InputError
 from sources.options import ReadOptions
@@ -25,7 +23,6 @@ from sources.tally import Tally
 
 Options = TypeVar("Options", bound=UploadOptions)
 
-_HOW = "Send mail files as multipart/form-data, as in `curl -F files=@message.eml`."
 _SIZE_OF_AN_EMPTY_EMAIL = 100
 _COMMAND_LINE_OPTION = re.compile(r"--(text-column|id-column|columns|encoding)\b")
 
@@ -41,15 +38,15 @@ class Upload:
 
 
 def read_files(content_type: str, body: bytes, query: dict[str, str]) -> Upload:
-    fields, files = _parts(content_type, body)
+    fields, files = forms.parts(content_type, body)
     if not files:
-        raise HTTPException(422, f"files: Field required. {_HOW}")
+        raise HTTPException(422, f"files: Field required. {forms.HOW}")
     return _read(files, _options(UploadOptions, query | fields))
 
 
 def read_page(content_type: str, body: bytes) -> Upload:
     """The page's form, which may hold a pasted email as well as files."""
-    fields, files = _parts(content_type, body)
+    fields, files = forms.parts(content_type, body)
     options = _options(PageOptions, fields)
     if not (options.text + options.subject).strip():
         if not files:
@@ -60,49 +57,6 @@ def read_page(content_type: str, body: bytes) -> Upload:
     return _read(files, options, read_upload("pasted.jsonl", orjson.dumps(row)))
 
 
-def _parts(content_type: str, body: bytes) -> tuple[dict[str, str], list[tuple[str, bytes]]]:
-    fields: dict[str, str] = {}
-    files: list[tuple[str, bytes]] = []
-    ended: list[bool] = []
-
-    def on_field(field: Field) -> None:
-        if field.value:
-            fields[_text(field.field_name)] = _text(field.value)
-
-    def on_file(file: File) -> None:
-        # A form whose file box was left empty sends a part with neither name nor content.
-        if file.file_name or file.size:
-            file.file_object.seek(0)
-            files.append((_text(file.file_name) or "upload", file.file_object.read()))
-        if len(files) > MAX_FILES:
-            raise HTTPException(413, f"A request may hold {MAX_FILES:,} files. Zip or split them.")
-
-    kind, parameters = parse_options_header(content_type)
-    if kind.lower() != b"multipart/form-data":
-        raise HTTPException(415, _HOW)
-    config = {"MAX_MEMORY_FILE_SIZE": MAX_BODY, "MAX_FIELD_SIZE": MAX_BODY, "MAX_FIELDS": 100}
-    try:
-        parser = FormParser(
-            "multipart/form-data",
-            on_field,
-            on_file,
-            lambda: ended.append(True),
-            parameters.get(b"boundary"),
-            config=config,
-        )
-        parser.write(body)
-        parser.finalize()
-    except FormParserError:
-        ended.clear()
-    if not ended:
-        raise HTTPException(400, f"The form is malformed or cut short. {_HOW}")
-    return fields, files
-
-
-def _text(value: bytes | None) -> str:
-    return (value or b"").decode(errors="replace")
-
-
 def _options(shape: type[Options], fields: dict[str, str]) -> Options:
     try:
         return shape.model_validate(fields)
@@ -110,9 +64,7 @@ def _options(shape: type[Options], fields: dict[str, str]) -> Options:
         raise problems.invalid(error.errors()) from None
 
 
-def _read(
-    files: list[tuple[str, bytes]], options: UploadOptions, pasted: Iterable[Email] = ()
-) -> Upload:
+def _read(files: forms.Files, options: UploadOptions, pasted: Iterable[Email] = ()) -> Upload:
     tally = Tally()
     emails: list[Email] = []
     size = 0
@@ -130,7 +82,7 @@ def _read(
     return Upload(emails, options, size, tally.not_mail)
 
 
-def _emails(files: list[tuple[str, bytes]], asked: UploadOptions, tally: Tally) -> Iterator[Email]:
+def _emails(files: forms.Files, asked: UploadOptions, tally: Tally) -> Iterator[Email]:
     options = ReadOptions(
         text_column=asked.text_column,
         id_column=asked.id_column,

@@ -69,7 +69,7 @@ async def _in_child(job: Callable[[], Outcome]) -> Outcome:
     except anyio.BrokenWorkerProcess:
         cause = "crashed its reader or ran out of memory"
     problems.log.warning("A request %s.", cause)
-    raise HTTPException(422, f"This mail {cause}. Split it, or use `mailsift score`.")
+    raise HTTPException(422, f"This mail {cause}. Split it, or use the command line.")
 
 
 def _as_child(job: Callable[[], Outcome]) -> Outcome:
