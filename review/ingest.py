@@ -64,13 +64,17 @@ def add_sources(
     except InputError:
         load.forget_untouched()
         raise
+    privilege.catch_up(matter)
     return load.finish()
 
 
 def add_emails(
     matter: Matter, reviewer: str, name: str, emails: Iterable[Email], tally: Tally
 ) -> Added:
-    """Add mail from the source called `name`. Reading `emails` is what fills `tally`."""
+    """Add mail from the source called `name`. Reading `emails` is what fills `tally`.
+
+    Call `privilege.catch_up` after the last source, since it goes over the whole matter.
+    """
     load = _Load(matter, reviewer, [name])
     load.save(map(store.prepare, emails), tally)
     return load.finish()
@@ -100,6 +104,7 @@ def create_matter(
     """Make a matter that is ready to serve. Labels on the emails become decisions."""
     with open_matter(path, create=True) as matter:
         add_emails(matter, "setup", path.stem, emails, Tally())
+        privilege.catch_up(matter)
         counsel_list.add(matter, "setup", counsel)
         start.set_words(matter, "setup", request=request)
         ranker.rank_once(matter)
@@ -143,7 +148,6 @@ class _Load:
 
     def finish(self) -> Added:
         matter, added = self._matter, self._added
-        privilege.catch_up(matter)
         with matter.writing():
             self._note_sources(finished=True)
             # Only a repaired archive closes a gap. One that was merely taken away does not.

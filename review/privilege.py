@@ -1,6 +1,7 @@
 """Which emails need a person's privilege check before they may be produced."""
 
 import json
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -71,6 +72,11 @@ class Marks:
         """What a check saves as `checked`."""
         numbers = map(control_number, sorted(self.privileged))
         return json.dumps([*self.terms, *[_UNREAD] * self.unread, *numbers])
+
+    @property
+    def names(self) -> list[str]:
+        """The words to highlight: a mailbox without its domain, a domain without its ending."""
+        return [re.sub(r"@.*|\.[a-z]+$", "", term) for term in self.terms]
 
     @property
     def lines(self) -> list[str]:

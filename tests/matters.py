@@ -10,7 +10,7 @@ from email.message import EmailMessage
 
 import httpx
 
-from review import counsel, ingest
+from review import counsel, ingest, privilege
 from review.matter import open_matter
 from service.app import create_app
 from service.settings import Settings
@@ -55,7 +55,9 @@ class Desk:
 
     def add(self, emails, name="test"):
         with open_matter(self.path, create=True) as matter:
-            return ingest.add_emails(matter, "setup", name, emails, Tally())
+            added = ingest.add_emails(matter, "setup", name, emails, Tally())
+            privilege.catch_up(matter)
+        return added
 
     def ask(self, method, path, who="ann", headers=None, **options):
         async def send():

@@ -298,6 +298,15 @@ def test_a_server_with_a_full_disk_acknowledges_nothing_and_recovers(serve, tmp_
         assert [each["value"] for each in decide(-1).json()["history"]] == [True]
 
 
+def test_a_checkpoint_that_stopped_in_mid_page_is_not_taken_for_damage(tmp_path):
+    desk = Desk(tmp_path, numbered(1))
+    with matter.open_matter(desk.path):
+        desk.add(numbered(200, "more"))
+        os.truncate(desk.path, desk.path.stat().st_size + 100)
+        assert desk.get("status")["emails"] == 201
+    assert desk.get("status")["emails"] == 201
+
+
 def test_an_older_matter_is_migrated_and_a_newer_one_refused(tmp_path, monkeypatch):
     case = Desk(tmp_path, numbered(2)).path
     with monkeypatch.context() as patch:

@@ -1,5 +1,7 @@
 """Every way in which privileged mail could reach the production."""
 
+import re
+
 import pytest
 
 from review import counsel
@@ -123,6 +125,13 @@ def test_a_mark_that_arrives_while_the_page_is_open_is_not_cleared(tmp_path, mea
     meanwhile(desk)
     desk.decide("asked", expect=409, privileged=False, version=seen["version"])
     assert desk.produced() == []
+
+
+def test_a_privilege_check_highlights_counsel(tmp_path):
+    email = mail("a", "Ask Jane Doe or ann@lawfirm.com at example.com", responsive=True)
+    desk = Desk(tmp_path, [email], ["Jane Doe", "lawfirm.com"])
+    page = desk.ask("GET", "/review?queue=privilege")
+    assert re.findall("<mark>(.*?)</mark>", page.text) == ["Jane", "Doe", "lawfirm"]
 
 
 def test_second_checks_wait_for_the_first(tmp_path):

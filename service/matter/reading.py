@@ -8,7 +8,17 @@ from pydantic import Field
 from starlette.responses import RedirectResponse
 
 from models.tokens import highlight
-from review import decisions, progress, queue, reviewers, samples, search, validation, words
+from review import (
+    decisions,
+    privilege,
+    progress,
+    queue,
+    reviewers,
+    samples,
+    search,
+    validation,
+    words,
+)
 from review.errors import ConflictError, UninspectedError
 from review.matter import Matter
 from review.numbers import control_number, number_of
@@ -175,12 +185,13 @@ def _email_page(
     **context: Any,
 ) -> Response:
     seen = view(matter, number)
+    terms = privilege.marks(matter, number).names if served == "privilege" else seen.terms
     return page(
         request,
         "email",
         seen=seen,
         queue=served,
-        terms=[] if seen.blind else [searched] if searched else seen.terms,
+        terms=[] if seen.blind else [searched] if searched else terms,
         highlight=highlight,
         most=None if whole else SHOWN_CHARACTERS,
         asked=matter.setting("request", ""),

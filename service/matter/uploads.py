@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from review import ingest, wording
+from review import ingest, privilege, wording
 from review.errors import StorageError
 from review.matter import Matter, open_matter
-from service import uploads
+from service import forms
 from sources.errors import InputError
 from sources.options import ReadOptions
 from sources.reader import read_upload
@@ -16,12 +16,14 @@ Line = tuple[str, bool]
 
 
 def add_files(path: Path, reviewer: str, content_type: str, body: bytes) -> list[Line]:
-    fields, files = uploads._parts(content_type, body)
+    fields, files = forms.parts(content_type, body)
     if not files:
         raise InputError("Choose a file first.")
     custodian = fields.get("custodian", "").strip()
     with open_matter(path) as matter:
-        return [_add(matter, reviewer, custodian, *file) for file in files]
+        lines = [_add(matter, reviewer, custodian, *file) for file in files]
+        privilege.catch_up(matter)
+    return lines
 
 
 def _add(matter: Matter, reviewer: str, custodian: str, name: str, content: bytes) -> Line:
