@@ -104,6 +104,11 @@ def _counts(tally: "Tally") -> Iterator[str]:
     if tally.unlisted:
         names = _some(tally.unlisted_reasons, tally.unlisted, 3)
         yield f"Emails may be missing, since these could not be listed whole: {names}"
+    if repeated := tally.repeated_ids():
+        yield (
+            f"Ids repeat in the tables, {repeated:,} in all. Each row still has its own record: "
+            "tell them apart by their order, or name another column with --id-column."
+        )
     yield (
         f"{tally.emails + tally.not_mail:,} found: {tally.ok:,} read, {tally.partial:,} partial, "
         f"{tally.unreadable:,} unreadable, {tally.not_mail:,} not mail."

@@ -1,8 +1,14 @@
 """Bytes to text."""
 
+import codecs
+
 import webencodings
 
 _ASCII = ("us-ascii", "ascii", "ansi_x3.4-1968")
+# Charsets of mail that the web, and so the library, does not know.
+_MAIL_ONLY = {"unicode-1-1-utf-7": "utf-7", "hz-gb-2312": "hz", "ibm437": "437", "ibm850": "850"}
+_MAIL_ONLY |= {name: name for name in ("utf-7", "iso-2022-kr", "cp437", "cp850", "cp852")}
+_MAIL_ONLY |= {name: name for name in ("cp932", "cp936", "cp949", "cp950")}
 
 
 def file_encoding(sample: bytes) -> str | None:
@@ -24,9 +30,14 @@ def file_encoding(sample: bytes) -> str | None:
 
 def decode(data: bytes, label: str | None = None) -> str:
     """Text in the declared charset. Mail often calls any 8-bit text ASCII: that declares none."""
-    declared = webencodings.lookup(label) if label and label.lower() not in _ASCII else None
-    assumed = declared or ("cp1252" if file_encoding(data) == "cp1252" else "utf-8")
-    text: str = webencodings.decode(data, assumed)[0]
+    label = (label or "ascii").lower()
+    if label in _MAIL_ONLY:
+        return codecs.decode(data, _MAIL_ONLY[label], "replace")
+    declared = None if label in _ASCII else webencodings.lookup(label)
+    # Word labels its pages "unicode" however they are saved, and real UTF-16 has zero bytes.
+    if declared is None or (declared.name.startswith("utf-16") and b"\0" not in data):
+        declared = "cp1252" if file_encoding(data) == "cp1252" else "utf-8"
+    text: str = webencodings.decode(data, declared)[0]
     return text
 
 

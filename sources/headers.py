@@ -27,13 +27,8 @@ def looks_like_mime(text: str) -> bool:
 
 def looks_like_message(head: bytes) -> bool:
     """Whether a file with no telling name starts as an email does."""
-    text = (
-        head[:65536]
-        .removeprefix(b"\xef\xbb\xbf")
-        .decode("latin-1")
-        .replace("\r", "\n" * (b"\n" not in head))
-    )
-    names = _header_names(text)
+    text = decode(head[:65536], "utf-8")
+    names = _header_names(text if "\n" in text else text.replace("\r", "\n"))
     return len(names & _USUAL) >= 2 or "subject" in names
 
 

@@ -1,43 +1,47 @@
-"""Runs the PDF, RTF, HTML and spreadsheet libraries in a child process with capped time and memory.
+"""Runs the PDF, RTF, HTML, spreadsheet and PST libraries in a child with capped time and memory.
 
-They work on hostile files. A crash, a hang or a huge allocation then costs one attachment and not
-the run.
+They work on hostile files. A crash, a hang or a huge allocation then costs one attachment or
+message and not the run. multiprocessing cannot do this: the workers that call it are daemons,
+which may have no children.
 """
 
 import atexit
-import json
 import os
-import struct
+import pickle
 import subprocess
 import sys
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import IO, Any
+from typing import TypeVar
 
 from sources import limits
 from sources.errors import UnreadableError, reason_for
+
+Result = TypeVar("Result")
 
 _lock = threading.Lock()
 # By process id, so that a forked worker never talks to its parent's child.
 _children: dict[int, subprocess.Popen[bytes]] = {}
 
 
-def isolated(job: str, data: bytes) -> Any:
-    """The result of that function of `sources.documents.extractors`."""
+def isolated(job: Callable[..., Result], *arguments: object, seconds: int | None = None) -> Result:
+    """What a module's function returns when the child calls it. Raises UnreadableError."""
+    seconds = seconds or limits.DOCUMENT_SECONDS
     with _lock:
         child = _children.get(os.getpid()) or _start()
         assert child.stdin and child.stdout
-        timer = threading.Timer(limits.DOCUMENT_SECONDS, child.kill)
+        timer = threading.Timer(seconds, child.kill)
         timer.start()
         try:
-            _send(child.stdin, job.encode())
-            _send(child.stdin, data)
-            reason, result = json.loads(_receive(child.stdout))
-        except (EOFError, OSError):
+            pickle.dump((job, arguments), child.stdin)
+            child.stdin.flush()
+            reply: tuple[str | None, Result] = pickle.load(child.stdout)
+        except (EOFError, OSError, pickle.UnpicklingError):
             _stop()
             raise UnreadableError(
-                f"damaged, or past the limits of {limits.DOCUMENT_SECONDS} seconds and "
+                f"damaged, or past the limits of {seconds} seconds and "
                 f"{limits.DOCUMENT_MEMORY // limits.MB:,} MB of memory"
             ) from None
         except BaseException:
@@ -45,14 +49,13 @@ def isolated(job: str, data: bytes) -> Any:
             raise
         finally:
             timer.cancel()
+    reason, result = reply
     if reason:
         raise UnreadableError(reason)
     return result
 
 
 def serve() -> None:
-    from sources.documents import extractors
-
     with suppress(ImportError, ValueError, OSError):
         import resource
 
@@ -60,12 +63,15 @@ def serve() -> None:
         resource.setrlimit(resource.RLIMIT_DATA, (limits.DOCUMENT_MEMORY, limits.DOCUMENT_MEMORY))
     # It ends on EOFError, when its parent does.
     while True:
-        job, data = _receive(sys.stdin.buffer).decode(), _receive(sys.stdin.buffer)
-        try:
-            reply = json.dumps([None, getattr(extractors, job)(data)])
-        except Exception as error:
-            reply = json.dumps([reason_for(error), None])
-        _send(sys.stdout.buffer, reply.encode())
+        sys.stdout.buffer.write(_answer(*pickle.load(sys.stdin.buffer)))
+        sys.stdout.buffer.flush()
+
+
+def _answer(job: Callable[..., object], arguments: tuple[object, ...]) -> bytes:
+    try:
+        return pickle.dumps((None, job(*arguments)))
+    except Exception as error:
+        return pickle.dumps((reason_for(error), None))
 
 
 def _start() -> subprocess.Popen[bytes]:
@@ -85,17 +91,3 @@ def _stop() -> None:
     if child := _children.pop(os.getpid(), None):
         with suppress(OSError), child:
             child.kill()
-
-
-def _send(stream: IO[bytes], data: bytes) -> None:
-    stream.write(struct.pack("<Q", len(data)))
-    stream.write(data)
-    stream.flush()
-
-
-def _receive(stream: IO[bytes]) -> bytes:
-    size = stream.read(8)
-    data = stream.read(int.from_bytes(size, "little"))
-    if len(size) < 8 or len(data) < int.from_bytes(size, "little"):
-        raise EOFError
-    return data

@@ -10,7 +10,8 @@ MESSAGE_BYTES = 200 * MB
 TEXT_CHARACTERS = 20_000_000
 """The text taken from one message with its attachments."""
 LOGO_BYTES = 100_000
-"""A larger picture may be a screenshot or a scan."""
+LOGO_PIXELS = 300
+"""A picture of more bytes, or more pixels both ways, may be a screenshot or a scan."""
 NESTING = 20
 """Messages and archives inside one another."""
 PARTS = 5_000
@@ -21,7 +22,5 @@ EXPANSION = 200
 """A compressed source may unpack to this many times its size, plus EXPANSION_GRACE."""
 EXPANSION_GRACE = 256 * MB
 MESSAGE_SECONDS = 300
-MESSAGE_LINES = 4_000_000
-"""In a message with parts, which the standard library holds line by line."""
 DOCUMENT_SECONDS = 60
 DOCUMENT_MEMORY = 2_048 * MB

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from hashlib import blake2b
 from typing import Self
 
 from sources.record import Email, NotMail
@@ -22,10 +23,22 @@ class Tally:
     """The first NAMES_KEPT. `reader.find_not_mail` gives them all."""
     custodians: Counter[str] = field(default_factory=Counter)
     bytes_read: int = 0
+    id_hashes: bytearray = field(default_factory=bytearray, repr=False)
+    """Eight bytes an email: a set of the ids themselves would take ten times as much."""
 
     @property
     def emails(self) -> int:
         return self.ok + self.partial + self.unreadable
+
+    def repeated_ids(self) -> int:
+        """How many emails have the id of an earlier one. Only a table's own ids can repeat."""
+        if self.emails < 2:
+            return 0
+        import numpy as np
+
+        hashes = np.frombuffer(self.id_hashes, np.uint64)
+        hashes.sort()
+        return int(np.count_nonzero(hashes[1:] == hashes[:-1]))
 
     def count(self, item: Email | NotMail) -> None:
         if isinstance(item, NotMail):
@@ -33,6 +46,7 @@ class Tally:
             if len(self.not_mail_names) < NAMES_KEPT:
                 self.not_mail_names.append(item.source)
             return
+        self.id_hashes += blake2b(item.id.encode(), digest_size=8).digest()
         self.custodians[item.custodian] += 1
         if item.status == "ok":
             self.ok += 1
@@ -54,10 +68,5 @@ class Tally:
         self.not_mail_names = (self.not_mail_names + other.not_mail_names)[:NAMES_KEPT]
         self.custodians.update(other.custodians)
         self.bytes_read += other.bytes_read
+        self.id_hashes += other.id_hashes
         return self
-
-    def __add__(self, other: "Tally") -> "Tally":
-        total = Tally()
-        total += self
-        total += other
-        return total

@@ -2,6 +2,7 @@
 
 import csv
 import os
+import re
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -11,6 +12,9 @@ from typing import TextIO
 from sources.errors import InputError
 
 Cell = str | float | bool | None
+
+# Text that already starts with apostrophes gets one more, so that `unescaped` is exact.
+_FORMULA = re.compile(r"'*[ \t\r\n]*[=+@-]")
 
 
 @contextmanager
@@ -50,9 +54,14 @@ def write_csv(stream: TextIO, rows: Iterable[Sequence[Cell]]) -> None:
     csv.writer(stream).writerows([_cell(value) for value in row] for row in rows)
 
 
+def unescaped(cell: str) -> str:
+    """A cell as it was before `write_csv` guarded it."""
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+
+
 def _cell(value: Cell) -> Cell:
     if isinstance(value, bool):
         return "true" if value else "false"
-    if isinstance(value, str) and value.lstrip(" \t\r\n").startswith(("=", "+", "-", "@")):
+    if isinstance(value, str) and _FORMULA.match(value):
         return f"'{value}"
     return value

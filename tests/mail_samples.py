@@ -1,6 +1,7 @@
 """Small invented files in the formats that mail comes in."""
 
 import io
+import os
 import struct
 import tarfile
 import zipfile
@@ -77,8 +78,12 @@ def xlsx(**sheets):
     return zipped(files)
 
 
-def pdf(text):
-    page = f"BT /F 12 Tf 20 700 Td ({text}) Tj ET" if text else ""
+def pdf(text, picture=0):
+    """`picture` is the side of one at the foot of the page, in points."""
+    page = f"BT /F 1 Tf 20 700 Td ({text}) Tj ET" if text else ""
+    if picture:
+        image = f"BI /W 400 /H 400 /BPC 1 /CS /G /F /AHx ID {'00' * 20_000}> EI"
+        page += f" {picture} 0 0 {picture} 0 0 cm {image}"
     return (
         "%PDF-1.4\n1 0 obj<</Type/Catalog/Pages 2 0 R>>endobj\n"
         "2 0 obj<</Type/Pages/Kids[3 0 R]/Count 1>>endobj\n"
@@ -98,3 +103,22 @@ def tnef(body, files):
         data += attribute(2, 0x9002, bytes(14)) + attribute(2, 0x8010, name.encode() + b"\0")
         data += attribute(2, 0x800F, content)
     return data
+
+
+def dat(*rows):
+    lines = ("\x14".join(f"þ{cell}þ" for cell in row) + "\r\n" for row in rows)
+    return "".join(lines).encode("utf-8-sig")
+
+
+def write(folder, files):
+    for name, data in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(data)
+    return [folder / name for name in files]
+
+
+def crashing_item(path, route, index):
+    """Stands in for libpff.item in the isolated process."""
+    from sources.outlook import libpff
+
+    return os.abort() if index == 0 else libpff.item(path, route, index)

@@ -18,7 +18,7 @@ from sources import limits
 from sources.options import ReadOptions
 from sources.reader import plan, read_emails, read_share
 from sources.tally import Tally
-from tests.mail_samples import SEPARATOR, mbox, message, pdf, tarred, zipped
+from tests.mail_samples import SEPARATOR, mbox, message, pdf, tarred, write, zipped
 
 HEAD = b"From: a@example.com\nSubject: Bids\n\n"
 PROSE = [b"From here on", b"From 9:30 to 10:00", b"Agenda: bids", b"From: Ken", b"", b"text"]
@@ -28,13 +28,6 @@ ESCAPABLE = [*PROSE, b">From Monday", b">>From x", SEPARATOR.strip()]
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     return tmp_path_factory.mktemp("mailboxes")
-
-
-def write(folder, files):
-    for name, data in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(data)
-    return [folder / name for name in files]
 
 
 def printed(done):
@@ -117,10 +110,11 @@ TAR = tarred([(f"{n}.eml", each) for n, each in enumerate(MANY)])
         ("bad-header.tar", TAR.replace(b"10.eml", b"XX.eml"), 10),
         ("a.zip", zipped({"a.eml": MANY[0]})[:-30], 0),
         ("a.pst", b"!BDN" + bytes(2000), 0),
+        ("mmdf", b"\1\1\1\1\n" + MANY[0], 0),
         ("a.7z", b"7z\xbc\xaf\x27\x1c", 0),
         ("inner.zip", zipped({"a.csv": 'id,email\n1,ok\n2,"open\n', "b.eml": MANY[0]}), 2),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_what_cannot_be_listed_whole_says_so(tmp_path, name, data, at_least):
     tally = Tally()
@@ -191,7 +185,9 @@ def test_shares_can_be_read_elsewhere_and_their_tallies_add_up(tmp_path, monkeyp
     shares = [pickle.loads(pickle.dumps(share)) for share in plan(paths)]
     tallies = [Tally() for _ in shares]
     emails = [e for pair in zip(shares, tallies, strict=True) for e in read_share(*pair)]
-    total = sum(tallies, Tally())
+    total = Tally()
+    for tally in tallies:
+        total += tally
     assert len(shares) > 9
     assert emails == list(read_emails(paths))
     assert (total.ok, total.bytes_read) == (60, sum(map(len, files.values())))
@@ -235,3 +231,34 @@ def test_an_empty_archive_and_stray_dat_files_are_counted(tmp_path):
     [record] = read_emails([tmp_path], tally=tally)
     assert (tally.not_mail, record.unlisted) == (3, True)
     assert "--columns" in record.reason
+
+
+TWO = mbox(message("one"), message("two"))
+
+
+@pytest.mark.parametrize(
+    ("name", "data"),
+    [
+        ("a.eml", TWO),
+        ("mac.mbox", TWO.replace(b"\n", b"\r")),
+        ("redirected.mbox", TWO.decode().encode("utf-16")),
+        ("headless.mbox", TWO.removeprefix(SEPARATOR)),
+        ("saved-by-excel.txt", "id\temail\r\n1\tone\r\n2\ttwo\r\n".encode("utf-16")),
+    ],
+    ids=range(5),
+)
+def test_two_emails_are_two_however_they_were_saved(tmp_path, name, data):
+    write(tmp_path, {name: data})
+    assert [(e.text, e.status) for e in read_emails([tmp_path])] == [("one", "ok"), ("two", "ok")]
+
+
+def test_an_email_that_outlook_saved_as_unicode_text_is_mail(tmp_path):
+    write(tmp_path, {"a.txt": "From:\tKen\r\nSubject:\tBids\r\n\r\nThe bid".encode("utf-16")})
+    assert [(e.subject, e.text) for e in read_emails([tmp_path])] == [("Bids", "The bid")]
+
+
+def test_ids_that_repeat_are_kept_and_counted(mailsift, tmp_path):
+    paths = write(tmp_path, {"a.csv": b"id,email\n1,a\n2,b\n1,c\n", "b.csv": b"id,email\n2,d\n"})
+    done = mailsift("read", *paths)
+    assert [e["id"] for e in printed(done)] == ["1", "2", "1", "2"]
+    assert "Ids repeat in the tables, 2 in all" in done.stderr

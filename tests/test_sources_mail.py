@@ -5,6 +5,7 @@ import gzip
 import json
 import re
 import sys
+import tracemalloc
 from email import message_from_bytes
 
 import pytest
@@ -17,6 +18,7 @@ from sources.reader import looks_like_mime, read_upload
 from tests.mail_samples import PNG, docx, mbox, message, pdf, tnef, xlsx, zipped
 
 HEAD = b"From: a@example.com\nSubject: Bids\n"
+HTML = HEAD + b"Content-Type: text/html\n\n"
 
 
 def read(data, **options):
@@ -65,6 +67,29 @@ HIDDEN = {
     + multipart(b"mixed", encoded(message("the café bid"), b"Content-Type: message/rfc822\n")),
     "part with no type": HEAD + multipart(b"mixed", encoded(zipped({"a.txt": "the café bid"}))),
     "uuencoded": HEAD + b"\nHi\nbegin 644 a.txt\n-=&AE(&-A9L.I(&)I9```\n`\nend\n",
+    "UTF-7": HEAD + b"Content-Type: text/plain; charset=unicode-1-1-utf-7\n\nthe caf+AOk- bid",
+    "DOS": HEAD + b"Content-Type: text/plain; charset=IBM850\n\nthe caf\x82 bid",
+    "called UTF-16": HEAD + b"Content-Type: text/plain; charset=utf-16\n\nthe caf\xe9 bid",
+    "charset in the page": HTML + b"<meta charset=macintosh>the caf\x8e bid",
+    "self-closed title": HTML + b"<head><title/></head>the caf&eacute; bid",
+    "open style": HTML + b"<style>the caf&eacute; bid",
+    "soft hyphen": HTML + b"the ca&shy;f&eacute; b&#8203;id",
+    "flowed": HEAD + b"Content-Type: text/plain; format=flowed; delsp=yes\n\nthe ca \nf\xe9 bid",
+    "space before a colon": "From : a@example.com\nSubject : Bids\n\nthe café bid".encode(),
+    "invitation": HEAD
+    + multipart(b"mixed", b"Content-Type: text/calendar\n\nBEGIN:VCALENDAR\nX:the c\n af\xe9 bid"),
+    "quoted-printable attached message": HEAD
+    + multipart(
+        b"mixed",
+        b"Content-Type: message/rfc822\nContent-Transfer-Encoding: quoted-printable\n\n"
+        b"Subject: Old\n\nthe ca=\nf=E9 bid",
+    ),
+    "digest": HEAD + multipart(b"digest", b"\n" + HEAD + encoded("the café bid".encode())),
+    "one boundary for two levels": HEAD
+    + multipart(b"mixed", multipart(b"mixed", b"\nHi"), encoded("the café bid".encode())),
+    "bounce with undecoded parts": HEAD
+    + b"\nReturned:\n--x\n"
+    + encoded("the café bid ".encode() * 9, b"Content-Type: text/plain\n"),
     "signed": HEAD
     + encoded(
         signed("Content-Type: text/plain\n\nthe café bid".encode()),
@@ -75,6 +100,10 @@ FILES = {
     "a.txt": b"the bid",
     "a.html": b"<p>the <i>b</i>id</p><script>x</script>",
     "a.rtf": b"{\\rtf1 the bid}",
+    "footnote.rtf": b"{\\rtf1 See{\\footnote the bid}}",
+    "text-box.rtf": b"{\\rtf1{\\shp{\\*\\shpinst{\\sp{\\sn x}}{\\shptxt the bid}}}}",
+    "letterhead.pdf": pdf("the bid " * 50, picture=100),
+    "recognised.pdf": pdf("the bid " * 50, picture=790),
     "a.pdf": pdf("the bid"),
     "wrong-name.jpg": pdf("the bid"),
     "a.docx": docx("<w:tbl><w:p><w:t>the b</w:t><w:delText>id</w:delText></w:p></w:tbl>"),
@@ -88,7 +117,7 @@ FILES = {
     "winmail.dat": tnef(b"the bid", {}),
     "files/winmail.dat": tnef(b"", {"a.zip": zipped({"a.txt": "the bid"})}),
 }
-CAPTIONED = {"[Content_Types].xml": "", "word/document.xml": "<w:t>Signed copy</w:t>"}
+PICTURED = {"[Content_Types].xml": "", "word/document.xml": f"<w:t>{'word ' * 900}</w:t>"}
 LOCKED = bytearray(zipped({"a.txt": "x"}))
 LOCKED[LOCKED.index(b"PK\x01\x02") + 8] |= 1
 
@@ -96,7 +125,7 @@ LOCKED[LOCKED.index(b"PK\x01\x02") + 8] |= 1
 @pytest.mark.parametrize("kind", HIDDEN)
 def test_text_is_found_wherever_it_is(kind):
     email = read(HIDDEN[kind])
-    assert (email.status, email.subject) == ("ok", "Bids")
+    assert (email.status, email.subject, email.sender) == ("ok", "Bids", "a@example.com")
     assert "the café bid" in email.content
 
 
@@ -111,8 +140,15 @@ def test_attachments_are_read(name):
     ("name", "data", "reason"),
     [
         ("a.pdf", pdf(""), "scanned"),
+        ("a.pdf", pdf("word " * 90, picture=500), "picture"),
+        ("a.rtf", b"{\\rtf1 See{\\pict " + (b"f" * 128 + b"\n") * 2000 + b"}}", "picture"),
+        ("a.rtf", b"{\\rtf1 See{\\object{\\*\\objdata d0cf}}}", "embedded"),
+        ("a.htm", b"See<img src='data:image/png;base64,%b'>" % (b"A" * 200_000), "picture"),
+        ("image001.png", PNG[:16] + (900).to_bytes(4) * 2, "picture"),
+        ("a.doc", b"", "taken out"),
+        ("a.hqx", b"(This file must be converted with BinHex 4.0)\n:$f*T", "BinHex"),
         ("a.png", PNG, "scanned"),
-        ("a.docx", zipped({**CAPTIONED, "word/media/1.png": PNG * 1000}), "scanned"),
+        ("a.docx", zipped({**PICTURED, "word/media/1.png": PNG * 1000}), "scanned"),
         ("a.pdf", b"%PDF-1.4 cut", "damaged"),
         ("a.docx", FILES["a.docx"][:-40], "damaged"),
         ("a.zip", bytes(LOCKED), "encrypted"),
@@ -120,7 +156,7 @@ def test_attachments_are_read(name):
         ("winmail.dat", tnef(b"", {"a.txt": b"x" * 50})[:-20], "cut short"),
         ("a.asc", b"-----BEGIN PGP MESSAGE-----\nxx\n-----END PGP MESSAGE-----", "encrypted"),
     ],
-    ids=range(9),
+    ids=range(16),
 )
 def test_what_cannot_be_read_is_marked_and_the_rest_is_kept(name, data, reason):
     email = read(message("Body", attached={name: data, "last.txt": b"the bid"}))
@@ -139,6 +175,38 @@ def test_logos_and_signatures_are_harmless_but_screenshots_are_not():
     assert with_picture(b"\nHello", PNG) == "ok"
     assert with_picture(b"\nHello", PNG * 1000) == "partial"
     assert with_picture(b"\n", PNG) == "partial"
+
+
+def test_an_address_in_html_is_no_tag_and_a_page_of_pictures_is_marked():
+    assert read(HTML + b"Al <counsel@example.org> wrote").text == "Al <counsel@example.org> wrote"
+    assert read(HTML + b"<img src=offer.png>").reason == "the body is only a picture"
+
+
+def test_an_attachment_that_thunderbird_detached_is_marked():
+    stub = b"Content-Type: text/x-moz-deleted; name=a.doc\nX-Mozilla-Altered: AttachmentDeleted\n"
+    assert "taken out" in read(HEAD + multipart(b"mixed", b"\nHi", stub + b"\nDeleted")).reason
+
+
+@given(
+    st.lists(st.text(st.sampled_from("ab-\n "), max_size=12), min_size=1, max_size=4),
+    st.booleans(),
+)
+def test_parts_match_the_standard_library(bodies, crlf):
+    file = b"Content-Disposition: attachment\n\n"
+    data = HEAD + multipart(b"mixed", *(file + body.encode() for body in bodies), boundary=b"-x")
+    data = data.replace(b"\n", b"\r\n") if crlf else data
+    theirs = [part.get_payload(decode=True) for part in message_from_bytes(data).get_payload()]
+    assert [file.original for file in read(data, originals=True).attachments] == theirs
+
+
+def test_a_large_attachment_takes_little_more_memory_than_itself():
+    data = message(attached={"a.png": PNG * 20_000})
+    read(message(attached={"a.png": PNG}))
+    tracemalloc.start()
+    read(data)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 2.5 * len(data)
 
 
 def test_a_message_cut_short_is_partial():
@@ -214,6 +282,7 @@ def bombs():
     }
     yield from ((f"{name}.eml", message(attached={name: data})) for name, data in files.items())
     yield "deep.eml", HEAD + b"Content-Type: message/rfc822\n\n" * 5000
+    yield "mixed.eml", HEAD + nested(lambda d, n: multipart(b"mixed", d, boundary=b"%d" % n), 999)
     yield "parts.eml", HEAD + multipart(b"mixed", *[b"\nx"] * 300_000)
     yield "a.mbox.gz", gzip.compress(mbox(HEAD)) + zeros * 100
     yield "deep.zip", files["deep.zip"]
@@ -236,7 +305,7 @@ def test_bombs_are_marked_within_a_cap_on_memory_and_time(mailsift, tmp_path):
     assert done.returncode == 0
     records = {e["id"].split("/")[1]: e for e in map(json.loads, done.stdout.splitlines())}
     assert records.pop("type.eml")["text"] == "bid"
-    assert len(records) == 11
+    assert len(records) == 12
     for name, record in records.items():
         assert re.search("limit|times its size|nested|damaged", record["reason"] or ""), name
 

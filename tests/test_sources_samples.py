@@ -4,9 +4,10 @@ import json
 import mailbox
 
 from benchmarks.sources import word_recovery
-
 from sources.options import ReadOptions
+from sources.outlook import libpff
 from sources.reader import read_emails, read_upload
+from tests.mail_samples import crashing_item
 
 
 def by_file(folder):
@@ -53,6 +54,16 @@ def test_an_outlook_archive_cut_short_says_so(data):
     content = (data / "formats/pst/dist-list.pst").read_bytes()
     for size in (1000, 100_000, len(content) - 512):
         assert any(email.unlisted for email in read_upload("a.pst", content[:size]))
+
+
+def test_a_crash_in_libpff_costs_one_item(data, monkeypatch):
+    path = data / "formats/pst/dist-list.pst"
+    whole = list(read_emails([path]))
+    monkeypatch.setattr(libpff, "item", crashing_item)
+    emails = list(read_emails([path]))
+    assert [e.id for e in emails] == [e.id for e in whole]
+    assert [e.status == "unreadable" for e in emails] == [e.id.endswith(".1") for e in whole]
+    assert any(e in whole for e in emails)
 
 
 def test_winmail(data):

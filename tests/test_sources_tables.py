@@ -1,4 +1,4 @@
-"""Tables and load files."""
+"""Tables, and the grammar of load files."""
 
 import csv
 import gzip
@@ -14,10 +14,11 @@ from hypothesis import strategies as st
 from sources import limits, loadfile
 from sources.errors import InputError
 from sources.options import ReadOptions
-from sources.reader import plan, read_emails, read_upload
+from sources.reader import plan, read_emails
 from sources.record import Attachment, Email
 from sources.tables import open_table
-from tests.mail_samples import message, pdf, xlsx, zipped
+from sources.writing import write_csv, writing_text
+from tests.mail_samples import message, xlsx
 
 LABELS = ReadOptions(labels=True)
 CLEAN = 'id,email,responsive\n007,"Bid, ""firm""\nat noon",1\n008,Lunch in Zürich,0\n'
@@ -164,6 +165,7 @@ def test_shares_of_a_big_table_are_ranges_and_hold_no_mail(tmp_path):
         ("a.csv", "id,note\n1,secret\n", "no column email, text or body"),
         ("a.csv", "The secret is out today,1\nOther,0\n", "--columns"),
         ("a.csv", "email,body\nsecret one,secret two\n", "Choose one with --text-column"),
+        ("a.csv", "id,email,responsive\n1,ok,1\n2,secr", "line 3.*cut short"),
         ("a.csv", "id,email\n", "no rows"),
         ("a.csv", "", "is empty"),
         ("a.csv.gz", gzip.compress(CLEAN.encode() * 50)[:-12], "cut short"),
@@ -171,7 +173,7 @@ def test_shares_of_a_big_table_are_ranges_and_hold_no_mail(tmp_path):
         ("a.jsonl", '{"text": "a"}\n{"text": "secret\n', "line 2: not a whole JSON"),
         ("a.xlsx", xlsx(Mail=[["email"], ["secret"]])[:-30], "damaged"),
     ],
-    ids=range(14),
+    ids=range(15),
 )
 def test_a_faulty_table_is_refused_by_its_cause(tmp_path, name, data, cause):
     with pytest.raises(InputError, match=cause) as refusal:
@@ -240,43 +242,23 @@ def test_dates_are_read_or_null_but_never_guessed(tmp_path, name, dates, first):
     assert (email.date and email.date.isoformat()[:16], email.raw_date) == (first, dates[0])
 
 
-PRODUCTION = {
-    "load.dat": b"BEGBATES|TEXTPATH|NATIVEPATH\r\n1|.\\TEXT\\A.TXT|\r\n2||Native\\b.pdf\r\n"
-    b"3|Text\\gone.txt|\r\n4|..\\outside.txt|\r\n5|Text\\a.txt|b|too many\r\n",
-    "Text/a.txt": b"From: a@example.com\r\nSubject: Bid\r\n\r\nThe bid",
-    "Native/b.pdf": pdf("The cap"),
-}
+def test_rows_may_all_be_short_and_a_subject_is_no_totals_row(tmp_path):
+    emails = read(tmp_path, "a.csv", "subject,email,responsive\nTotals,\nBids,b")
+    assert [e.subject for e in emails] == ["Totals", "Bids"]
 
 
-@pytest.mark.parametrize("named", ["vol/load.dat", "vol", "vol.zip"])
-def test_a_load_file_reads_its_own_files_once_and_no_others(tmp_path, named):
-    for name, data in PRODUCTION.items():
-        (tmp_path / "vol" / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / "vol" / name).write_bytes(data)
-    (tmp_path / "vol.zip").write_bytes(zipped(PRODUCTION))
-    (tmp_path / "outside.txt").write_text("secret")
-    emails = list(read_emails([tmp_path / named]))
-    assert [e.status for e in emails] == ["ok", "ok", "unreadable", "unreadable", "unreadable"]
-    assert "The bid" in emails[0].content
-    assert "The cap" in emails[1].content
-    assert "leaves the load file's folder" in emails[3].reason
+@given(st.lists(st.text("'=+-@a1", min_size=1, max_size=4), min_size=1, max_size=4))
+def test_ids_that_look_like_formulas_read_back(folder, ids):
+    with writing_text(folder / "a.csv") as stream:
+        write_csv(stream, [["id", "email"], *([id, "a"] for id in ids)])
+    assert not any(line[0] in "=+-@" for line in (folder / "a.csv").read_text().splitlines())
+    assert [e.id for e in read_emails([folder / "a.csv"])] == ids
+    with open_table(folder / "a.csv") as table:
+        assert [cells[0] for _, cells in table.rows] == ids
 
 
-def test_no_link_absolute_path_or_upload_reaches_another_file(tmp_path, monkeypatch):
-    (tmp_path / "vol").mkdir()
-    (tmp_path / "secret.txt").write_text("secret")
-    (tmp_path / "vol/link.txt").symlink_to(tmp_path / "secret.txt")
-    monkeypatch.chdir(tmp_path)
-    data = f"ID|TEXTPATH\n1|link.txt\n2|{tmp_path}/secret.txt\n3|secret.txt\n".encode()
-    emails = [*read(tmp_path / "vol", "a.dat", data), *read_upload(f"{tmp_path}/a.dat", data)]
-    assert [(e.status, e.content) for e in emails] == [("unreadable", "")] * 6
-
-
-def test_a_reviewer_sees_all_that_a_native_holds(tmp_path):
-    (tmp_path / "1.eml").write_bytes(message("Body", attached={"a.txt": b"Advice"}))
-    (tmp_path / "2.pdf").write_bytes(pdf(""))
-    data = "ID|TEXT|NATIVEPATH\n1|Body|1.eml\n2|Recognised text|2.pdf\n"
-    mail, scan = read(tmp_path, "a.dat", data, ReadOptions(originals=True))
-    assert (mail.content, mail.sender) == ("Body\na.txt\nAdvice", "trader@example.com")
-    assert (scan.status, scan.text) == ("ok", "Recognised text")
-    assert scan.attachments[0].original == pdf("")
+def test_outlooks_csv_keeps_its_people_and_attachment_text_is_read(tmp_path):
+    header = "Body,From: (Name),From: (Address),To: (Name),To: (Address),Attachment Text\n"
+    [email] = read(tmp_path, "a.csv", header + "Hi,Ken,k@x.com,Al;Bo,a@x.com;b@x.com,The bid\n")
+    assert (email.sender, email.to) == ("Ken <k@x.com>", ("Al <a@x.com>", "Bo <b@x.com>"))
+    assert email.content == "Hi\nThe bid"

@@ -1,24 +1,22 @@
 """The text of a file. Names and media types lie, so its content decides where it can."""
 
-import binascii
 import re
 from collections.abc import Callable
 
 from sources.charsets import decode
-from sources.documents.markup import html_text, rtf_text
+from sources.documents.markup import html_text, page_source, rtf_text
 from sources.errors import UnreadableError
 from sources.files.archives import decompressed
-from sources.files.mbox import is_mbox, messages
+from sources.files.mbox import holds_messages, messages
 from sources.files.origin import Origin
 from sources.files.streams import File
-from sources.headers import looks_like_mime
+from sources.headers import decode_base64, looks_like_mime
 from sources.messages.drafts import SCANNED, Draft
 
 OLE, TNEF = b"\xd0\xcf\x11\xe0", b"\x78\x9f\x3e\x22"
 
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x13\x15-\x19]")
 _HTML = re.compile(rb"(?:\xef\xbb\xbf)?\s{0,100}<(?:!doctype )?html", re.IGNORECASE)
-_META_CHARSET = re.compile(rb"<meta[^>]{0,100}charset=[\"']?([\w-]+)", re.IGNORECASE)
 _NEVER_TEXT = ("pdf", "docx", "xlsx", "pptx", "zip")
 
 
@@ -32,7 +30,7 @@ def add_document(
     file = File(Origin("", "", name), [data])
     if suffix in ("rpmsg", "pgp", "gpg"):
         raise UnreadableError("encrypted")
-    if is_mbox(data) and suffix != "eml":
+    if holds_messages(data, suffix):
         for message in messages(data):
             draft.count_part()
             attach_file(draft, "message.eml", message)
@@ -49,16 +47,15 @@ def add_document(
         content = File(unpacked.origin, draft.budget.unpacking(unpacked.blocks())).whole()
         attach_file(draft, unpacked.origin.name, content)
     elif data.startswith(b"{\\rtf"):
-        draft.add_text(rtf_text(data))
+        draft.add_text(rtf_text(draft, data))
     elif data and suffix in _NEVER_TEXT:
         raise UnreadableError("damaged")
     elif is_binary(data) and not (charset or "").startswith("utf-16"):
         raise UnreadableError("an unsupported kind of file")
     elif media_type == "text/html" or suffix in ("htm", "html") or _HTML.match(data):
-        declared = _META_CHARSET.search(data, 0, 2048)
-        draft.add_text(
-            html_text(decode(data, charset or (declared[1].decode() if declared else "")))
-        )
+        draft.add_text(html_text(draft, page_source(data, charset)))
+    elif data.startswith((b"BEGIN:VCALENDAR", b"BEGIN:VCARD")):
+        _add_calendar(draft, decode(data, charset))
     else:
         draft.add_body(decode(data, charset))
 
@@ -92,14 +89,30 @@ def is_binary(data: bytes) -> bool:
 
 
 def _add_pdf(draft: Draft, data: bytes) -> None:
+    from sources.documents import pdf
     from sources.isolated import isolated
     from sources.messages.attachments import attach_file
 
-    text, has_scans, files = isolated("pdf", data)
+    text, has_scans, files = isolated(pdf.contents, data)
     draft.add_text(text)
     if has_scans:
         draft.faults.append(SCANNED)
     for name, content in files:
         draft.count_part()
         draft.budget.unpack(len(content))
-        attach_file(draft, name, binascii.a2b_base64(content))
+        attach_file(draft, name, content)
+
+
+def _add_calendar(draft: Draft, text: str) -> None:
+    """RFC 5545: an invitation's lines are folded in the middle of words."""
+    from sources.messages.attachments import attach_file
+
+    lines = []
+    for line in re.sub(r"\r?\n[ \t]", "", text).splitlines():
+        name, _, value = line.partition(":")
+        if re.match(r"(?i)(ATTACH|PHOTO|LOGO);.*ENCODING=B", name):
+            draft.count_part()
+            attach_file(draft, "", decode_base64(value.encode()), inline=name[0] not in "Aa")
+        else:
+            lines.append(re.sub(r"\\[nN]", "\n", line))
+    draft.add_text("\n".join(lines))

@@ -1,4 +1,4 @@
-"""Word, Excel and PowerPoint files, new and old, and their OpenDocument kin."""
+"""Zip files, and the documents that are one: Word, Excel, PowerPoint and OpenDocument."""
 
 import io
 import re
@@ -6,12 +6,12 @@ from xml.parsers import expat
 from zipfile import ZipFile, ZipInfo
 
 from sources import limits
-from sources.errors import UnreadableError
+from sources.errors import UnreadableError, reason_for
 from sources.files.archives import zip_blocks
 from sources.files.streams import too_large
-from sources.isolated import isolated
 from sources.messages.attachments import attach_file
 from sources.messages.drafts import SCANNED, Draft
+from sources.tables.grids import workbook
 
 _TEXT_PART = re.compile(
     r"(word/(document|header|footer|footnotes|endnotes|comments)"
@@ -20,7 +20,6 @@ _TEXT_PART = re.compile(
     r"|content|styles)\d*\.xml"
 )
 _EMBEDDED = re.compile(r"(word|ppt|xl)/embeddings/.+|word/[^/]+\.(mht|html?|rtf|docx)")
-_CAPTION = 500
 # Text that tracked changes deleted is kept: it may be the evidence.
 _TEXT_TAGS = {"t", "delText", "text"}
 _BREAKS = dict.fromkeys(["p", "br", "cr", "h", "line-break", "comment", "text"], "\n")
@@ -59,28 +58,29 @@ def _add_package(draft: Draft, archive: ZipFile, data: bytes) -> None:
         elif _EMBEDDED.fullmatch(member.filename) and not member.is_dir():
             _attach_member(draft, archive, member)
     pictures = [m.file_size for m in members if re.search("media/|Pictures/", m.filename)]
-    # A scan pasted into a document has a caption at most.
-    is_captioned = sum(map(len, draft.texts)) < _CAPTION and sum(pictures) > limits.LOGO_BYTES
-    if pictures and (is_captioned or not draft.texts):
+    if pictures and (max(pictures) > limits.LOGO_BYTES or not draft.texts):
         draft.faults.append(SCANNED)
 
 
 def _attach_member(draft: Draft, archive: ZipFile, member: ZipInfo) -> None:
     draft.count_part()
-    failed = draft.inner()
-    with failed.guarded():
-        if member.file_size > limits.MESSAGE_BYTES:
-            raise too_large()
-        draft.budget.unpack(member.file_size)
-        attach_file(draft, member.filename, b"".join(zip_blocks(archive, member)))
-    if failed.faults:
-        draft.attach(member.filename, failed, "application/octet-stream", None)
+    try:
+        _count_unpacked(draft, member)
+        data = b"".join(zip_blocks(archive, member))
+    except Exception as error:
+        draft.attach_unread(member.filename, reason_for(error))
+    else:
+        attach_file(draft, member.filename, data)
 
 
-def _add_xml(draft: Draft, archive: ZipFile, member: ZipInfo) -> None:
+def _count_unpacked(draft: Draft, member: ZipInfo) -> None:
     if member.file_size > limits.MESSAGE_BYTES:
         raise too_large()
     draft.budget.unpack(member.file_size)
+
+
+def _add_xml(draft: Draft, archive: ZipFile, member: ZipInfo) -> None:
+    _count_unpacked(draft, member)
     text = io.StringIO()
     all_text = "/" not in member.filename
     parser = expat.ParserCreate()
@@ -109,7 +109,7 @@ def _add_xml(draft: Draft, archive: ZipFile, member: ZipInfo) -> None:
 
 
 def add_sheets(draft: Draft, data: bytes) -> None:
-    for name, rows in isolated("sheets", data):
+    for name, rows in workbook(data):
         if rows:
             draft.add_text(
                 "\n".join([name, *("\t".join(filter(None, cells)) for _, cells in rows)])

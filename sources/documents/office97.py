@@ -9,6 +9,7 @@ import struct
 from collections.abc import Iterator
 from typing import Any
 
+from sources import limits
 from sources.charsets import decode
 from sources.documents.office import add_sheets
 from sources.errors import UnreadableError
@@ -27,14 +28,16 @@ def add_binary(draft: Draft, data: bytes) -> None:
             raise UnreadableError("encrypted")
         if file.exists("WordDocument"):
             draft.add_text(_word_text(file))
-            if not draft.texts and file.exists("Data"):
-                draft.faults.append(SCANNED)
         elif file.exists("Workbook") or file.exists("Book"):
             add_sheets(draft, data)
         elif file.exists("PowerPoint Document"):
             draft.add_text("\n".join(_slide_texts(file.openstream("PowerPoint Document").read())))
         elif not any(map(file.exists, _OBJECTS)):
             raise UnreadableError("an unsupported kind of file")
+        # Word keeps its pictures in the first of these streams, and PowerPoint in the second.
+        pictures = sum(file.get_size(name) for name in ("Data", "Pictures") if file.exists(name))
+        if pictures > (limits.LOGO_BYTES if draft.texts else 0):
+            draft.faults.append(SCANNED)
         _add_objects(draft, file)
 
 

@@ -6,11 +6,13 @@ import struct
 from collections.abc import Callable, Iterator
 from functools import partial
 from hashlib import blake2b
+from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, Self
 
 from sources import limits
 from sources.errors import UnreadableError
-from sources.files.origin import Origin, clean_name, top_folder
+from sources.files import neighbours
+from sources.files.origin import Origin, clean_name, stem, top_folder
 from sources.files.streams import File, Item, Piece, finished, read_blocks
 from sources.options import ReadOptions
 
@@ -145,24 +147,29 @@ def _zip_members(file: File, options: ReadOptions) -> Iterator[File]:
     names = _Names(file.origin, options.custodian)
     with file.on_disk() as path, ZipFile(path) as archive:
         members = [member for member in archive.infolist() if not member.is_dir()]
-        by_path = {member.filename.replace("\\", "/").lower(): member for member in members}
+        # The archive stands for a folder of its name, which may be the volume.
+        root = PurePosixPath(stem(file.origin.name))
+        paths = {member: root / member.filename.replace("\\", "/") for member in members}
+        by_key = {path.as_posix().lower(): member for member, path in paths.items()}
 
         def opened(member: "ZipInfo", origin: Origin) -> File:
             blocks = file.allowance.spending(zip_blocks(archive, member))
             return File(origin, blocks, allowance=file.allowance)
 
-        def neighbour(folder: str, parts: list[str]) -> bytes:
-            member = by_path.get(folder + "/".join(parts).lower())
-            if member is None:
-                raise UnreadableError("it is not in the archive")
-            return opened(member, file.origin).whole()
+        def neighbour(folder: PurePosixPath, written: str) -> bytes:
+            places = neighbours.places(folder, written)
+            for place in places:
+                if place.key in by_key:
+                    return opened(by_key[place.key], file.origin).whole()
+            raise UnreadableError("it is not in the archive" if places else neighbours.LEAVES)
 
         folders, taken = {}, set()
-        for name, member in by_path.items():
-            if name.endswith(".dat"):
-                folder = folders[member] = name[: name.rfind("/") + 1]
-                load_file = opened(member, file.origin._replace(name=name))
-                taken |= {by_path.get(folder + path) for path in named_files(load_file, options)}
+        for member, inside in paths.items():
+            if inside.suffix.lower() in neighbours.SUFFIXES:
+                load_file = opened(member, file.origin._replace(name=inside.name))
+                if keys := named_files(load_file, inside.parent, options):
+                    folders[member] = inside.parent
+                    taken |= set(map(by_key.get, keys))
         for member in members:
             origin = names.origin(member.filename)
             if member in folders:

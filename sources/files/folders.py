@@ -10,10 +10,10 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from sources import limits
-from sources.errors import InputError, UnreadableError, reason_for
+from sources.errors import InputError, reason_for
+from sources.files import neighbours
 from sources.files.origin import Origin, clean_name, is_one_mailbox
-from sources.files.streams import Item, opened, too_large
+from sources.files.streams import Item, opened
 from sources.options import DEFAULTS, ReadOptions
 from sources.record import NotMail
 
@@ -73,6 +73,7 @@ class _Walker:
     def __init__(self, roots: set[str], options: ReadOptions) -> None:
         self._roots = roots
         self._options = options
+        self._load_files: set[str] = set()
         self._in_load_files: set[str] = set()
 
     def folder(self, path: str, origin: Origin) -> Iterator[Found | Item]:
@@ -84,15 +85,13 @@ class _Walker:
             return
         by_folder = origin.named and not self._options.custodian
         by_folder = by_folder and not is_one_mailbox(entry.name for entry in entries)
-        for entry in entries:
-            if entry.name.lower().endswith(".dat"):
-                self._note_load_file(Path(entry.path))
+        self._note_load_files(entries)
         for entry in entries:
             inner = origin.inside(entry.name, origin.custodian or origin.name)
             real = os.path.realpath(entry) if entry.is_symlink() else entry.path
             if real in self._roots or (entry.is_symlink() and not self._follows(real)):
                 continue
-            if entry.path.lower() in self._in_load_files and entry.is_file(follow_symlinks=False):
+            if self._is_in_load_file(entry):
                 continue
             try:
                 found = entry.stat()
@@ -100,22 +99,39 @@ class _Walker:
                 yield inner.unreadable(reason_for(error), unlisted=True)
                 continue
             if stat.S_ISDIR(found.st_mode):
-                owner = inner.name if by_folder else inner.custodian
+                is_owner = by_folder and not neighbours.DATA_FOLDER.fullmatch(entry.name)
+                owner = inner.name if is_owner else inner.custodian
                 yield from self.folder(real, inner._replace(custodian=owner))
             elif stat.S_ISREG(found.st_mode):
                 yield Found(_beside(inner, real), real, found.st_size)
             else:
                 yield NotMail(inner.source)
 
-    def _note_load_file(self, path: Path) -> None:
-        """Its text and native files are read through its rows, and so not again as loose files."""
+    def _note_load_files(self, entries: Iterable[os.DirEntry[str]]) -> None:
+        """Their text and native files are read through their rows, and not again as loose files."""
+        for entry in entries:
+            with suppress(OSError):
+                if entry.name.lower().endswith(neighbours.SUFFIXES):
+                    self._note_load_file(entry)
+                elif neighbours.DATA_FOLDER.fullmatch(entry.name) and not entry.is_symlink():
+                    with os.scandir(entry) as listing:
+                        for inner in listing:
+                            if inner.name.lower().endswith(neighbours.SUFFIXES):
+                                self._note_load_file(inner)
+
+    def _note_load_file(self, entry: os.DirEntry[str]) -> None:
         from sources.tables.rows import named_files
 
-        if path.is_file() and not path.is_symlink():
-            with suppress(OSError), path.open("rb") as stream:
+        if entry.is_file(follow_symlinks=False) and entry.path not in self._load_files:
+            self._load_files.add(entry.path)
+            path = Path(entry.path)
+            with path.open("rb") as stream:
                 file = opened(Origin("", "", path.name), stream, path)
-                names = named_files(file, self._options)
-                self._in_load_files |= {str(path.parent / name).lower() for name in names}
+                self._in_load_files |= named_files(file, path.parent, self._options)
+
+    def _is_in_load_file(self, entry: os.DirEntry[str]) -> bool:
+        key = entry.path.replace(os.sep, "/").lower()
+        return key in self._in_load_files and entry.is_file(follow_symlinks=False)
 
     def _follows(self, target: str) -> bool:
         """A link is followed unless what it leads to is read anyway."""
@@ -130,20 +146,4 @@ def _natural_order(entry: os.DirEntry[str]) -> tuple[str, str]:
 
 
 def _beside(origin: Origin, path: str) -> Origin:
-    return origin._replace(neighbour=partial(_read_beside, path))
-
-
-def _read_beside(load_file: str, parts: list[str]) -> bytes:
-    folder = path = Path(load_file).parent
-    for part in parts:
-        # Load files are written on Windows, where letter case does not count.
-        if not (path / part).exists():
-            part = next((p.name for p in path.iterdir() if p.name.lower() == part.lower()), part)
-        path /= part
-        if not path.resolve().is_relative_to(folder):
-            raise UnreadableError("the path leaves the load file's folder")
-    if path.stat().st_size > limits.MESSAGE_BYTES:
-        raise too_large()
-    if not path.is_file():
-        raise UnreadableError("it is not a file")
-    return path.read_bytes()
+    return origin._replace(neighbour=partial(neighbours.read_beside, path))

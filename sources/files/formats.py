@@ -7,7 +7,7 @@ from functools import partial
 from sources.documents.kinds import OLE, TNEF, is_binary
 from sources.errors import InputError, UnreadableError, reason_for
 from sources.files.archives import decompressed, is_archive, split_archive
-from sources.files.mbox import is_mbox, split_mbox
+from sources.files.mbox import holds_messages, mended, split_mbox
 from sources.files.origin import Origin
 from sources.files.streams import File, Item, Piece, Span, load, ready
 from sources.headers import looks_like_message
@@ -20,6 +20,8 @@ _MESSAGES = {".eml", ".emlx", ".msg", ".oft", ".tnef"}
 _MAILBOXES = {".mbox", ".mbx", ".pst", ".ost", ".zip", ".tar", ".tgz"}
 # Containers that may hold any amount of mail: to call them "not mail" would hide it.
 _UNSUPPORTED = {".7z", ".rar", ".nsf", ".olm", ".dbx", ".edb", ".zst", ".ad1", ".e01", ".l01"}
+_UNSUPPORTED |= {".zipx", ".z01", ".001", ".cab", ".iso", ".pgp", ".gpg", ".olk15message", ".tbb"}
+_MMDF = b"\x01\x01\x01\x01\n"
 _APPLE_DOUBLE = b"\x00\x05\x16\x07"
 _MSG_STREAM = "__substg1.0_".encode("utf-16-le")
 _LOAD_FILE = re.compile(rb"\x14|\|[^\n|]*\|[^\n|]*\|")
@@ -53,8 +55,12 @@ def _split(file: File, options: ReadOptions) -> Iterator[Piece]:
         from sources.outlook.pst import split_pst
 
         yield from split_pst(file, options)
-    elif is_mbox(head) and suffix != ".eml":
+    elif holds_messages(head, suffix[1:]):
         yield from split_mbox(file, options)
+    elif suffix in (".mbox", ".mbx") and looks_like_message(head):
+        yield from split_mbox(mended(file), options)
+    elif head.startswith(_MMDF):
+        raise UnreadableError("MMDF mailboxes are not supported: convert it to mbox first")
     elif is_archive(file):
         yield from split_archive(file, options, split)
     elif head.startswith(TNEF) or (not is_table and _is_message(file)):
@@ -87,6 +93,8 @@ def _table_or_other(file: File, options: ReadOptions, is_table: bool) -> Iterato
     origin = file.origin
     if origin.named:
         is_table = is_table or _may_be_table(file, options)
+    elif file.suffix == ".txt":
+        is_table = _has_header(file, options, at_least=2)
     elif file.suffix == ".dat":
         # All kinds of files are called .dat.
         is_table = not is_binary(file.head)
@@ -109,14 +117,17 @@ def _table_or_other(file: File, options: ReadOptions, is_table: bool) -> Iterato
 
 def _may_be_table(file: File, options: ReadOptions) -> bool:
     """Spreadsheets save tables as .txt, and a pipe has no name."""
+    is_said = options.text_column or options.columns or file.head.startswith((b"PAR1", b'{"'))
+    return bool(is_said) or _has_header(file, options, at_least=1)
+
+
+def _has_header(file: File, options: ReadOptions, at_least: int) -> bool:
     from sources.tables.columns import expected_names
 
-    if options.text_column or options.columns or file.head.startswith((b"PAR1", b'{"')):
-        return True
     text = file.head[:4096].replace(b"\0", b"").decode("ascii", "ignore")
     names = expected_names(options)
     lines = (re.split(r"[\t,;|\x14]", line) for line in text.splitlines()[:5])
-    return any(matches(cells, names) >= min(2, len(cells)) for cells in lines)
+    return any(matches(cells, names) >= max(at_least, min(2, len(cells))) for cells in lines)
 
 
 def _single(file: File, options: ReadOptions, read: _Reader) -> Piece:

@@ -1,8 +1,13 @@
-"""Mailboxes in mbox format."""
+"""Mailboxes in mbox format.
 
+The standard library's reader splits at every "From ", and needs a whole file on disk.
+"""
+
+import codecs
 import re
 from collections.abc import Iterator
 from functools import partial
+from itertools import chain
 
 from sources import limits
 from sources.files.origin import Origin
@@ -31,8 +36,21 @@ _LONGEST_SEPARATOR = 600
 _ESCAPED = re.compile(rb"\n>(>*From )")
 
 
-def is_mbox(head: bytes) -> bool:
-    return _FIRST.match(head) is not None
+def holds_messages(head: bytes, suffix: str) -> bool:
+    """An .eml file may keep the separator that it had in a mailbox, and still be one message."""
+    return bool(_FIRST.match(head)) and (suffix != "eml" or bool(_cuts(head, 0)))
+
+
+def mended(file: File) -> File:
+    """A mailbox that was saved as UTF-16 or with old Mac line ends, or lost its first separator."""
+    blocks = file.blocks()
+    if file.head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        blocks = (text.encode() for text in codecs.iterdecode(blocks, "utf-16"))
+    if b"\n" not in file.head:
+        blocks = (block.replace(b"\r", b"\n") for block in blocks)
+    file = File(file.origin, blocks, allowance=file.allowance)
+    first = [] if _FIRST.match(file.head) else [b"From - Thu Jan  1 00:00:00 1970\n"]
+    return File(file.origin, chain(first, file.blocks()), allowance=file.allowance)
 
 
 def split_mbox(file: File, options: ReadOptions) -> Iterator[Piece]:
@@ -96,5 +114,6 @@ def messages(data: bytes) -> Iterator[bytes]:
 def _read(data: Span | bytes, origin: Origin, first: int, options: ReadOptions) -> Iterator[Email]:
     from sources.messages.mime import read_message
 
-    for number, message in enumerate(messages(load(data)), first):
+    # As a list, so that a large message is not also held as part of the block.
+    for number, message in enumerate(list(messages(load(data))), first):
         yield read_message(message, origin.item(number), options)

@@ -24,8 +24,8 @@ class Origin(NamedTuple):
     named: bool = False
     """The user named this very file, so what is wrong with it as a table ends the run."""
     depth: int = 0
-    neighbour: Callable[[list[str]], bytes] | None = None
-    """Reads a file from a path below this file's folder. None where that is not allowed."""
+    neighbour: Callable[[str], bytes] | None = None
+    """Reads the file at a path that this load file gives. None where that is not allowed."""
 
     def item(self, position: int | str) -> "Origin":
         """One of the emails in this file."""

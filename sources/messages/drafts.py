@@ -18,7 +18,6 @@ from sources.record import Attachment, Email, Status
 SCANNED = "scanned, or a picture"
 
 _WORD = re.compile(r"\w+")
-_UUENCODED = re.compile(r"^begin [0-7]{3,4} ([^\n]{1,200})\n((?:[ -`]{1,62}\n)+)\n?end$", re.M)
 _REASONS_SHOWN = 3
 
 
@@ -68,6 +67,9 @@ class Draft:
         self.budget.parts += 1
         if self.budget.parts > limits.PARTS:
             raise UnreadableError(f"more than the limit of {limits.PARTS:,} attachments")
+        self.check_time()
+
+    def check_time(self) -> None:
         if time.monotonic() - self.budget.started > limits.MESSAGE_SECONDS:
             raise UnreadableError(f"past the limit of {limits.MESSAGE_SECONDS} seconds")
 
@@ -91,16 +93,14 @@ class Draft:
             self.texts.append(valid(unix_lines(text)))
 
     def add_body(self, text: str) -> None:
-        """A body, which may hold ciphertext or, in old mail, whole files."""
+        """A body, which may hold ciphertext or whole encoded files."""
         if "-----BEGIN PGP MESSAGE-----" in text:
             text = re.sub(r"(?s)-----BEGIN PGP MESSAGE-----.*?(END PGP MESSAGE-----|\Z)", "", text)
             self.faults.append("encrypted")
-        if "\nend" in text and "begin " in text:
-            from sources.messages.attachments import attach_uuencoded
+        if "ncoding:" in text or "BinHex" in text or ("\nend" in text and "begin " in text):
+            from sources.messages.attachments import attach_typed_files
 
-            text = _UUENCODED.sub(
-                lambda file: attach_uuencoded(self, *file.groups()), unix_lines(text)
-            )
+            text = attach_typed_files(self, unix_lines(text))
         self.add_text(text)
 
     def add_versions(self, versions: list[str]) -> None:
@@ -125,6 +125,9 @@ class Draft:
             Attachment(valid(name), text.strip(), status, reason, media_type, kept)
         )
 
+    def attach_unread(self, name: str, reason: str) -> None:
+        self.attachments.append(Attachment(valid(name), "", "unreadable", reason))
+
     def email(self, origin: Origin, original: bytes | None = None) -> Email:
         status, reason = self._verdict()
         return Email(
@@ -140,7 +143,7 @@ class Draft:
         )
 
     def _verdict(self) -> tuple[Status, str | None]:
-        if not self.faults and not self.attachments:
+        if not (self.faults or self.attachments or self.has_logos):
             return "ok", None
         has_text = bool(self.texts) or any(attachment.text for attachment in self.attachments)
         reasons = list(dict.fromkeys(self.faults))
@@ -170,14 +173,20 @@ class Draft:
         return "".join(f"{name}: {value}\n" for name, value in lines.items() if value)
 
 
-def with_new_lines(text: str, version: str) -> str:
+def with_new_lines(text: str, version: str, also_known: str = "") -> str:
     """The text, and the lines of another version that have words which it lacks."""
-    if not text or text.isspace():
+    if not (text.strip() or also_known):
         return version
-    known = set(_WORD.findall(text.lower()))
+    if not version:
+        return text
+    known = set(words(f"{text}\n{also_known}"))
     lines = version.splitlines()
-    new = [line for line in lines if not known.issuperset(_WORD.findall(line.lower()))]
+    new = [line for line in lines if not known.issuperset(words(line))]
     return "\n".join([text.rstrip(), *new])
+
+
+def words(text: str) -> list[str]:
+    return _WORD.findall(text.lower())
 
 
 def _named(attachment: Attachment) -> str:

@@ -1,16 +1,14 @@
 """Outlook items. PST, .msg and winmail.dat store the same numbered properties ([MS-OXPROPS])."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 from email.parser import HeaderParser
 from typing import Any
 
 from sources.charsets import decode
-from sources.documents.markup import html_text
+from sources.documents.markup import html_text, rtf_text
 from sources.errors import UnreadableError
 from sources.headers import header_fields, message_ids, person
-from sources.isolated import isolated
 from sources.messages.attachments import attach_file
 from sources.messages.drafts import Draft
 
@@ -57,8 +55,8 @@ class Properties(dict[int, tuple[int, bytes]]):
 class Item:
     properties: Properties = field(default_factory=Properties)
     recipients: list[Properties] = field(default_factory=list)
-    attachments: Iterable[Callable[[], tuple[Properties, "Item | None"]]] = ()
-    """Each loads an attachment, with its message if it is one. One may fail and not the rest."""
+    attachments: list[tuple[Properties, "Item | None"]] = field(default_factory=list)
+    """Each with its message, if it is one."""
 
 
 def add_item(draft: Draft, item: Item) -> None:
@@ -72,17 +70,17 @@ def add_item(draft: Draft, item: Item) -> None:
     versions = [own.text(BODY, charset)]
     with draft.guarded():
         if own.data(HTML):
-            versions.append(html_text(own.text(HTML, own.charset(INTERNET_CODE_PAGE))))
+            versions.append(html_text(draft, own.text(HTML, own.charset(INTERNET_CODE_PAGE))))
         elif own.data(RTF) and len(versions[0]) < _STUB_CHARACTERS:
-            versions.append(isolated("compressed_rtf", own.data(RTF)))
+            versions.append(rtf_text(draft, own.data(RTF), compressed=True))
     if own.text(CLASS, charset).startswith(("IPM.Contact", "IPM.DistList")):
         details = (number for number in own if 0x3A00 <= number < 0x3B00 or number >= 0x8000)
         versions += [own.text(n, charset) for n in details if own[n][0] in (UNICODE, ANSI)]
     draft.add_versions(versions)
-    for load in item.attachments:
-        draft.count_part()
+    for attachment, message in item.attachments:
+        draft.check_time()
         with draft.guarded():
-            _attach(draft, *load(), charset)
+            _attach(draft, attachment, message, charset)
 
 
 def _attach(draft: Draft, own: Properties, message: Item | None, charset: str | None) -> None:
@@ -90,7 +88,6 @@ def _attach(draft: Draft, own: Properties, message: Item | None, charset: str | 
     name = next(filter(None, names), "")
     if message is None and DATA in own:
         media_type = own.text(MEDIA_TYPE, charset).lower() or "application/octet-stream"
-        draft.budget.unpack(len(own.data(DATA)))
         attach_file(draft, name, own.data(DATA), media_type, inline=CONTENT_ID in own)
         return
     inner = draft.inner()
@@ -99,6 +96,9 @@ def _attach(draft: Draft, own: Properties, message: Item | None, charset: str | 
             raise UnreadableError("a link or an embedded object, with no file to read")
         add_item(inner, message)
     draft.attach(name, inner, "application/vnd.ms-outlook", None)
+    # Such a message has no bytes of its own, so those of its files are kept beside it.
+    files = (file for file in inner.attachments if file.original is not None)
+    draft.attachments += [replace(file, text="", status="ok", reason=None) for file in files]
 
 
 def _fields(item: Item, charset: str | None) -> dict[str, Any]:

@@ -1,8 +1,10 @@
-"""Outlook .msg files ([MS-OXMSG])."""
+"""Outlook .msg files ([MS-OXMSG]).
+
+python-oxmsg gives no attached message or RTF body, and extract-msg is under the GPL.
+"""
 
 import io
 import struct
-from functools import partial
 from typing import Any
 
 from olefile import OleFileIO
@@ -32,19 +34,18 @@ def add_msg(draft: Draft, data: bytes) -> None:
 
 
 def _item(draft: Draft, file: Any, storage: Any, header_size: int) -> Item:
-    def attachment(inner: Any) -> tuple[Properties, Item | None]:
-        message = inner.kids_dict.get(_MESSAGE)
-        is_message = message is not None and _FIXED in message.kids_dict
-        return _properties(draft, file, inner, 8), _item(
-            draft, file, message, 24
-        ) if is_message else None
-
-    kids = sorted(storage.kids_dict.items())
-    return Item(
-        _properties(draft, file, storage, header_size),
-        [_properties(draft, file, kid, 8) for name, kid in kids if name.startswith("__recip_")],
-        [partial(attachment, kid) for name, kid in kids if name.startswith("__attach_")],
-    )
+    item = Item(_properties(draft, file, storage, header_size))
+    for name, kid in sorted(storage.kids_dict.items()):
+        with draft.guarded():
+            if name.startswith("__recip_"):
+                item.recipients.append(_properties(draft, file, kid, 8))
+            elif name.startswith("__attach_"):
+                draft.count_part()
+                message = kid.kids_dict.get(_MESSAGE)
+                is_message = message is not None and _FIXED in message.kids_dict
+                inner = _item(draft, file, message, 24) if is_message else None
+                item.attachments.append((_properties(draft, file, kid, 8), inner))
+    return item
 
 
 def _properties(draft: Draft, file: Any, storage: Any, header_size: int) -> Properties:

@@ -1,8 +1,10 @@
-"""winmail.dat ([MS-OXTNEF])."""
+"""winmail.dat ([MS-OXTNEF]).
+
+It often holds the body, so it must be read without an extra, which tnefparse (LGPL) would be.
+"""
 
 import io
 import struct
-from functools import partial
 
 from sources.messages.drafts import Draft
 from sources.outlook import mapi
@@ -51,7 +53,9 @@ def _item(draft: Draft, data: bytes) -> Item:
                 elif name in _ATTRIBUTES:
                     value = value[:4] if _ATTRIBUTES[name] == mapi.CODE_PAGE else value
                     owner.setdefault(_ATTRIBUTES[name], (mapi.ANSI, value))
-    item.attachments = [partial(_attachment, draft, own) for own in attachments]
+    for own in attachments:
+        with draft.guarded():
+            item.attachments.append(_attachment(draft, own))
     return item
 
 

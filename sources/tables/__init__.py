@@ -23,6 +23,7 @@ from sources.tables.sheets import (
     sheets,
     too_many_cells,
 )
+from sources.writing import unescaped
 
 __all__ = ["Table", "find_column", "open_table", "parse_label"]
 
@@ -58,7 +59,8 @@ def open_table(
         if sheet.is_json:
             held = list(rows)
             header, rows = all_keys(held), iter(held)
-        yield Table(header, ((row[0], _aligned(row, header, name)) for row in rows))
+        cells = ((row[0], list(map(unescaped, _aligned(row, header, name)))) for row in rows)
+        yield Table(header, cells)
 
 
 def _rows(sheet: Sheet, name: str) -> Iterator[Row]:

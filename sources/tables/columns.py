@@ -10,23 +10,39 @@ from sources.tables.sheets import Header, Sheet, find_column, plain_name
 
 # The names that exports and review platforms use, the surest first.
 _TEXT = ("email", "text", "body", "extracted text", "full text", "email body", "email text")
-_OTHER_TEXT = ("message", "content", "ocr text", "doc text")
-_TEXT_PATH = ("text path", "text link", "text file", "ocr path", "extracted text path")
-_NATIVE = ("native path", "native link", "native file", "native file path", "doc link", "file path")
-_ID = ("id", "begbates", "bates begin", "begin bates", "bates beg", "control number", "begdoc")
+_OTHER_TEXT = ("message", "content", "ocr text", "doc text", "message body", "body text")
+_TEXT_PATH = (
+    *("text path", "text link", "text file", "ocr path", "extracted text path"),
+    *("text file path", "full text path", "text location", "text precedence"),
+)
+_NATIVE = (
+    *("native path", "native link", "native file", "native file path", "native file link"),
+    *("native", "doc link", "file path"),
+)
+_BATES = (
+    *("begbates", "bates begin", "begin bates", "bates beg", "bates start", "control number"),
+    *("begdoc", "prodbeg", "begno", "prod beg bates", "production begin bates"),
+)
 _NAMES = {
-    "id": (*_ID, "docid", "document id", "prodbeg", "begno"),
+    "id": ("id", *_BATES, "docid", "document id"),
     "label": ("responsive",),
     "subject": ("email subject", "subject"),
-    "sender": ("from", "email from", "sender", "author"),
-    "to": ("to", "email to", "recipients", "recipient"),
-    "cc": ("cc", "email cc"),
-    "bcc": ("bcc", "email bcc"),
+    "sender": ("from", "email from", "from address", "sender", "author"),
+    "to": ("to", "email to", "to address", "recipients", "recipient"),
+    "cc": ("cc", "email cc", "cc address"),
+    "bcc": ("bcc", "email bcc", "bcc address"),
     "date": ("date sent", "sent date", "date time sent", "date", "sent", "date received"),
     "time": ("time sent", "sent time"),
     "custodian": ("custodian",),
     "message_id": ("message id", "internet message id"),
     "references": ("references", "in reply to"),
+    "attachments": ("attachment text", "attachments text"),
+    "file_name": ("file name", "original file name"),
+    "parent": ("parent id", "parent bates", "parent document id", "parent doc id"),
+    "family": (
+        *("begattach", "attach begin", "begin attach", "attach beg", "prod beg attach"),
+        *("begin family", "beg family", "group identifier", "family id", "group id"),
+    ),
 }
 _ADDRESS = re.compile(r"\s*[^\s@]+@[^\s@]+\s*")
 
@@ -55,11 +71,20 @@ class Columns:
     custodian: int | None
     message_id: int | None
     references: int | None
+    file_name: int | None
+    parent: int | None
+    family: int | None
+    names: tuple[int | None, ...]
+    """Outlook gives the names for sender, to, cc and bcc apart from the addresses."""
+
+    @property
+    def has_families(self) -> bool:
+        return self.id is not None and (self.parent, self.family) != (None, None)
 
     @property
     def has_headers(self) -> bool:
         headers = (self.sender, self.to, self.cc, self.bcc, self.date, self.message_id)
-        return any(column is not None for column in (*headers, self.references))
+        return any(column is not None for column in (*headers, self.references, *self.names))
 
 
 def expected_names(options: ReadOptions) -> list[str]:
@@ -67,6 +92,11 @@ def expected_names(options: ReadOptions) -> list[str]:
     given = filter(None, (options.text_column, options.label_column, options.id_column))
     known = (name for names in _NAMES.values() for name in names)
     return [*given, *_TEXT, *_OTHER_TEXT, *_TEXT_PATH, *_NATIVE, *known]
+
+
+def is_load_file(sheet: Sheet) -> bool:
+    """Review platforms also export a load file as CSV, which its column names give away."""
+    return sheet.is_dat or find_column(sheet.header, _BATES + _TEXT_PATH) is not None
 
 
 def text_column(sheet: Sheet, options: ReadOptions, name: str) -> str | None:
@@ -81,7 +111,7 @@ def text_column(sheet: Sheet, options: ReadOptions, name: str) -> str | None:
     if len(found) > 1:
         choices = " and ".join(header[index] for index in found)
         raise InputError(f"{name} has the columns {choices}. Choose one with --text-column.")
-    names_files = sheet.is_load_file and find_column(header, _TEXT_PATH + _NATIVE) is not None
+    names_files = is_load_file(sheet) and find_column(header, _TEXT_PATH + _NATIVE) is not None
     if not found and (options.text_column or not names_files):
         wanted = options.text_column or "email, text or body"
         raise NoTextColumnError(
@@ -109,11 +139,16 @@ def columns_of(header: Header, text: str | None, options: ReadOptions, load_file
         "text": (text,) if text else (),
         "text_path": _TEXT_PATH if load_file else (),
         "native": _NATIVE if load_file else (),
-        "attachments": ("attachments",) if own else (),
+        "attachments": ("attachments",) if own else names["attachments"],
         "status": ("status",) if own else ("read status",),
         "reason": ("reason",) if own else ("read reason",),
     }
-    return Columns(**{part: find_column(header, aliases) for part, aliases in names.items()})
+    if not load_file:
+        # Elsewhere a parent is the message that this one answers.
+        names |= {"parent": (), "family": (), "file_name": ()}
+    found = {part: find_column(header, aliases) for part, aliases in names.items()}
+    people = (find_column(header, [f"{part} name"]) for part in ("from", "to", "cc", "bcc"))
+    return Columns(**found, names=tuple(people))
 
 
 def sampled(sheet: Sheet, column: str) -> list[str]:

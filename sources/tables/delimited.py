@@ -42,8 +42,8 @@ class Dialect:
             rows += row.lastindex is None
         return position, rows
 
-    def rows(self, data: bytes, line: int, name: str) -> Iterator[tuple[int, list[str]]]:
-        """Each row that is not blank, with the line it starts on."""
+    def rows(self, data: bytes, line: int, name: str) -> Iterator[tuple[int, list[str], bool]]:
+        """Each row that is not blank: the line it starts on, its cells, and if its line ends."""
         match_blank = _grammar(self).blank.match
         start = 0
         while start < len(data):
@@ -56,7 +56,7 @@ class Dialect:
                     raise misfit(f"{name}, line {line}", self.encoding) from None
                 if not cells:
                     raise open_quote(name, line)
-                yield line, cells
+                yield line, cells, data[end - 1] in b"\r\n"
             line += data.count(self.newline, start, end)
             start = end
 

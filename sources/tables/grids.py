@@ -1,5 +1,6 @@
 """Tables whose cells have types: workbooks and Parquet."""
 
+import io
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
 from functools import partial
@@ -8,10 +9,13 @@ from typing import Any
 
 from sources import limits
 from sources.charsets import decode
-from sources.errors import missing_extra
+from sources.errors import UnreadableError, missing_extra
 from sources.files.streams import File
+from sources.isolated import isolated
 from sources.options import ReadOptions
 from sources.tables.sheets import SAMPLE_ROWS, Batch, Header, Row, Sheet, find_header
+
+Lines = list[tuple[int, list[str]]]
 
 
 def grid_sheets(file: File, options: ReadOptions, expect: Sequence[str]) -> Iterator[Sheet]:
@@ -21,9 +25,7 @@ def grid_sheets(file: File, options: ReadOptions, expect: Sequence[str]) -> Iter
         if sample:
             yield Sheet(sample[0][1], sample, held_batches(chain(sample, rows)))
         return
-    from sources.isolated import isolated
-
-    for _, lines in isolated("sheets", file.whole()):
+    for _, lines in workbook(file.whole()):
         if not lines:
             continue
         if options.columns:
@@ -67,6 +69,35 @@ def cell_text(value: Any) -> str:
     if isinstance(value, dict):
         return "\n".join(cell_text(value[key]) for key in value if key not in ("status", "reason"))
     return str(value)
+
+
+def workbook(data: bytes) -> list[tuple[str, Lines]]:
+    """Each sheet's name, and its rows that are not blank with their numbers."""
+    return isolated(_workbook, data)
+
+
+def _workbook(data: bytes) -> list[tuple[str, Lines]]:
+    from python_calamine import CalamineWorkbook, PasswordError
+
+    try:
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+    except PasswordError:
+        raise UnreadableError("encrypted") from None
+    found, size = [], 0
+    for name in book.sheet_names:
+        sheet = book.get_sheet_by_name(name)
+        rows = []
+        for number, values in enumerate(sheet.iter_rows() if sheet.height else (), 1):
+            cells = list(map(cell_text, values))
+            if any(map(str.strip, cells)):
+                rows.append((number, cells))
+                size += sum(map(len, cells)) + 4 * len(cells)
+            if size > limits.MESSAGE_BYTES:
+                raise UnreadableError(
+                    f"its cells pass the limit of {limits.MESSAGE_BYTES >> 20} MB"
+                )
+        found.append((name, rows))
+    return found
 
 
 def _parquet_rows(file: File) -> Iterator[Row]:

@@ -2,30 +2,37 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import starmap, zip_longest
+from pathlib import PurePath
 from typing import Any, cast, get_args
 
-from sources import loadfile
 from sources.charsets import unix_lines
 from sources.dates import day_comes_first, parse_date
 from sources.errors import InputError
+from sources.files import neighbours
 from sources.files.origin import Origin
 from sources.files.streams import File, Piece, ready
-from sources.headers import addresses, looks_like_mime, message_ids
+from sources.headers import addresses, looks_like_mime, message_ids, person
 from sources.messages.mime import read_message
 from sources.options import ReadOptions
 from sources.record import Email, NotMail, Status
+from sources.tables import families, natives
 from sources.tables.columns import (
     Columns,
     NoTextColumnError,
     columns_of,
     expected_names,
+    is_load_file,
     sampled,
     text_column,
 )
+from sources.tables.delimited import NEWLINE
 from sources.tables.labels import parse_label
 from sources.tables.sheets import Batch, Header, Sheet, fitted, sheets, too_many_cells
+from sources.writing import unescaped
 
 _EXCEL_CELL_LIMIT = 32_767
 _TOTAL = re.compile(r"(grand )?totals?:?", re.IGNORECASE)
@@ -38,6 +45,8 @@ class _Layout:
     text: str | None
     is_load_file: bool
     day_first: bool | None
+    families: Columns | None
+    """The columns, if some of them tie attachments to their emails."""
 
 
 def split_table(file: File, options: ReadOptions) -> Iterator[Piece]:
@@ -58,50 +67,70 @@ def split_table(file: File, options: ReadOptions) -> Iterator[Piece]:
     yield from (ready(NotMail(f"{origin.source}#sheet{number}")) for number in others)
     first = 1
     for sheet, layout in layouts:
-        for batch in sheet.batches:
+        batches = sheet.batches
+        if layout.families:
+            batches = families.whole_families(batches, layout.families)
+        for batch in batches:
             yield Piece(batch.size, partial(_read, layout, batch, first))
             first += batch.rows
     if first == 1:
         raise NoTextColumnError(f"{origin.source} has no rows under its header.")
 
 
-def named_files(file: File, options: ReadOptions) -> set[str]:
-    """The paths, in lower case, of the files that this load file stands for, if it is sound."""
-    names = set()
-    try:
-        for sheet in sheets(file, options, expected_names(options)):
-            text = text_column(sheet, options, "")
-            columns = columns_of(sheet.header, text, options, sheet.is_load_file)
+def named_files(file: File, folder: PurePath, options: ReadOptions) -> set[str]:
+    """The keys of the places that a load file in this folder reads, up to any fault in it."""
+    keys: set[str] = set()
+    # Its fault is reported when it is read.
+    with suppress(Exception):
+        for sheet in filter(is_load_file, sheets(file, options, expected_names(options))):
+            columns = columns_of(sheet.header, text_column(sheet, options, ""), options, True)
             for _, header, cells in (row for batch in sheet.batches for row in batch.read()):
                 if len(cells) == len(header):
                     paths = [_cell(cells, columns.text_path), _cell(cells, columns.native)]
-                    paths += filter(loadfile.is_file_name, [_cell(cells, columns.text)])
-                    names |= {"/".join(loadfile.path_parts(path)).lower() for path in paths}
-    except Exception:
-        return set()
-    return {name for name in names if not name.endswith(".dat")}
+                    paths += filter(natives.is_file_name, [_cell(cells, columns.text)])
+                    keys |= {each.key for path in paths for each in neighbours.places(folder, path)}
+    # No load file may hide itself or another.
+    keys.discard((folder / file.origin.name).as_posix().lower())
+    return {key for key in keys if not key.endswith(".dat")}
 
 
 def _layout(sheet: Sheet, origin: Origin, options: ReadOptions) -> _Layout:
-    text = text_column(sheet, options, origin.source)
-    date = columns_of(sheet.header, text, options, sheet.is_load_file).date
-    day_first = None if date is None else day_comes_first(sampled(sheet, sheet.header[date]))
-    if day_first is None and sheet.is_load_file:
+    text, load_file = text_column(sheet, options, origin.source), is_load_file(sheet)
+    columns = columns_of(sheet.header, text, options, load_file)
+    dates = [] if columns.date is None else sampled(sheet, sheet.header[columns.date])
+    day_first = day_comes_first(dates)
+    if day_first is None and load_file:
         day_first = False
-    return _Layout(origin, options, text, sheet.is_load_file, day_first)
+    has_families = columns.has_families and not sheet.is_json
+    return _Layout(origin, options, text, load_file, day_first, columns if has_families else None)
 
 
 def _read(layout: _Layout, batch: Batch, first: int) -> Iterator[Email]:
     origin = layout.origin
     try:
-        yield from _emails(layout, batch, first)
+        if layout.families:
+            yield from _with_families(layout, layout.families, batch, first)
+        else:
+            yield from (email for email, _ in _emails(layout, batch, first))
     except InputError as error:
         if origin.named or layout.options.labels:
             raise
         yield origin.item(f"{first}+").unreadable(str(error), unlisted=True)
 
 
-def _emails(layout: _Layout, batch: Batch, first: int) -> Iterator[Email]:
+def _with_families(layout: _Layout, columns: Columns, batch: Batch, first: int) -> Iterator[Email]:
+    family = families.Family(columns)
+    members: list[tuple[Email, str]] = []
+    for email, cells in _emails(layout, batch, first):
+        if not family.takes(cells) and members:
+            yield from families.joined(members, layout.options)
+            members = []
+        members.append((email, _cell(cells, columns.file_name)))
+    if members:
+        yield from families.joined(members, layout.options)
+
+
+def _emails(layout: _Layout, batch: Batch, first: int) -> Iterator[tuple[Email, list[str]]]:
     origin, options = layout.origin, layout.options
     header: Header | None = None
     for number, (line, keys, cells) in enumerate(batch.read(), first):
@@ -113,24 +142,25 @@ def _emails(layout: _Layout, batch: Batch, first: int) -> Iterator[Email]:
         if len(cells) != len(header):
             cells, fault = _reshaped(layout, columns, line, cells, len(header))
         if layout.is_load_file:
-            cells = loadfile.decoded(cells)
+            cells = [cell.replace(NEWLINE, "\n") for cell in cells]
         text = "" if columns.text is None else _tidy(cells[columns.text])
-        if not text and _TOTAL.fullmatch(cells[0]):
+        subject = "" if columns.subject is None else _tidy(cells[columns.subject])
+        if not (text or subject or layout.is_load_file) and _TOTAL.fullmatch(cells[0]):
             continue
         try:
             label = None if columns.label is None else parse_label(cells[columns.label])
         except InputError as error:
             raise InputError(f"{origin.source}, line {line}: {error}.") from None
         email = Email(
-            _cell(cells, columns.id) or f"{origin.id}#{number}",
+            unescaped(_cell(cells, columns.id)) or f"{origin.id}#{number}",
             text,
-            "" if columns.subject is None else _tidy(cells[columns.subject]),
+            subject,
             f"{origin.source}#{number}",
             custodian=options.custodian or _cell(cells, columns.custodian) or origin.custodian,
             responsive=label,
             **_headers(layout, columns, cells) if has_headers else {},
         )
-        yield _completed(email, layout, columns, cells, fault)
+        yield _completed(email, layout, columns, cells, fault), cells
 
 
 def _completed(
@@ -139,22 +169,30 @@ def _completed(
     """The email with whatever its text column does not hold, or the reason why that is lost."""
     if columns.status is not None and (status := cells[columns.status]) in get_args(Status):
         # Mailsift wrote this row: it holds all the text there is, and says how much that is.
-        text = f"{email.text}\n{_cell(cells, columns.attachments)}".strip()
+        email = replace(email, text=f"{email.text}\n{_cell(cells, columns.attachments)}".strip())
+        if layout.options.originals and layout.is_load_file:
+            email = _with_files(email, layout, columns, cells)
         reason = None if status == "ok" else _cell(cells, columns.reason) or status
-        return replace(email, text=text, status=cast(Status, status), reason=reason)
+        return replace(email, status=cast(Status, status), reason=reason)
     if layout.is_load_file and not fault:
-        named = _cell(cells, columns.text_path), _cell(cells, columns.native)
-        email = loadfile.with_files(email, *named, layout.origin, layout.options)
+        email = _with_files(email, layout, columns, cells)
     elif columns.text is None:
         fault = fault or "the row has no text field"
-    elif len(cells[columns.text]) == _EXCEL_CELL_LIMIT:
+    if columns.text is not None and len(cells[columns.text]) == _EXCEL_CELL_LIMIT:
         fault = "the text fills a spreadsheet cell, so it was probably cut"
     if looks_like_mime(email.text) and not email.attachments:
         raw = read_message(email.text.encode(), layout.origin, layout.options, "utf-8")
-        email = loadfile.filled(email, raw)
+        email = natives.filled(email, raw)
+    if columns.attachments is not None and (attached := _cell(cells, columns.attachments)):
+        email = replace(email, text=f"{email.text}\n{attached}".strip())
     if fault:
         return replace(email, status="partial" if email.text else "unreadable", reason=fault)
     return email
+
+
+def _with_files(email: Email, layout: _Layout, columns: Columns, cells: list[str]) -> Email:
+    named = _cell(cells, columns.text_path), _cell(cells, columns.native)
+    return natives.with_files(email, *named, layout.origin, layout.options)
 
 
 def _reshaped(
@@ -186,13 +224,26 @@ def _headers(layout: _Layout, columns: Columns, cells: list[str]) -> dict[str, A
     raw_date = _cell(cells, columns.date)
     if raw_date and ":" not in raw_date:
         raw_date = f"{raw_date} {_cell(cells, columns.time)}".strip()
+    sender, to, cc, bcc = (
+        addresses(_cell(cells, column)) if names is None else _people(cells, column, names)
+        for column, names in zip(
+            (columns.sender, columns.to, columns.cc, columns.bcc), columns.names, strict=True
+        )
+    )
     return {
-        "sender": ", ".join(addresses(_cell(cells, columns.sender))),
-        "to": addresses(_cell(cells, columns.to)),
-        "cc": addresses(_cell(cells, columns.cc)),
-        "bcc": addresses(_cell(cells, columns.bcc)),
+        "sender": ", ".join(sender),
+        "to": to,
+        "cc": cc,
+        "bcc": bcc,
         "date": parse_date(raw_date, layout.day_first),
         "raw_date": raw_date,
         "message_id": _cell(cells, columns.message_id),
         "references": message_ids(_cell(cells, columns.references)),
     }
+
+
+def _people(cells: list[str], column: int | None, names: int) -> tuple[str, ...]:
+    pairs = zip_longest(
+        _cell(cells, names).split(";"), _cell(cells, column).split(";"), fillvalue=""
+    )
+    return tuple(filter(None, starmap(person, pairs)))

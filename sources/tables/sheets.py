@@ -33,7 +33,7 @@ class Sheet:
     header: Header
     sample: list[Row]
     batches: Iterable[Batch]
-    is_load_file: bool = False
+    is_dat: bool = False
     is_json: bool = False
 
 

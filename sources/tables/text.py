@@ -86,10 +86,15 @@ def _delimited(
     dialect, cells, begin, end = row
     header = tuple(name.strip() for name in columns or cells)
     start = begin if columns and not _repeats(cells, header) else end
-    read = partial(_delimited_rows, dialect, header, file.origin.source)
-    batches = _batches(file, start, dialect.newline, dialect.whole_rows, read)
-    is_load_file = file.suffix == ".dat" or dialect.quote == QUOTE
-    return Sheet(header, _sample(read(head[start:], 1)), batches, is_load_file)
+    is_dat = file.suffix == ".dat" or dialect.quote == QUOTE
+    rows = partial(_delimited_rows, dialect, header, file.origin.source)
+    sample = _sample(rows(True, head[start:], 1))
+    # A short row of a load file is marked, and some programs leave out every empty last cell.
+    may_be_short = is_dat or any(len(cells) < len(header) for _, _, cells in sample[:-1])
+    read = partial(rows, may_be_short)
+    return Sheet(
+        header, sample, _batches(file, start, dialect.newline, dialect.whole_rows, read), is_dat
+    )
 
 
 class _Split(NamedTuple):
@@ -135,11 +140,17 @@ def _repeats(cells: list[str], header: Header) -> bool:
 
 
 def _delimited_rows(
-    dialect: Dialect, header: Header, name: str, data: Span | bytes, line: int
+    dialect: Dialect, header: Header, name: str, may_be_short: bool, data: Span | bytes, line: int
 ) -> Iterator[Row]:
+    data = load(data)
     # Files joined end to end repeat their header.
     last = header[-1] if len(header) > 1 else None
-    for number, cells in dialect.rows(load(data), line, name):
+    for number, cells, is_ended in dialect.rows(data, line, name):
+        if not (is_ended or may_be_short) and len(cells) < len(header):
+            raise InputError(
+                f"{name}, line {number}: the last row has {len(cells)} of {len(header)} cells and "
+                "no line end. The file may be cut short."
+            )
         if cells[-1] != last or not _repeats(cells, header):
             yield number, header, cells
 

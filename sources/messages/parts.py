@@ -1,0 +1,107 @@
+"""The structure of a MIME message: a part's headers, the parts inside it, and its bytes.
+
+The standard library reads the headers' parameters. Its parser is not used: it holds a message as a
+list of lines, at several times its size, and rewrites attached messages.
+"""
+
+import binascii
+import re
+from collections.abc import Iterator
+from email.message import Message
+from typing import Literal
+
+from sources.headers import decode_base64
+
+_BLANK_LINE = re.compile(rb"\r*\n")
+_HEAD_END = re.compile(rb"\n\r*\n")
+_FIELD = re.compile(r"([!-9;-~]+) ?:[ \t]*(.*(?:\n[ \t].*)*)\n?")
+_ENVELOPE = re.compile(r">?From (?!:).*\n")
+_USUAL = re.compile(r"(?im)^(content-[\w-]+|mime-version|message-id|x-[\w-]+):")
+_BROKEN = re.compile(r"\n(?![!-9;-~]+ ?:|[ \t]|\Z)")
+_DASHED_LINE = re.compile(rb"\n--([^\n]*)")
+_PARAMETERS = 4096
+
+Section = Literal["preamble", "part", "epilogue"]
+
+
+class Part(Message):
+    """Its headers, and in `body` a view of the rest."""
+
+    def __init__(self, data: memoryview) -> None:
+        super().__init__()
+        if blank := _BLANK_LINE.match(data):
+            self.body = data[blank.end() :]
+            return
+        end = _HEAD_END.search(data)
+        head = str(data[: end.start() + 1] if end else data, "ascii", "surrogateescape")
+        start = envelope.end() if (envelope := _ENVELOPE.match(head)) else 0
+        fields, position = _fields(head, start)
+        if fields and position < len(head):
+            # A wrapped line that lost its indent would end the headers and hide those after it.
+            last = max((usual.start() for usual in _USUAL.finditer(head, position)), default=start)
+            mended, indents = _BROKEN.subn("\n ", head[start:last])
+            fields, position = _fields(head[:start] + mended + head[last:], start)
+            position -= indents
+        for name, value in fields:
+            # The library's time to split parameters grows with the square of their length.
+            if len(value) > _PARAMETERS and name.lower().startswith("content-"):
+                value = value[:_PARAMETERS]
+            self.set_raw(name, value.rstrip("\r"))
+        self.body = data[end.end() if end and position == len(head) else position :]
+
+    @property
+    def encoding(self) -> str:
+        return str(self.get("content-transfer-encoding", "")).strip('"; \t\r\n').lower()
+
+    @property
+    def is_encoded(self) -> bool:
+        return self.encoding in ("base64", "quoted-printable")
+
+    def content(self) -> bytes:
+        data, encoding = bytes(self.body), self.encoding
+        if encoding == "quoted-printable":
+            return binascii.a2b_qp(data)
+        if "uue" in encoding:
+            self.set_payload(str(data, "ascii", "surrogateescape"))
+            decoded = self.get_payload(decode=True)
+            return decoded if isinstance(decoded, bytes) else data
+        if encoding != "base64":
+            return data
+        # Mailing lists add plain footers to encoded bodies, and some exports decode a body but keep
+        # its label. Encoded lines have no space between words.
+        prose = re.search(rb"\S [^\s]", data) if b" " in data else None
+        if not prose:
+            return decode_base64(data)
+        cut = data.rfind(b"\n", 0, prose.start()) + 1
+        return decode_base64(data[:cut]) + b"\n" * bool(cut) + data[cut:]
+
+    def sections(self) -> Iterator[tuple[Section, memoryview]]:
+        """What the boundary divides. There is no epilogue if the closing one never comes."""
+        mark = self.get_boundary("").encode("utf-8", "surrogateescape")
+        body = self.body
+        # Encoding a multipart is against the standard. Some programs do, and more only say so.
+        if self.encoding == "base64" and not _DASHED_LINE.search(body):
+            body = memoryview(self.content())
+        section: Section = "preamble"
+        start = 0
+        for end, after, line in _dashed_lines(body):
+            if mark and line in (mark, mark + b"--"):
+                yield section, body[start : end - (end > 0 and body[end - 1] == ord("\r"))]
+                section, start = "part" if line == mark else "epilogue", after
+        yield section, body[start:]
+
+
+def _fields(head: str, position: int) -> tuple[list[tuple[str, ...]], int]:
+    fields = []
+    while field := _FIELD.match(head, position):
+        fields.append(field.groups())
+        position = field.end()
+    return fields, position
+
+
+def _dashed_lines(body: memoryview) -> Iterator[tuple[int, int, bytes]]:
+    """Where the text before each such line ends and that after it starts, and its words."""
+    if first := re.match(rb"--([^\n]*)", body):
+        yield 0, first.end() + 1, first[1].rstrip()
+    for line in _DASHED_LINE.finditer(body):
+        yield line.start(), line.end() + 1, line[1].rstrip()

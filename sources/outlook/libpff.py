@@ -1,0 +1,143 @@
+"""The calls to libpff, which run in the isolated process and return plain data."""
+
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from sources import limits
+from sources.errors import UnreadableError
+from sources.files.streams import too_large
+from sources.messages.drafts import Budget, Draft
+from sources.options import DEFAULTS
+from sources.outlook.mapi import BINARY, DATA, Item, Properties
+
+_METHOD, _EMBEDDED_MESSAGE = 0x3705, 5
+_FLAGS, _HAS_ATTACHMENTS = 0x0E07, 0x10
+_ITEM_COUNT, _HAS_FOLDERS = 0x3602, 0x360A
+_SEARCH_FOLDER = 3
+
+Route = tuple[int, ...] | None
+"""The way to a folder from the root, or None for the items that no folder holds."""
+
+
+class Listing(NamedTuple):
+    identifier: int
+    name: str
+    items: int
+    folders: int
+    is_whole: bool
+
+
+def listing(path: Path, route: tuple[int, ...]) -> Listing | None:
+    """None for a search folder, which only points at items that other folders hold."""
+    folder = _folder(_archive(path), route)
+    if folder.identifier & 0x1F == _SEARCH_FOLDER:
+        return None
+    own = _properties(Draft(Budget(DEFAULTS)), folder.get_record_set(0))
+    inner, count = folder.number_of_sub_folders, -1
+    with suppress(OSError):
+        count = folder.number_of_sub_messages
+    # The library shows a folder whose list is lost as an empty one.
+    is_whole = count >= own.integer(_ITEM_COUNT) and bool(inner or not own.integer(_HAS_FOLDERS))
+    return Listing(folder.identifier, folder.name or "", count, inner, is_whole)
+
+
+def orphans(path: Path) -> int:
+    return int(_archive(path).number_of_orphan_items)
+
+
+def item(path: Path, route: Route, index: int) -> tuple[Item, list[str]]:
+    """The item with all its attachments, and what went wrong in loading them."""
+    archive, draft = _archive(path), Draft(Budget(DEFAULTS))
+    get = archive.get_orphan_item if route is None else _folder(archive, route).get_sub_message
+    return _item(draft, get(index)), draft.faults
+
+
+def close() -> None:
+    _folder.cache_clear()
+    _opened.cache_clear()
+
+
+def _archive(path: Path) -> Any:
+    return _opened(path, path.stat().st_mtime_ns)
+
+
+@lru_cache(maxsize=1)
+def _opened(path: Path, _changed: int) -> Any:
+    """Kept open from call to call, since opening reads the index of every item."""
+    import pypff
+
+    archive = pypff.file()
+    archive.open_file_object(path.open("rb"))
+    return archive
+
+
+@lru_cache(maxsize=1)
+def _folder(archive: Any, route: tuple[int, ...]) -> Any:
+    folder = archive.root_folder
+    for index in route:
+        folder = folder.get_sub_folder(index)
+    return folder
+
+
+def _item(draft: Draft, message: Any) -> Item:
+    found = Item(_properties(draft, message.get_record_set(0)))
+    if not hasattr(message, "recipients"):
+        # An item of a kind that the library does not know.
+        if found.properties.integer(_FLAGS) & _HAS_ATTACHMENTS:
+            draft.faults.append("its attachments cannot be read")
+        return found
+    with draft.guarded():
+        if (recipients := message.recipients) is not None:
+            found.recipients = [_properties(draft, row) for row in recipients.record_sets]
+    with draft.guarded():
+        for index in range(message.number_of_attachments):
+            draft.count_part()
+            with draft.guarded():
+                found.attachments.append(_attachment(draft, message, index))
+    return found
+
+
+def _attachment(draft: Draft, message: Any, index: int) -> tuple[Properties, Item | None]:
+    attachment = message.get_attachment(index)
+    own = _properties(draft, attachment.get_record_set(0), skip=DATA)
+    if own.integer(_METHOD) == _EMBEDDED_MESSAGE:
+        return own, _item(draft, _embedded_message(attachment))
+    if own.integer(_METHOD) in (1, 6):
+        if attachment.size > limits.MESSAGE_BYTES:
+            raise too_large()
+        draft.budget.unpack(attachment.size)
+        own[DATA] = BINARY, attachment.read_buffer(attachment.size) if attachment.size else b""
+    return own, None
+
+
+def _embedded_message(attachment: Any) -> Any:
+    """The bindings leave out libpff's call for this, so it is made directly.
+
+    It relies on the handle being the first field of the object: hence the pinned version.
+    """
+    import ctypes
+
+    import pypff
+
+    library = ctypes.PyDLL(pypff.__file__)
+    handle = ctypes.c_void_p.from_address(id(attachment) + object.__basicsize__)
+    found = ctypes.c_void_p()
+    if not hasattr(library, "pypff_item_new"):
+        raise UnreadableError("an attached message, which this build of libpff cannot open")
+    if library.libpff_attachment_get_item(handle, ctypes.byref(found), None) != 1:
+        raise UnreadableError("damaged")
+    wrap = library.pypff_item_new
+    wrap.restype = ctypes.py_object
+    return wrap(ctypes.py_object(pypff.message), found, ctypes.py_object(attachment))
+
+
+def _properties(draft: Draft, record_set: Any, skip: int | None = None) -> Properties:
+    found = Properties()
+    for index in range(record_set.number_of_entries):
+        with draft.guarded():
+            entry = record_set.get_entry(index)
+            if entry.entry_type != skip and (data := entry.data):
+                found[entry.entry_type] = entry.value_type, data
+    return found
