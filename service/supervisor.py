@@ -4,6 +4,7 @@ Uvicorn has no setting to say when all are ready, to stop listening during a dra
 one cannot start. This extends its supervisor, so pyproject.toml holds it to one minor version.
 """
 
+import signal
 import socket
 from collections.abc import Callable
 from typing import cast
@@ -25,7 +26,10 @@ class Supervisor(Multiprocess):
         self._announce = announce
 
     def init_processes(self) -> None:
+        # Workers inherit this, so Ctrl-C does not break into their imports with a traceback.
+        handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
         super().init_processes()
+        signal.signal(signal.SIGINT, handler)
         patience = self.config.timeout_worker_healthcheck
         if all(worker.wait_until_ready(patience) for worker in self.processes):
             self._announce()

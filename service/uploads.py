@@ -110,4 +110,4 @@ def _emails(files: forms.Files, asked: UploadOptions, tally: Tally) -> Iterator[
 
 def _in_fields(error: InputError) -> str:
     """The reader's advice, with the form's fields in place of the command line's options."""
-    return _COMMAND_LINE_OPTION.sub(lambda found: found[1].replace("-", "_"), str(error))
+    return _COMMAND_LINE_OPTION.sub(lambda found: f"`{found[1].replace('-', '_')}`", str(error))

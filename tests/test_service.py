@@ -231,7 +231,7 @@ def test_an_upload_can_describe_its_table(server):
     table = ("t.csv", f"Ref,Wording\n007,{BIDS} Привет\n".encode("cp1251"))
     (lost,) = upload(server, table).json()["results"]
     assert lost["flagged"]
-    assert "Name one with text_column" in lost["reason"]
+    assert "Name one with `text_column`" in lost["reason"]
     fields = {"text_column": "wording", "id_column": "ref", "encoding": "cp1251"}
     (result,) = upload(server, table, data=fields).json()["results"]
     assert result == {**score(server, f"{BIDS} Привет")["results"][0], "id": "007"}

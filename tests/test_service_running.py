@@ -5,6 +5,8 @@ import os
 import shutil
 import signal
 import socket
+import subprocess
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
@@ -16,6 +18,7 @@ import psutil
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
+from benchmarks.servers import SERVE
 from models.bundle import load_model, save_model
 from service.capacity import MAX_HEAD, MIB
 from tests.waiting import until
@@ -255,6 +258,18 @@ def test_stopping_lets_open_requests_finish(serve, bundle, tmp_path, workers, st
         assert server.process.wait(30) == 0
         until(lambda: not alive(children))
         assert len(server.log().splitlines()) == 1
+
+
+def test_ctrl_c_while_workers_start_is_no_failure(bundle):
+    command = [sys.executable, *SERVE, "--model", bundle, "--workers", "2"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, start_new_session=True) as process:
+        children = psutil.Process(process.pid).children
+        try:
+            until(lambda: sum(child.cpu_times().user > 0.1 for child in children()) == 2)
+        finally:
+            os.killpg(process.pid, signal.SIGINT)
+        assert b"Traceback" not in process.stderr.read()
+    assert process.returncode == 0
 
 
 def test_a_matter_takes_tokens_and_scoring_takes_the_key(serve, mailsift, bundle, sample, tmp_path):
