@@ -1,4 +1,8 @@
-"""Dates as mail headers, load files and spreadsheets write them."""
+"""Dates as mail headers, load files and spreadsheets write them.
+
+The standard library parses them. A general parser would guess which number is the day, and take
+whatever is missing from today's date.
+"""
 
 import re
 from collections.abc import Iterable

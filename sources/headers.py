@@ -9,7 +9,7 @@ from typing import Any
 from sources.charsets import decode
 from sources.dates import parse_date
 
-_HEADER_START = re.compile(r"\s{0,8}\ufeff?(?:From [^\n]{0,200}\n)?(?=[A-Za-z][\w-]{0,60}:)")
+_HEADER_START = re.compile(r"\s{0,200}+\ufeff?(?:From [^\n]{0,200}\n)?(?=[A-Za-z][\w-]{0,60}:)")
 _HEADER_LINE = re.compile(r"([!-9;-~]+) ?:[^\n]*(?:\n[ \t][^\n]*)*\n?")
 _WIRE = {"mime-version", "content-type", "content-transfer-encoding", "message-id", "received"}
 _USUAL = _WIRE | {"from", "to", "cc", "subject", "date", "return-path", "delivered-to", "x-from"}

@@ -84,6 +84,8 @@ HIDDEN = {
         b"Content-Type: message/rfc822\nContent-Transfer-Encoding: quoted-printable\n\n"
         b"Subject: Old\n\nthe ca=\nf=E9 bid",
     ),
+    "comment on the encoding": HEAD + encoded("the café bid".encode()).replace(b"64", b"64 (x)", 1),
+    "no semicolon": HEAD + multipart(b"mixed", encoded("the café bid".encode())).replace(b";", b""),
     "digest": HEAD + multipart(b"digest", b"\n" + HEAD + encoded("the café bid".encode())),
     "one boundary for two levels": HEAD
     + multipart(b"mixed", multipart(b"mixed", b"\nHi"), encoded("the café bid".encode())),
@@ -110,6 +112,7 @@ FILES = {
     "a.pptx": zipped(
         {"[Content_Types].xml": "", "ppt/notesSlides/notesSlide1.xml": "<a:t>the bid</a:t>"}
     ),
+    "chart.pptx": zipped({"[Content_Types].xml": "", "ppt/charts/chart1.xml": "<v>the bid</v>"}),
     "a.xlsx": xlsx(Empty=[], Second=[[1, "the bid"]]),
     "a.zip": zipped({"b.zip": zipped({"c.eml": message(attached={"d.txt": b"the bid"})})}),
     "a.txt.gz": gzip.compress(b"the bid"),

@@ -262,3 +262,10 @@ def test_outlooks_csv_keeps_its_people_and_attachment_text_is_read(tmp_path):
     [email] = read(tmp_path, "a.csv", header + "Hi,Ken,k@x.com,Al;Bo,a@x.com;b@x.com,The bid\n")
     assert (email.sender, email.to) == ("Ken <k@x.com>", ("Al <a@x.com>", "Bo <b@x.com>"))
     assert email.content == "Hi\nThe bid"
+
+
+@pytest.mark.parametrize(
+    "table", ["OCR1,OCR2\nThe,bid", "text,ocr text\n,The bid", "body,body_html\nThe bid,<p>Again"]
+)
+def test_text_is_gathered_from_the_columns_that_hold_it(tmp_path, table):
+    assert read(tmp_path, "a.csv", table)[0].text.split() == ["The", "bid"]

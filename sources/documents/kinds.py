@@ -8,7 +8,7 @@ from sources.documents.markup import html_text, page_source, rtf_text
 from sources.errors import UnreadableError
 from sources.files.archives import decompressed
 from sources.files.mbox import holds_messages, messages
-from sources.files.origin import Origin
+from sources.files.origin import Origin, suffix_of
 from sources.files.streams import File
 from sources.headers import decode_base64, looks_like_mime
 from sources.messages.drafts import SCANNED, Draft
@@ -17,7 +17,7 @@ OLE, TNEF = b"\xd0\xcf\x11\xe0", b"\x78\x9f\x3e\x22"
 
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x13\x15-\x19]")
 _HTML = re.compile(rb"(?:\xef\xbb\xbf)?\s{0,100}<(?:!doctype )?html", re.IGNORECASE)
-_NEVER_TEXT = ("pdf", "docx", "xlsx", "pptx", "zip")
+_NEVER_TEXT = (".pdf", ".docx", ".xlsx", ".pptx", ".zip")
 
 
 def add_document(
@@ -28,7 +28,7 @@ def add_document(
 
     suffix = suffix_of(name)
     file = File(Origin("", "", name), [data])
-    if suffix in ("rpmsg", "pgp", "gpg"):
+    if suffix in (".rpmsg", ".pgp", ".gpg"):
         raise UnreadableError("encrypted")
     if holds_messages(data, suffix):
         for message in messages(data):
@@ -52,7 +52,7 @@ def add_document(
         raise UnreadableError("damaged")
     elif is_binary(data) and not (charset or "").startswith("utf-16"):
         raise UnreadableError("an unsupported kind of file")
-    elif media_type == "text/html" or suffix in ("htm", "html") or _HTML.match(data):
+    elif media_type == "text/html" or suffix in (".htm", ".html") or _HTML.match(data):
         draft.add_text(html_text(draft, page_source(data, charset)))
     elif data.startswith((b"BEGIN:VCALENDAR", b"BEGIN:VCARD")):
         _add_calendar(draft, decode(data, charset))
@@ -70,16 +70,14 @@ def message_reader(name: str, data: bytes) -> Callable[[Draft, bytes], None] | N
     if data.startswith(OLE):
         from sources.outlook.msg import add_msg, is_msg
 
-        return add_msg if suffix in ("msg", "oft") or is_msg(data) else None
-    if suffix in ("eml", "msg", "mht", "mhtml") or looks_like_mime(data[:16384].decode("latin-1")):
+        return add_msg if suffix in (".msg", ".oft") or is_msg(data) else None
+    if suffix in (".eml", ".msg", ".mht", ".mhtml") or looks_like_mime(
+        data[:16384].decode("latin-1")
+    ):
         from sources.messages.mime import add_message
 
         return add_message
     return None
-
-
-def suffix_of(name: str) -> str:
-    return name.lower().rpartition(".")[2] if "." in name else ""
 
 
 def is_binary(data: bytes) -> bool:

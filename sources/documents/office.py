@@ -8,6 +8,7 @@ from zipfile import ZipFile, ZipInfo
 from sources import limits
 from sources.errors import UnreadableError, reason_for
 from sources.files.archives import zip_blocks
+from sources.files.origin import natural_order
 from sources.files.streams import too_large
 from sources.messages.attachments import attach_file
 from sources.messages.drafts import SCANNED, Draft
@@ -16,14 +17,15 @@ from sources.tables.grids import workbook
 _TEXT_PART = re.compile(
     r"(word/(document|header|footer|footnotes|endnotes|comments)"
     r"|ppt/(slides/slide|notesSlides/notesSlide|comments/\w+?)"
-    r"|xl/(comments|drawings/drawing)|(word|ppt|xl)/(diagrams/data|charts/chart)"
+    r"|xl/(comments|threadedComments/threadedComment|drawings/drawing)"
+    r"|(word|ppt|xl)/(diagrams/data|charts/chart)"
     r"|content|styles)\d*\.xml"
 )
 _EMBEDDED = re.compile(r"(word|ppt|xl)/embeddings/.+|word/[^/]+\.(mht|html?|rtf|docx)")
 # Text that tracked changes deleted is kept: it may be the evidence.
-_TEXT_TAGS = {"t", "delText", "text"}
+_TEXT_TAGS = {"t", "delText", "text", "v"}
 _BREAKS = dict.fromkeys(["p", "br", "cr", "h", "line-break", "comment", "text"], "\n")
-_BREAKS |= dict.fromkeys(["tab", "s", "del"], " ") | {"noBreakHyphen": "-"}
+_BREAKS |= dict.fromkeys(["tab", "s", "del", "v"], " ") | {"noBreakHyphen": "-"}
 
 
 def add_zip(draft: Draft, data: bytes) -> None:
@@ -44,9 +46,7 @@ def _is_package(archive: ZipFile) -> bool:
 
 
 def _add_package(draft: Draft, archive: ZipFile, data: bytes) -> None:
-    members = sorted(
-        archive.infolist(), key=lambda m: re.sub(r"\d+", lambda d: d[0].zfill(9), m.filename)
-    )
+    members = sorted(archive.infolist(), key=lambda member: natural_order(member.filename))
     names = [member.filename for member in members]
     if any(name.startswith("xl/workbook") for name in names):
         with draft.guarded():

@@ -1,7 +1,6 @@
 """The files under the paths that the user named, each once and in a fixed order."""
 
 import os
-import re
 import stat
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -12,7 +11,7 @@ from typing import NamedTuple
 
 from sources.errors import InputError, reason_for
 from sources.files import neighbours
-from sources.files.origin import Origin, clean_name, is_one_mailbox
+from sources.files.origin import Origin, clean_name, is_one_mailbox, natural_order
 from sources.files.streams import Item, opened
 from sources.options import DEFAULTS, ReadOptions
 from sources.record import NotMail
@@ -79,7 +78,7 @@ class _Walker:
     def folder(self, path: str, origin: Origin) -> Iterator[Found | Item]:
         try:
             with os.scandir(path) as listing:
-                entries = sorted(listing, key=_natural_order)
+                entries = sorted(listing, key=lambda entry: natural_order(entry.name))
         except OSError as error:
             yield origin.unreadable(f"the folder cannot be listed: {reason_for(error)}", True)
             return
@@ -139,10 +138,6 @@ class _Walker:
             return False
         self._roots.add(target)
         return True
-
-
-def _natural_order(entry: os.DirEntry[str]) -> tuple[str, str]:
-    return re.sub("[0-9]+", lambda digits: digits[0].zfill(20), entry.name), entry.name
 
 
 def _beside(origin: Origin, path: str) -> Origin:

@@ -55,7 +55,7 @@ def _split(file: File, options: ReadOptions) -> Iterator[Piece]:
         from sources.outlook.pst import split_pst
 
         yield from split_pst(file, options)
-    elif holds_messages(head, suffix[1:]):
+    elif holds_messages(head, suffix):
         yield from split_mbox(file, options)
     elif suffix in (".mbox", ".mbx") and looks_like_message(head):
         yield from split_mbox(mended(file), options)

@@ -38,7 +38,7 @@ _ESCAPED = re.compile(rb"\n>(>*From )")
 
 def holds_messages(head: bytes, suffix: str) -> bool:
     """An .eml file may keep the separator that it had in a mailbox, and still be one message."""
-    return bool(_FIRST.match(head)) and (suffix != "eml" or bool(_cuts(head, 0)))
+    return bool(_FIRST.match(head)) and (suffix != ".eml" or bool(_cuts(head, 0)))
 
 
 def mended(file: File) -> File:

@@ -9,10 +9,13 @@ from sources.record import Email
 # Names that a mail program gives, which say nothing about whose mail it is.
 _MAIL_FOLDER = re.compile(
     r"\.?(inbox|outbox|sent|sent[ _](items|mail|messages)|drafts|trash|junk|spam|cur|new"
-    r"|deleted[ _](items|messages)|all[ _](documents|mail))(\.mbox|\.sbd)?",
+    r"|deleted[ _](items|messages)"
+    r"|all[ _](documents|mail( including spam and trash)?))(\.mbox|\.sbd)?",
     re.IGNORECASE,
 )
-_WRAPPER = re.compile(r"maildir|mbox|e?mails?|mailbox(es)?|archive|outlook|backup|export", re.I)
+_WRAPPER = re.compile(
+    r"maildir|mbox|e?mails?|mailbox(es)?|archive|outlook|backup|export|takeout|exchange", re.I
+)
 _SUFFIXES = re.compile(r"(\.(mbox|mbx|pst|ost|zip|tar|tgz|gz|bz2|xz))+$", re.IGNORECASE)
 
 
@@ -61,6 +64,17 @@ class Origin(NamedTuple):
 def clean_name(name: str) -> str:
     """A file name as valid text. `#` is doubled, since one alone marks a position in a file."""
     return name.encode("utf-8", "backslashreplace").decode().replace("#", "##")
+
+
+def suffix_of(name: str) -> str:
+    """In lower case, with its dot."""
+    _, dot, suffix = name.lower().rpartition(".")
+    return dot + suffix if dot else ""
+
+
+def natural_order(name: str) -> tuple[str, str]:
+    """A key under which 2 comes before 10."""
+    return re.sub("[0-9]+", lambda digits: digits[0].zfill(20), name), name
 
 
 def stem(name: str) -> str:

@@ -10,7 +10,7 @@ from typing import IO, Any, NamedTuple
 
 from sources import limits
 from sources.errors import InputError, UnreadableError
-from sources.files.origin import Origin
+from sources.files.origin import Origin, suffix_of
 from sources.record import Email, NotMail
 
 Item = Email | NotMail
@@ -121,8 +121,7 @@ class File:
 
     @property
     def suffix(self) -> str:
-        _, dot, suffix = self.origin.name.lower().rpartition(".")
-        return dot + suffix if dot else ""
+        return suffix_of(self.origin.name)
 
     def blocks(self, skip: int = 0) -> Iterator[bytes]:
         self.is_streamed = True

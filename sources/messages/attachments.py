@@ -5,11 +5,12 @@ import re
 from functools import partial
 
 from sources import limits
-from sources.documents.kinds import TNEF, add_document, is_binary, suffix_of
+from sources.documents.kinds import TNEF, add_document, is_binary
+from sources.files.origin import suffix_of
 from sources.headers import decode_base64
 from sources.messages.drafts import SCANNED, Draft
 
-REMOVED = "its content was taken out of the message"
+REMOVED = "empty, or taken out of the message"
 
 _PICTURE = re.compile(rb"(?s)\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|BM....\0{4}|RIFF....WEBP")
 # The names that mail programs give to the pictures in a signature.
@@ -34,10 +35,10 @@ def attach_file(
 ) -> None:
     suffix = suffix_of(name)
     inner = draft.inner()
-    if not data and suffix not in ("", "txt", "htm", "html"):
+    if not data and suffix not in ("", ".txt", ".htm", ".html"):
         # Archiving programs and Apple Mail keep the file elsewhere, and leave its name.
         inner.faults.append(REMOVED)
-    elif data.startswith(TNEF) or suffix == "p7m" or media_type.endswith("pkcs7-mime"):
+    elif data.startswith(TNEF) or suffix == ".p7m" or media_type.endswith("pkcs7-mime"):
         _unwrap(draft, inner, data)
         if inner.texts or inner.attachments or not inner.faults:
             return
@@ -46,7 +47,7 @@ def attach_file(
             draft.has_logos = True
         else:
             inner.faults.append(SCANNED)
-    elif suffix != "p7s" and not _SIGNATURE.search(media_type):
+    elif suffix != ".p7s" and not _SIGNATURE.search(media_type):
         with inner.guarded():
             inner.check_depth()
             add_document(inner, name, data, media_type, charset)

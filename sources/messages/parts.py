@@ -18,6 +18,8 @@ _FIELD = re.compile(r"([!-9;-~]+) ?:[ \t]*(.*(?:\n[ \t].*)*)\n?")
 _ENVELOPE = re.compile(r">?From (?!:).*\n")
 _USUAL = re.compile(r"(?im)^(content-[\w-]+|mime-version|message-id|x-[\w-]+):")
 _BROKEN = re.compile(r"\n(?![!-9;-~]+ ?:|[ \t]|\Z)")
+_WORD = re.compile(r"[\w-]+")
+_NO_SEMICOLON = re.compile(r"[\w/.+-]++\s+(?=\w+=)")
 _DASHED_LINE = re.compile(rb"\n--([^\n]*)")
 _PARAMETERS = 4096
 
@@ -43,15 +45,18 @@ class Part(Message):
             fields, position = _fields(head[:start] + mended + head[last:], start)
             position -= indents
         for name, value in fields:
-            # The library's time to split parameters grows with the square of their length.
-            if len(value) > _PARAMETERS and name.lower().startswith("content-"):
+            if name.lower() in ("content-type", "content-disposition"):
+                # The library's time to split parameters grows with the square of their length.
                 value = value[:_PARAMETERS]
+                if bare := _NO_SEMICOLON.match(value):
+                    value = f"{bare[0].rstrip()}; {value[bare.end() :]}"
             self.set_raw(name, value.rstrip("\r"))
         self.body = data[end.end() if end and position == len(head) else position :]
 
     @property
     def encoding(self) -> str:
-        return str(self.get("content-transfer-encoding", "")).strip('"; \t\r\n').lower()
+        word = _WORD.search(str(self.get("content-transfer-encoding", "")))
+        return word[0].lower() if word else ""
 
     @property
     def is_encoded(self) -> bool:

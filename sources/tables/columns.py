@@ -10,7 +10,13 @@ from sources.tables.sheets import Header, Sheet, find_column, plain_name
 
 # The names that exports and review platforms use, the surest first.
 _TEXT = ("email", "text", "body", "extracted text", "full text", "email body", "email text")
-_OTHER_TEXT = ("message", "content", "ocr text", "doc text", "message body", "body text")
+_OTHER_TEXT = (
+    *("message", "content", "ocr text", "doc text", "message body", "body text"),
+    *("text 1", "ocr 1"),
+)
+# Concordance carries a long text over into further fields.
+_MORE_TEXT = re.compile(r"(text|ocr)0?[2-9]|attachments?text")
+_SPARE_TEXT = (*_OTHER_TEXT, "body html", "html body")
 _TEXT_PATH = (
     *("text path", "text link", "text file", "ocr path", "extracted text path"),
     *("text file path", "full text path", "text location", "text precedence"),
@@ -36,7 +42,6 @@ _NAMES = {
     "custodian": ("custodian",),
     "message_id": ("message id", "internet message id"),
     "references": ("references", "in reply to"),
-    "attachments": ("attachment text", "attachments text"),
     "file_name": ("file name", "original file name"),
     "parent": ("parent id", "parent bates", "parent document id", "parent doc id"),
     "family": (
@@ -74,6 +79,9 @@ class Columns:
     file_name: int | None
     parent: int | None
     family: int | None
+    more_text: tuple[int, ...]
+    spare_text: tuple[int, ...]
+    """Other versions of the text, for a row whose own is blank."""
     names: tuple[int | None, ...]
     """Outlook gives the names for sender, to, cc and bcc apart from the addresses."""
 
@@ -139,7 +147,7 @@ def columns_of(header: Header, text: str | None, options: ReadOptions, load_file
         "text": (text,) if text else (),
         "text_path": _TEXT_PATH if load_file else (),
         "native": _NATIVE if load_file else (),
-        "attachments": ("attachments",) if own else names["attachments"],
+        "attachments": ("attachments",) if own else (),
         "status": ("status",) if own else ("read status",),
         "reason": ("reason",) if own else ("read reason",),
     }
@@ -148,7 +156,14 @@ def columns_of(header: Header, text: str | None, options: ReadOptions, load_file
         names |= {"parent": (), "family": (), "file_name": ()}
     found = {part: find_column(header, aliases) for part, aliases in names.items()}
     people = (find_column(header, [f"{part} name"]) for part in ("from", "to", "cc", "bcc"))
-    return Columns(**found, names=tuple(people))
+    others = {} if options.text_column else dict(enumerate(map(plain_name, header)))
+    spare = set(map(plain_name, _SPARE_TEXT))
+    return Columns(
+        **found,
+        more_text=tuple(index for index, name in others.items() if _MORE_TEXT.fullmatch(name)),
+        spare_text=tuple(index for index, name in others.items() if name in spare),
+        names=tuple(people),
+    )
 
 
 def sampled(sheet: Sheet, column: str) -> list[str]:

@@ -144,6 +144,9 @@ def _emails(layout: _Layout, batch: Batch, first: int) -> Iterator[tuple[Email, 
         if layout.is_load_file:
             cells = [cell.replace(NEWLINE, "\n") for cell in cells]
         text = "" if columns.text is None else _tidy(cells[columns.text])
+        if not text or columns.more_text:
+            more = (columns.spare_text if not text else ()) + columns.more_text
+            text = _tidy("\n".join([text, *(cells[column] for column in more)]))
         subject = "" if columns.subject is None else _tidy(cells[columns.subject])
         if not (text or subject or layout.is_load_file) and _TOTAL.fullmatch(cells[0]):
             continue
@@ -183,8 +186,6 @@ def _completed(
     if looks_like_mime(email.text) and not email.attachments:
         raw = read_message(email.text.encode(), layout.origin, layout.options, "utf-8")
         email = natives.filled(email, raw)
-    if columns.attachments is not None and (attached := _cell(cells, columns.attachments)):
-        email = replace(email, text=f"{email.text}\n{attached}".strip())
     if fault:
         return replace(email, status="partial" if email.text else "unreadable", reason=fault)
     return email

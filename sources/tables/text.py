@@ -1,31 +1,24 @@
-"""CSV, TSV, load files and JSON Lines: their encoding and dialect, and ranges of whole rows."""
+"""Tables that are text: their encoding, their dialect and their header row."""
 
 import codecs
-import json
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
 from functools import partial
-from itertools import chain, islice, tee
+from itertools import islice, tee
 from typing import NamedTuple
 
-from sources import limits
-from sources.charsets import file_encoding, valid
+from sources.charsets import file_encoding
 from sources.errors import InputError
 from sources.files.streams import File, Span, load
 from sources.options import ReadOptions
-from sources.tables.delimited import COLUMN, QUOTE, Dialect, misfit, open_quote
-from sources.tables.grids import cell_text, held_batches
-from sources.tables.sheets import SAMPLE_ROWS, Batch, Header, Row, Sheet, all_keys, find_header
+from sources.tables.delimited import COLUMN, QUOTE, Dialect, misfit
+from sources.tables.objects import json_array, json_lines
+from sources.tables.ranges import row_ranges, sample_of
+from sources.tables.sheets import Header, Row, Sheet, find_header
 
 _DELIMITERS = (COLUMN, "\t", ",", ";", "|", "¶")
 _NO_DELIMITER = "\x1f"
 _LINE = re.compile(rb"[^\r\n]+")
-# Numbers stay as written, so that an id keeps its digits.
-_JSON = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: "", strict=False)
-_SURROGATE = re.compile(r"\\u[dD]")
-
-_Reader = Callable[[Span | bytes, int], Iterator[Row]]
 
 
 def text_sheets(file: File, options: ReadOptions, expect: Sequence[str]) -> Iterator[Sheet]:
@@ -35,9 +28,9 @@ def text_sheets(file: File, options: ReadOptions, expect: Sequence[str]) -> Iter
     if not opening and file.fault:
         raise file.fault
     if re.match(rb"\[\s*[{\]]", opening):
-        yield _json_array(file, start, encoding)
+        yield json_array(file, start, encoding)
     elif re.match(rb'\{\s*["}]', opening) or (opening and file.suffix in (".jsonl", ".ndjson")):
-        yield _json_lines(file, start, encoding)
+        yield json_lines(file, start, encoding)
     elif file.head[start:].strip():
         yield _delimited(file, start, encoding, options.columns, expect)
 
@@ -88,12 +81,12 @@ def _delimited(
     start = begin if columns and not _repeats(cells, header) else end
     is_dat = file.suffix == ".dat" or dialect.quote == QUOTE
     rows = partial(_delimited_rows, dialect, header, file.origin.source)
-    sample = _sample(rows(True, head[start:], 1))
+    sample = sample_of(rows(True, head[start:], 1))
     # A short row of a load file is marked, and some programs leave out every empty last cell.
     may_be_short = is_dat or any(len(cells) < len(header) for _, _, cells in sample[:-1])
     read = partial(rows, may_be_short)
     return Sheet(
-        header, sample, _batches(file, start, dialect.newline, dialect.whole_rows, read), is_dat
+        header, sample, row_ranges(file, start, dialect.newline, dialect.whole_rows, read), is_dat
     )
 
 
@@ -153,105 +146,3 @@ def _delimited_rows(
             )
         if cells[-1] != last or not _repeats(cells, header):
             yield number, header, cells
-
-
-def _sample(source: Iterable[Row]) -> list[Row]:
-    """The first rows. A fault is left for the real read to report, since the data may be cut."""
-    rows: list[Row] = []
-    with suppress(InputError):
-        rows.extend(islice(source, SAMPLE_ROWS))
-    return rows
-
-
-def _batches(
-    file: File,
-    start: int,
-    newline: bytes,
-    whole_rows: Callable[[bytes], tuple[int, int]],
-    read: _Reader,
-) -> Iterator[Batch]:
-    line = 1 + file.head.count(newline, 0, start)
-    held: list[bytes] = []
-    size = wanted = 0
-    for block in file.blocks(skip=start):
-        held.append(block)
-        size += len(block)
-        if size < wanted:
-            continue
-        data = b"".join(held)
-        end, rows = whole_rows(data)
-        if end:
-            yield Batch(end, rows, partial(read, file.span(start, memoryview(data)[:end]), line))
-            start, line = start + end, line + data.count(newline, 0, end)
-        held, size = [data[end:]], size - end
-        if size > limits.MESSAGE_BYTES:
-            raise InputError(
-                f"{open_quote(file.origin.source, line)} Or the row passes the limit of "
-                f"{limits.MESSAGE_BYTES // limits.MB} MB."
-            )
-        # Doubling keeps the scans of one very long row linear.
-        wanted = min(2 * size, limits.MESSAGE_BYTES + 1)
-    data = b"".join(held)
-    # The line ends close a last row that has none.
-    rows = whole_rows(data + newline * 2)[1]
-    yield Batch(size, rows, partial(read, file.span(start, data), line))
-
-
-def _json_lines(file: File, start: int, encoding: str) -> Sheet:
-    newline = b"\r" if b"\r" in file.head and b"\n" not in file.head else b"\n"
-    read = partial(_json_rows, encoding, newline, file.origin.source)
-    batches = _batches(file, start, newline, partial(_whole_lines, newline), read)
-    first = []
-    for batch in batches:
-        first.append(batch)
-        if batch.rows:
-            break
-    sample = _sample(first[-1].read())
-    # Most .json files are not tables at all. In the others, a faulty first line is the cause.
-    if not sample and file.suffix != ".json":
-        sample = list(first[-1].read())
-    return Sheet(all_keys(sample), sample, chain(first, batches), is_json=True)
-
-
-def _whole_lines(newline: bytes, data: bytes) -> tuple[int, int]:
-    end = data.rfind(newline) + 1
-    return end, sum(bool(line) and not line.isspace() for line in data[:end].split(newline))
-
-
-def _json_rows(
-    encoding: str, newline: bytes, name: str, data: Span | bytes, first: int
-) -> Iterator[Row]:
-    for number, line in enumerate(load(data).split(newline), first):
-        if line and not line.isspace():
-            try:
-                text = line.decode(encoding).lstrip("\ufeff")
-                row = _json_row(number, _JSON.decode(text))
-            except UnicodeDecodeError:
-                raise misfit(f"{name}, line {number}", encoding) from None
-            except (ValueError, RecursionError):
-                raise InputError(
-                    f"{name}, line {number}: not a whole JSON object on one line."
-                ) from None
-            yield _valid(row) if _SURROGATE.search(text) else row
-
-
-def _json_array(file: File, start: int, encoding: str) -> Sheet:
-    name = file.origin.source
-    try:
-        objects = _JSON.decode(file.whole()[start:].decode(encoding))
-        rows = [_valid(_json_row(number, found)) for number, found in enumerate(objects, 1)]
-    except UnicodeDecodeError:
-        raise misfit(name, encoding) from None
-    except (ValueError, RecursionError):
-        raise InputError(f"{name} is not a whole JSON list of objects.") from None
-    return Sheet(all_keys(rows), rows[:SAMPLE_ROWS], held_batches(rows), is_json=True)
-
-
-def _json_row(number: int, found: object) -> Row:
-    if not isinstance(found, dict):
-        raise ValueError("not an object")
-    return number, tuple(found), [v if type(v) is str else cell_text(v) for v in found.values()]
-
-
-def _valid(row: Row) -> Row:
-    return row[0], tuple(map(valid, row[1])), list(map(valid, row[2]))

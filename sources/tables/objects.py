@@ -1,0 +1,79 @@
+"""JSON Lines, and JSON lists of objects."""
+
+import json
+import re
+from collections.abc import Iterator
+from functools import partial
+from itertools import chain
+
+from sources.charsets import valid
+from sources.errors import InputError
+from sources.files.streams import File, Span, load
+from sources.tables.delimited import misfit
+from sources.tables.grids import cell_text, held_batches
+from sources.tables.ranges import row_ranges, sample_of
+from sources.tables.sheets import SAMPLE_ROWS, Row, Sheet, all_keys
+
+# Numbers stay as written, so that an id keeps its digits.
+_JSON = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: "", strict=False)
+_SURROGATE = re.compile(r"\\u[dD]")
+
+
+def json_lines(file: File, start: int, encoding: str) -> Sheet:
+    newline = b"\r" if b"\r" in file.head and b"\n" not in file.head else b"\n"
+    read = partial(_json_rows, encoding, newline, file.origin.source)
+    batches = row_ranges(file, start, newline, partial(_whole_lines, newline), read)
+    first = []
+    for batch in batches:
+        first.append(batch)
+        if batch.rows:
+            break
+    sample = sample_of(first[-1].read())
+    # Most .json files are not tables at all. In the others, a faulty first line is the cause.
+    if not sample and file.suffix != ".json":
+        sample = list(first[-1].read())
+    return Sheet(all_keys(sample), sample, chain(first, batches), is_json=True)
+
+
+def _whole_lines(newline: bytes, data: bytes) -> tuple[int, int]:
+    end = data.rfind(newline) + 1
+    return end, sum(bool(line) and not line.isspace() for line in data[:end].split(newline))
+
+
+def _json_rows(
+    encoding: str, newline: bytes, name: str, data: Span | bytes, first: int
+) -> Iterator[Row]:
+    for number, line in enumerate(load(data).split(newline), first):
+        if line and not line.isspace():
+            try:
+                text = line.decode(encoding).lstrip("\ufeff")
+                row = _json_row(number, _JSON.decode(text))
+            except UnicodeDecodeError:
+                raise misfit(f"{name}, line {number}", encoding) from None
+            except (ValueError, RecursionError):
+                raise InputError(
+                    f"{name}, line {number}: not a whole JSON object on one line."
+                ) from None
+            yield _valid(row) if _SURROGATE.search(text) else row
+
+
+def json_array(file: File, start: int, encoding: str) -> Sheet:
+    name = file.origin.source
+    try:
+        objects = _JSON.decode(file.whole()[start:].decode(encoding))
+        rows = [_valid(_json_row(number, found)) for number, found in enumerate(objects, 1)]
+    except UnicodeDecodeError:
+        raise misfit(name, encoding) from None
+    except (ValueError, RecursionError):
+        raise InputError(f"{name} is not a whole JSON list of objects.") from None
+    return Sheet(all_keys(rows), rows[:SAMPLE_ROWS], held_batches(rows), is_json=True)
+
+
+def _json_row(number: int, found: object) -> Row:
+    if not isinstance(found, dict):
+        raise ValueError("not an object")
+    return number, tuple(found), [v if type(v) is str else cell_text(v) for v in found.values()]
+
+
+def _valid(row: Row) -> Row:
+    return row[0], tuple(map(valid, row[1])), list(map(valid, row[2]))

@@ -1,0 +1,56 @@
+"""Cuts a text table into byte ranges of whole rows, which any process can read."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from functools import partial
+from itertools import islice
+
+from sources import limits
+from sources.errors import InputError
+from sources.files.streams import File, Span
+from sources.tables.delimited import open_quote
+from sources.tables.sheets import SAMPLE_ROWS, Batch, Row
+
+_Reader = Callable[[Span | bytes, int], Iterator[Row]]
+
+
+def sample_of(source: Iterable[Row]) -> list[Row]:
+    """The first rows. A fault is left for the real read to report, since the data may be cut."""
+    rows: list[Row] = []
+    with suppress(InputError):
+        rows.extend(islice(source, SAMPLE_ROWS))
+    return rows
+
+
+def row_ranges(
+    file: File,
+    start: int,
+    newline: bytes,
+    whole_rows: Callable[[bytes], tuple[int, int]],
+    read: _Reader,
+) -> Iterator[Batch]:
+    line = 1 + file.head.count(newline, 0, start)
+    held: list[bytes] = []
+    size = wanted = 0
+    for block in file.blocks(skip=start):
+        held.append(block)
+        size += len(block)
+        if size < wanted:
+            continue
+        data = b"".join(held)
+        end, rows = whole_rows(data)
+        if end:
+            yield Batch(end, rows, partial(read, file.span(start, memoryview(data)[:end]), line))
+            start, line = start + end, line + data.count(newline, 0, end)
+        held, size = [data[end:]], size - end
+        if size > limits.MESSAGE_BYTES:
+            raise InputError(
+                f"{open_quote(file.origin.source, line)} Or the row passes the limit of "
+                f"{limits.MESSAGE_BYTES // limits.MB} MB."
+            )
+        # Doubling keeps the scans of one very long row linear.
+        wanted = min(2 * size, limits.MESSAGE_BYTES + 1)
+    data = b"".join(held)
+    # The line ends close a last row that has none.
+    rows = whole_rows(data + newline * 2)[1]
+    yield Batch(size, rows, partial(read, file.span(start, data), line))
