@@ -15,7 +15,7 @@ from pathlib import Path
 
 import pytest
 
-from review import groups, ingest, matter, progress, simulation
+from review import ingest, matter, progress, simulation
 from review.errors import StorageError
 from review.exports import folder, tables
 from review.exports.parts import Part
@@ -132,11 +132,17 @@ def test_near_duplicates_and_threads_are_joined_by_later_mail(tmp_path):
     assert email["thread"]["total"] == 2
 
 
-def test_an_export_screens_mail_that_a_crash_left_unscreened(tmp_path, monkeypatch):
+def test_an_export_screens_mail_that_a_crash_left_unscreened(tmp_path):
     desk = Desk(tmp_path, [mail("a", responsive=True)], ["Jane Doe"])
-    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr(groups, "catch_up", lambda _: 1 / 0)
-        desk.add([mail("late", "Jane Doe advises", responsive=True)])
+
+    def crashing():
+        yield mail("late", "Jane Doe advises", responsive=True)
+        yield from numbered(300)
+        raise MemoryError
+
+    with pytest.raises(MemoryError):
+        desk.add(crashing())
+    assert desk.email("late")["responsive"] is True
     assert desk.produced() == ["a"]
     assert desk.get("status")["gaps"] == ["test was not added to its end"]
 
