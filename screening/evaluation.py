@@ -6,12 +6,14 @@ from typing import TypeVar
 
 import numpy as np
 
-from models.collection import in_order
+from models.collection import cores, in_order
 from reports import metrics, summary
 from reports.metrics import Labels, Scores
 from reports.summary import Block
 from screening.frame import Known
 from screening.splits import Split, Verdicts
+
+QUICK_ROWS = 2000
 
 Outcome = TypeVar("Outcome")
 Progress = Callable[[float], None]
@@ -23,7 +25,9 @@ def run_splits(
 ) -> list[Outcome]:
     outcomes: list[Outcome] = []
     progress(0)
-    with closing(in_order(judge, splits)) as stream:
+    # Left to itself, `in_order` takes a few items for quick work and stays on one core.
+    slow = any(len(split.known) > QUICK_ROWS for split in splits)
+    with closing(in_order(judge, splits, cores() if slow else None)) as stream:
         for outcome in stream:
             outcomes.append(outcome)
             progress(len(outcomes) / len(splits))
