@@ -24,10 +24,11 @@ def evaluate(
 ) -> None:
     """Measure a model on labelled mail, and write report.json and report.html."""
     from models.bundle import load_model
-    from reports.page import write_report
+    from reports.page import check_folder, write_report
     from reports.report import evaluate
     from sources.reader import read_emails
 
+    check_folder(out)
     loaded = load_model(model)
     limits = loaded.limits(threshold, cutoff)
     with reading(sources) as tally:
@@ -56,7 +57,9 @@ def summary(report: dict[str, Any]) -> Iterator[str]:
     else:
         yield f"AUC is undefined: the {emails} are all of one class."
     flagged = report["flagged"]
-    yield (
-        f"Flagged {flagged['true_positives']:,} of {counts['responsive']:,} responsive and "
-        f"{flagged['false_positives']:,} of {counts['non_responsive']:,} non-responsive."
-    )
+    classes = {
+        "responsive": (flagged["true_positives"], counts["responsive"]),
+        "non-responsive": (flagged["false_positives"], counts["non_responsive"]),
+    }
+    shares = [f"{some:,} of {total:,} {name}" for name, (some, total) in classes.items() if total]
+    yield f"Flagged {' and '.join(shares)}."

@@ -1,8 +1,6 @@
 """`mailsift train`."""
 
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -10,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from cli.evaluate import summary
+from cli.progress import progress_bar
 from cli.reading import printable, reading, with_read_options
 from sources.errors import InputError
 from sources.options import ReadOptions
@@ -65,6 +64,7 @@ def train(
 ) -> None:
     """Train a model on whatever mail and labels there are, and report how well it does."""
     from models.bundle import check_destination
+    from reports.page import check_writable
     from training.mail import gather
     from training.settings import Settings
 
@@ -75,6 +75,7 @@ def train(
     if not (tables or non_responsive):
         raise InputError("Give a labelled table, or mail to learn from with --non-responsive.")
     check_destination(out)
+    check_writable(out)
     options = replace(options, headers=False)
     everything = [*(tables or []), *(path for paths in labelled.values() for path in paths)]
     with reading(everything) as tally:
@@ -88,7 +89,7 @@ def train_into(folder: Path, mail: "Mail", settings: "Settings") -> None:
     from reports.page import render_report, report_files
     from training.train import train
 
-    with _progress_bar() as show:
+    with progress_bar("Training") as show:
         model = train(mail, settings, show)
     save_model(model, folder, report_files(model.report, render_report(model.report)))
     saved = f"Saved the model in {folder}. Its report is {folder / 'report.html'}"
@@ -123,21 +124,3 @@ def _emails(
                     "given with. To use a table's own labels, give it with no option."
                 )
             yield replace(email, responsive=label)
-
-
-@contextmanager
-def _progress_bar() -> Iterator[Callable[[float], None]]:
-    """A bar that appears at the first step, once the reader's own bar has gone."""
-    from rich.console import Console
-    from rich.progress import Progress
-
-    bar = Progress(console=Console(stderr=True), transient=True)
-    task = bar.add_task("Training", total=1)
-    with ExitStack() as shown:
-
-        def show(done: float) -> None:
-            if sys.stderr.isatty() and not bar.live.is_started:
-                shown.enter_context(bar)
-            bar.update(task, completed=done)
-
-        yield show

@@ -134,6 +134,7 @@ def test_evaluate_reports_on_other_mail(mailsift, bundle, sample, tmp_path):
         ("email,responsive\nhello,maybe\n", [], "line 2"),
         ("email,responsive\nhello,0\n", [], "Too few"),
         ("email,responsive\n" + "the same words,0\n" * 50, [], "1 of them different"),
+        ("email,responsive\nhello,0\n", ["--request", "? 1"], "--request"),
         ("email,responsive\nhello,0\n", ["--holdout", 1], "--holdout"),
         ("email,responsive\nhello,0\n", ["--threshold", "nan"], "--threshold"),
         ("email,responsive\nhello,0\n", ["--threshold", 1, "--false-positive-rate", 0.1], "both"),
@@ -167,3 +168,12 @@ def test_ctrl_c_leaves_nothing(sample, tmp_path):
         training.send_signal(signal.SIGINT)
         assert training.communicate()[1].splitlines()[-1].startswith("mailsift: Interrupted")
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("command", ["train", "evaluate"])
+def test_an_unwritable_folder_is_found_first(mailsift, bundle, sample, tmp_path, command):
+    (tmp_path / "file").touch()
+    model = ["--model", bundle] if command == "evaluate" else []
+    refused = mailsift(command, sample, *model, "--out", tmp_path / "file" / "out")
+    [line] = refused.stderr.splitlines()
+    assert refused.returncode == 1 and "Cannot write" in line

@@ -8,6 +8,7 @@ import numpy as np
 from models.card import ModelCard
 from models.model import Model
 from models.vocabulary import Integers, Vocabulary
+from training.blending import SMALLEST_COLLECTION
 from training.calibration import limit_for_false_positives
 from training.corpus import NON_RESPONSIVE, RESPONSIVE
 from training.features import build_features
@@ -67,6 +68,14 @@ def fit_model(mail: Mail, rows: Integers, settings: Settings, progress: Progress
         columns = features.columns
     progress.part(0.1)(1)
 
+    left_out = len(mail.having(NON_RESPONSIVE, rows)) - len(ordinary)
+    notes = list(ranked.notes) if ranked else []
+    if left_out:
+        notes.append(
+            f"Left out of training, as empty or not read whole: {left_out:,} non-responsive."
+        )
+    if len(collection) and not ranks and settings.preset != "classic":
+        notes.append(f"Under {SMALLEST_COLLECTION} unlabelled emails are too few to learn from.")
     card = ModelCard(
         preset=settings.preset,
         error=settings.error,
@@ -77,14 +86,14 @@ def fit_model(mail: Mail, rows: Integers, settings: Settings, progress: Progress
         non_responsive=len(ordinary),
         responsive=len(responsive),
         unlabelled=len(collection),
-        left_out=len(mail.having(NON_RESPONSIVE, rows)) - len(ordinary),
+        left_out=left_out,
         loss=outliers.loss,
         threshold_rule="false-positive-rate" if settings.fixed_threshold is None else "given",
         cutoff_rule=ranked.rule if ranked else "threshold",
         false_positive_rate=settings.rate,
         recall=settings.recall,
         blend=ranked.shares if ranked else {"autoencoder": 1.0},
-        notes=ranked.notes if ranked else (),
+        notes=tuple(notes),
     )
     vocabulary = Vocabulary(corpus.vocabulary.tokeniser, corpus.terms(columns))
     ranker, cutoff = (ranked.ranker, ranked.cutoff) if ranked else (None, threshold)

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Literal
 
+from models.tokens import Tokeniser
 from sources.errors import InputError
 
 
@@ -31,6 +32,9 @@ class Settings:
             raise InputError("--threshold must be a finite number of at least 0.")
         if self.threshold is not None and self.false_positive_rate is not None:
             raise InputError("Give --threshold or --false-positive-rate, not both.")
+        tokeniser = Tokeniser()
+        if self.request and not any(map(tokeniser.term, tokeniser.words(self.request))):
+            raise InputError("--request has no word to go by.")
         if self.preset == "classic" and (self.error != "total" or self.request):
             raise InputError("--preset classic takes neither --error relative nor --request.")
 

@@ -1,0 +1,65 @@
+"""Odd mixes of mail must give a whole model with finite results, and a report that renders."""
+
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from benchmarks.quality import fit, share_networks
+from reports.page import render_report
+from sources.reader import read_emails
+from sources.record import Email
+from training import network
+from training.learner import Learner
+
+
+@pytest.fixture(scope="module")
+def known(sample):
+    fit_network = network.fit_network
+    share_networks()
+    yield [replace(email, responsive=False) for email in read_emails([sample])][:10]
+    network.fit_network = fit_network
+
+
+def mail(texts, label):
+    return [Email(str(number), text, responsive=label) for number, text in enumerate(texts)]
+
+
+CASES = {
+    "nothing else": (lambda known: [], "autoencoder"),
+    "an empty example": (lambda known: mail([""], True), "autoencoder"),
+    "one example": (lambda known: mail(["zebra"], True), "supervised"),
+    "an example that is also known": (lambda known: mail([known[0].text], True), "supervised"),
+    "many copies of one example": (lambda known: mail(["zebra stripes"] * 30, True), "supervised"),
+    "more examples than known mail": (
+        lambda _: mail([f"z{n} yak" for n in range(40)], True),
+        "supervised",
+    ),
+    "a tiny collection": (lambda known: mail(["yak"] * 5, None), "autoencoder"),
+    "a collection of copies": (lambda known: mail(["yak"] * 50, None), "contrast"),
+    "the known mail again": (
+        lambda known: [replace(e, responsive=None) for e in known],
+        "autoencoder",
+    ),
+}
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_training_copes(known, case):
+    others, method = CASES[case]
+    model = fit(known + others(known))
+    assert model.method == method
+    results = model.score(known + mail(["", "?", "yak " * 9999], None), model.limits(), True)
+    assert np.isfinite([[r["score"], r["reconstruction_error"]] for r in results]).all()
+    json.dumps(model.report, allow_nan=False)
+    assert "<html" in render_report(model.report)
+
+
+@pytest.mark.parametrize("texts", [[], [""], ["", "?"], ["one"], ["same"] * 3, ["aa bb", "aa cc"]])
+@pytest.mark.parametrize("request_words", ["", "aa"])
+def test_a_review_copes(texts, request_words):
+    learner = Learner(mail(texts, None), request_words)
+    for labels in [-1, -1, -1], [0, -1, -1], [1, -1, -1], [1, 0, 0], [1, 1, 1], [0, 0, 0]:
+        scores = learner.rank(np.array(labels[: len(texts)], np.int8)).scores
+        assert scores.shape == (len(texts),) and np.isfinite(scores).all()
