@@ -56,6 +56,14 @@ def test_training_copes(known, case):
     assert "<html" in render_report(model.report)
 
 
+def test_the_trial_sets_its_cutoff_as_the_saved_model_does(known, sample):
+    # These examples are like the known mail, so a cut-off for recall must flag most of that too.
+    emails = [email for email in read_emails([sample]) if not email.responsive]
+    model = fit([replace(email, responsive=row % 10 == 0) for row, email in enumerate(emails)])
+    assert (model.card.responsive, model.card.cutoff_rule) == (11, "recall")
+    assert model.report["flagged"]["false_positive_rate"] > 0.5
+
+
 @pytest.mark.parametrize("texts", [[], [""], ["", "?"], ["one"], ["same"] * 3, ["aa bb", "aa cc"]])
 @pytest.mark.parametrize("request_words", ["", "aa"])
 def test_a_review_copes(texts, request_words):

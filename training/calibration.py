@@ -10,8 +10,6 @@ import numpy as np
 
 from models.vocabulary import Floats
 
-FEWEST_FOR_RECALL = 10
-
 
 def limit_for_false_positives(non_responsive: Floats, rate: float) -> float:
     """The value that `rate` of non-responsive mail exceeds."""

@@ -64,7 +64,8 @@ def fit_model(mail: Mail, rows: Integers, settings: Settings, progress: Progress
         np.copyto(errors[: len(ordinary)], unseen, where=~np.isnan(unseen))
         wanted = corpus.frequencies(responsive).nonzero()[0]
         features = build_features(corpus, used, columns, wanted, settings.request, settings.seed)
-        ranked = fit_ranker(features, labels[used], corpus.groups[used], errors, settings)
+        groups, by_recall = corpus.groups[used], mail.can_estimate_recall
+        ranked = fit_ranker(features, labels[used], groups, errors, settings, by_recall)
         columns = features.columns
     progress.part(0.1)(1)
 

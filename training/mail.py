@@ -15,6 +15,7 @@ from training.settings import Settings
 from training.splitting import FOLDS
 
 FEWEST_EMAILS = 10
+FEWEST_FOR_RECALL = 10
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,12 @@ class Mail:
     @property
     def rows(self) -> Integers:
         return np.arange(len(self.labels))
+
+    @property
+    def can_estimate_recall(self) -> bool:
+        """Judged on all the mail, so that a trial sets its cut-off as the saved model will."""
+        responsive = self.corpus.with_words(self.having(RESPONSIVE, self.rows))
+        return len(np.unique(self.corpus.groups[responsive])) >= FEWEST_FOR_RECALL
 
     def having(self, label: int, rows: Integers) -> Integers:
         chosen: Integers = rows[self.labels[rows] == label]

@@ -33,12 +33,17 @@ def has_use_for_ranker(labels: Integers, request: str) -> bool:
 
 
 def fit_ranker(
-    features: Features, labels: Integers, groups: Integers, errors: Floats, settings: Settings
+    features: Features,
+    labels: Integers,
+    groups: Integers,
+    errors: Floats,
+    settings: Settings,
+    by_recall: bool,
 ) -> Ranked:
     known, responsive, collection = (
         np.flatnonzero(labels == label) for label in (NON_RESPONSIVE, RESPONSIVE, UNLABELLED)
     )
-    by_recall = len(np.unique(groups[responsive])) >= calibration.FEWEST_FOR_RECALL
+    by_recall = by_recall and len(responsive) > 0
     folds = deal(groups, labels, settings.seed)
     if not by_recall:
         folds[responsive] = -1  # Their scores are not needed, and so few cannot be spared.
@@ -57,13 +62,17 @@ def fit_ranker(
         # and new mail, which does not. The cut-off lies midway.
         cutoff = calibration.limit_for_false_positives(unseen[known], settings.rate)
         cutoff += final.own_lift / 2
+    notes = _notes(final, features)
+    if len(collection):
+        share = (final.scores[collection] > cutoff).mean()
+        notes += (f"The saved model flags about {share:.0%} of the collection.",)
     return Ranked(
         final.ranker,
         "supervised" if examples(features, responsive) else "contrast",
         cutoff,
         "recall" if by_recall else "false-positive-rate",
         final.shares,
-        _notes(final, features),
+        notes,
     )
 
 
