@@ -8,6 +8,7 @@ import pytest
 
 from benchmarks.quality import fit, share_networks
 from reports.page import render_report
+from sources.options import ReadOptions
 from sources.reader import read_emails
 from sources.record import Email
 from training import network
@@ -58,7 +59,7 @@ def test_training_copes(known, case):
 
 def test_the_trial_sets_its_cutoff_as_the_saved_model_does(known, sample):
     # These examples are like the known mail, so a cut-off for recall must flag most of that too.
-    emails = [email for email in read_emails([sample]) if not email.responsive]
+    emails = [e for e in read_emails([sample], ReadOptions(labels=True)) if not e.responsive]
     model = fit([replace(email, responsive=row % 10 == 0) for row, email in enumerate(emails)])
     assert (model.card.responsive, model.card.cutoff_rule) == (11, "recall")
     assert model.report["flagged"]["false_positive_rate"] > 0.5
