@@ -59,7 +59,8 @@ class Bags:
         # Row by row, so that no digit of an email's result depends on the rest of its batch.
         values, columns = self.values, self.columns
         for row, (start, end) in enumerate(pairwise(self.starts.tolist())):
-            values[start:end].dot(table.take(columns[start:end], 0), product[row])
+            rows = table.take(columns[start:end], 0, mode="clip")  # Faster, and all are in range.
+            values[start:end].dot(rows, product[row])
         return product
 
     def within(self, width: int) -> "Bags":
