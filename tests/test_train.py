@@ -66,7 +66,9 @@ def test_other_mail_never_reaches_the_autoencoder(mailsift, rows, plain, sample,
     unread = [row | {"email": f"zebra {row['email']}", "responsive": ""} for row in rows[:40]]
     mixed = table(tmp_path / "mixed.csv", unread + rows)
     trained = mailsift("train", mixed, "--holdout", 0, "--out", tmp_path / "model")
-    assert len(trained.stderr.splitlines()) <= 5 and "tensorflow" not in trained.stderr.lower()
+    # Nothing but our own lines: TensorFlow is quiet.
+    openings = [line.split()[0] for line in trained.stderr.splitlines()]
+    assert openings == ["Emails", "Ids", "167", "The", "The", "Saved"]
     assert report(tmp_path / "model")["model"]["method"] == "supervised"
     for field in "reconstruction_error", "outlier":
         before, after = ([r[field] for r in score(sample, m)] for m in (plain, tmp_path / "model"))
