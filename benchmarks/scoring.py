@@ -22,6 +22,7 @@ from benchmarks.clusters import local_cluster
 
 MAILSIFT = Path(sys.executable).with_name("mailsift")
 SCRIPT = (sys.executable, "-m", "benchmarks.plain_script")
+ROUNDS = 3
 
 
 @dataclass(frozen=True, order=True)
@@ -84,21 +85,27 @@ def measure(folder: Path, size: int) -> dict[str, str]:
 
     print("| Run | Emails | Seconds | Worst | Emails a second | CPU seconds | Peak MB |")
     print("|---|--:|--:|--:|--:|--:|--:|")
-    script = row("scikit-learn script, CSV", size, run(*SCRIPT, "score", table, peer, out))
-    ours = row("`score`, CSV", size, *(run(*score, table) for _ in range(3)))
+    # Rivals take turns, since a machine's speed drifts by a tenth from minute to minute.
+    turns = [(run(*SCRIPT, "score", table, peer, out), run(*score, table)) for _ in range(ROUNDS)]
+    script = row("scikit-learn script, CSV", size, *(first for first, _ in turns))
+    ours = row("`score`, CSV", size, *(second for _, second in turns))
     alone = row("`score --workers 1`, CSV", size, run(*score, table, "--workers", 1))
     row("`score`, mbox", size, run(*score, mbox))
     mbox.unlink()
     large = corpus.write_table(folder / "large.csv", corpus.generate(10 * size))
     tenfold = row("`score`, CSV", 10 * size, run(*score, large))
 
-    local, on_dask, same = out.rename(folder / "local.csv"), [], True
-    with local_cluster(0) as cluster:
-        for name in "one worker", "two workers":
-            cluster.add_workers(1)
-            timed = run(*score, large, "--scheduler", cluster.address)
-            on_dask.append(row(f"Dask, {name} (CPU and MB: the client's)", 10 * size, timed))
-            same &= filecmp.cmp(out, local, shallow=False)
+    local, same = out.rename(folder / "local.csv"), True
+    runs: dict[str, list[Run]] = {"one worker": [], "two workers": []}
+    with local_cluster(1) as one_worker, local_cluster(2) as two_workers:
+        for _ in range(ROUNDS):
+            for timings, cluster in zip(runs.values(), (one_worker, two_workers), strict=True):
+                timings.append(run(*score, large, "--scheduler", cluster.address))
+                same &= filecmp.cmp(out, local, shallow=False)
+    on_dask = [
+        row(f"Dask, {name} (CPU and MB: the client's)", 10 * size, *timings)
+        for name, timings in runs.items()
+    ]
     return {
         "Speed against the script": f"{script.seconds / ours.seconds:.1f}x",
         "The same, on one core": f"{script.seconds / alone.seconds:.1f}x",
