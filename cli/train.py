@@ -64,7 +64,7 @@ def train(
 ) -> None:
     """Train a model on whatever mail and labels there are, and report how well it does."""
     from models.bundle import check_destination
-    from reports.page import check_writable
+    from sources.writing import check_writable
     from training.mail import gather
     from training.settings import Settings
 

@@ -9,7 +9,6 @@ import io
 import json
 import re
 from collections.abc import Mapping
-from contextlib import ExitStack
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -23,7 +22,7 @@ from models.ranker import Ranker, Space
 from models.tokens import Tokeniser
 from models.vocabulary import Vocabulary
 from sources.errors import InputError
-from sources.writing import replacing
+from sources.writing import write_files
 
 MANIFEST = "manifest.json"
 FORMAT = "mailsift-model"
@@ -69,10 +68,7 @@ def save_model(model: Model, folder: Path, beside: Mapping[str, str] | None = No
     }
     manifest["checksum"] = _checksum(json.dumps(manifest).encode())
     texts = {**(beside or {}), MANIFEST: json.dumps(manifest, indent=1)}
-    files = {name: text.encode() for name, text in texts.items()} | {weights: packed.getvalue()}
-    with ExitStack() as drafts:  # They take their places in reverse, the weights first.
-        for name, content in files.items():
-            drafts.enter_context(replacing(folder / name)).write_bytes(content)
+    write_files({**texts, weights: packed.getvalue()}, folder)  # The weights go in first.
     for path in folder.iterdir():
         if path.name != weights and _WEIGHTS.fullmatch(path.name):
             path.unlink(missing_ok=True)

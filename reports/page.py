@@ -1,9 +1,7 @@
 """Reports as single HTML files that hold no script and load nothing."""
 
 import json
-import tempfile
 from collections.abc import Mapping
-from contextlib import ExitStack
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
@@ -16,7 +14,7 @@ from reports import figures, formats
 from reports.charts import Mark
 from reports.summary import Block
 from sources.errors import InputError
-from sources.writing import writing_text
+from sources.writing import check_writable, write_files
 
 
 @cache
@@ -54,24 +52,5 @@ def check_folder(folder: Path) -> None:
         raise InputError(f"{folder} holds a model, whose report would be lost. Change --out.")
 
 
-def check_writable(folder: Path) -> None:
-    """Try it, since permissions alone do not tell. Nothing is left behind."""
-    try:
-        nearest = next(each for each in (folder, *folder.absolute().parents) if each.exists())
-        with tempfile.TemporaryFile(dir=nearest, buffering=0) as trial:
-            trial.write(b"\0")
-    except OSError as error:
-        raise InputError(f"Cannot write to {folder}: {error.strerror}.") from error
-
-
 def write_report(report: Block, folder: Path) -> None:
     write_files(report_files(report, render_report(report)), folder)
-
-
-def write_files(texts: Mapping[str, str], folder: Path) -> None:
-    """Draft every file before any is replaced, so that a failure leaves no mix of old and new."""
-    with ExitStack() as drafts:
-        for name, text in texts.items():
-            stream = drafts.enter_context(writing_text(folder / name))
-            stream.write(text)
-            stream.flush()

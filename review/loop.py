@@ -7,9 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sources.record import Email
+from training.corpus import UNLABELLED
 from training.learner import Learner, Ranking
 
-UNREAD = -1
+UNREAD = UNLABELLED
 
 
 @dataclass(frozen=True)

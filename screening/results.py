@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 
 from reports.metrics import Labels
-from reports.page import report_files, templates, write_files
+from reports.page import report_files, templates
 from reports.report import VERSION
 from reports.summary import Block
 from screening.splits import Verdicts
-from sources.writing import write_csv
+from sources.writing import write_csv, write_files
 
 SCORES = "scores.csv"
 SHOWN = 25

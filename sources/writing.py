@@ -4,8 +4,8 @@ import csv
 import os
 import re
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TextIO
 
@@ -47,6 +47,24 @@ def writing_text(path: Path, encoding: str = "utf-8") -> Iterator[TextIO]:
     """`replacing` for a text file. Line ends are written as given."""
     with replacing(path) as draft, draft.open("w", encoding=encoding, newline="") as stream:
         yield stream
+
+
+def write_files(contents: Mapping[str, str | bytes], folder: Path) -> None:
+    """Draft every file before any is replaced. They then take their places, the last first."""
+    with ExitStack() as drafts:
+        for name, content in contents.items():
+            draft = drafts.enter_context(replacing(folder / name))
+            draft.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def check_writable(folder: Path) -> None:
+    """Try it, since permissions alone do not tell. Nothing is left behind."""
+    try:
+        nearest = next(each for each in (folder, *folder.absolute().parents) if each.exists())
+        with tempfile.TemporaryFile(dir=nearest, buffering=0) as trial:
+            trial.write(b"\0")
+    except OSError as error:
+        raise InputError(f"Cannot write to {folder}: {error.strerror}.") from error
 
 
 def write_csv(stream: TextIO, rows: Iterable[Sequence[Cell]]) -> None:

@@ -45,6 +45,10 @@ class Corpus:
         terms = list(self.vocabulary.columns)
         return [terms[column] for column in columns.tolist()]
 
+    def vocabulary_of(self, columns: Integers) -> Vocabulary:
+        """The vocabulary of a model that knows `columns`, in that order."""
+        return Vocabulary(self.vocabulary.tokeniser, self.terms(columns))
+
     def with_words(self, rows: Integers) -> Integers:
         kept: Integers = rows[np.diff(self.matrix.indptr)[rows] > 0]
         return kept

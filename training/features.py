@@ -58,7 +58,7 @@ def build_features(
         return space.topics(Bags(terms.indptr, terms.indices, terms.data))[0]
 
     blocks = [weighted(bags) for bags in corpus.bags(rows, columns)]
-    vocabulary = Vocabulary(corpus.vocabulary.tokeniser, corpus.terms(columns))
+    vocabulary = corpus.vocabulary_of(columns)
     placed = None
     if len(asked):
         terms = weighted(vocabulary.bags([request]))

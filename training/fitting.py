@@ -7,7 +7,7 @@ import numpy as np
 
 from models.card import ModelCard
 from models.model import Model
-from models.vocabulary import Integers, Vocabulary
+from models.vocabulary import Integers
 from training.blending import SMALLEST_COLLECTION
 from training.calibration import limit_for_false_positives
 from training.corpus import NON_RESPONSIVE, RESPONSIVE
@@ -66,7 +66,9 @@ def fit_model(mail: Mail, rows: Integers, settings: Settings, progress: Progress
         features = build_features(corpus, used, columns, wanted, settings.request, settings.seed)
         groups, by_recall = corpus.groups[used], mail.can_estimate_recall
         ranked = fit_ranker(features, labels[used], groups, errors, settings, by_recall)
-        columns = features.columns
+        columns, vocabulary = features.columns, features.vocabulary
+    else:
+        vocabulary = corpus.vocabulary_of(columns)
     progress.part(0.1)(1)
 
     left_out = len(mail.having(NON_RESPONSIVE, rows)) - len(ordinary)
@@ -96,6 +98,5 @@ def fit_model(mail: Mail, rows: Integers, settings: Settings, progress: Progress
         blend=ranked.shares if ranked else {"autoencoder": 1.0},
         notes=tuple(notes),
     )
-    vocabulary = Vocabulary(corpus.vocabulary.tokeniser, corpus.terms(columns))
     ranker, cutoff = (ranked.ranker, ranked.cutoff) if ranked else (None, threshold)
     return Fitted(Model(vocabulary, outliers.autoencoder, ranker, threshold, cutoff, card), columns)

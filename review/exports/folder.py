@@ -8,13 +8,13 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from reports.page import write_files
 from review import counsel, log, privilege, progress, samples
 from review.errors import ConflictError
 from review.exports import methods, production, tables
 from review.exports.parts import Part
 from review.matter import Matter
 from sources.errors import InputError
+from sources.writing import write_files
 
 
 @dataclass(frozen=True)
