@@ -15,9 +15,9 @@ from pathlib import Path
 import httpx
 
 from benchmarks.servers import serving
-from review.ingest import create_matter
-from review.matter import open_matter
-from review.numbers import number_of
+from review.intake.ingest import create_matter
+from review.storage.matter import open_matter
+from review.storage.numbers import number_of
 from sources.record import Email
 
 REVIEWERS = 4

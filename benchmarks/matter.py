@@ -22,7 +22,7 @@ import psutil
 
 from benchmarks import corpus
 from benchmarks.servers import ROOT, serving
-from review.matter import open_matter
+from review.storage.matter import open_matter
 from sources.record import Email
 
 REVIEWERS = 4

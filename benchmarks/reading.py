@@ -16,7 +16,7 @@ from statistics import fmean, geometric_mean
 
 from benchmarks.tasks import TASKS, load_task
 from models.collection import in_order
-from review.simulation import simulate
+from review.ranking.simulation import simulate
 
 BATCH = 10
 RECALLS = (0.8, 0.95)

@@ -38,7 +38,7 @@ def demo(
     port: Annotated[int, typer.Option(help="0 takes any free port.", min=0, max=65535)] = 8000,
 ) -> None:
     """Train on a sample, then serve the model and a matter to review, from ./mailsift-demo."""
-    from review.ingest import create_matter
+    from review.intake.ingest import create_matter
     from service.server import listen
     from sources.reader import read_emails
     from training.mail import gather

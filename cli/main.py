@@ -6,7 +6,8 @@ import sys
 
 import typer
 
-from cli import demo, evaluate, read, review, score, screening, serve, train
+from cli import demo, evaluate, read, score, screening, serve, train
+from cli.review import app as review
 from sources.errors import InputError
 
 app = typer.Typer(

@@ -5,6 +5,8 @@ from datetime import datetime
 from typing import Literal
 
 Status = Literal["ok", "partial", "unreadable"]
+Form = Literal["mime", "converted", "file"]
+"""A MIME message; MIME made from an item of a PST; or any other file, such as a .msg."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,6 +18,12 @@ class Attachment:
     media_type: str = "application/octet-stream"
     original: bytes | None = None
     """The file as it was sent, kept only when the reader is asked for originals."""
+    ocr: bool = False
+    """Some of its text was recognised from pictures."""
+    id: str = ""
+    """That of its own row, if a load file gave it one."""
+    apart: bool = False
+    """It came beside its email, as in a load file, and is not inside the email's original."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,10 +47,22 @@ class Email:
     attachments: tuple[Attachment, ...] = ()
     responsive: bool | None = None
     original: bytes | None = None
-    """The MIME message as it was stored, kept only when the reader is asked for originals."""
+    """The bytes as received, readable or not, kept only when the reader is asked for originals."""
+    form: Form = "mime"
+    """What `original` is."""
+    original_name: str = ""
+    """The name of the file that `original` was, with no folder, unless its form is MIME."""
     unlisted: bool = False
     """This unreadable record stands for an unknown number of emails: the part of an archive,
     mailbox or folder that could not be listed."""
+    attached_to: str = ""
+    """For a load file's attachment row: the id of the record that holds it as an attachment."""
+    cautions: tuple[str, ...] = ()
+    """What its row, or an attachment's, says against sending it out, as in "Privileged: Yes"."""
+    id_given: bool = False
+    """The id stood in a table. Any other is made from a local path."""
+    custodian_given: bool = False
+    """The user or a table named the custodian. Any other is made from a local path."""
 
     @property
     def content(self) -> str:

@@ -10,8 +10,10 @@ from email.message import EmailMessage
 
 import httpx
 
-from review import counsel, ingest, privilege
-from review.matter import open_matter
+from review.intake import ingest
+from review.privilege import counsel
+from review.privilege import marks as privilege
+from review.storage.matter import open_matter
 from service.app import create_app
 from service.settings import Settings
 from sources.record import Email

@@ -15,11 +15,14 @@ from pathlib import Path
 
 import pytest
 
-from review import ingest, matter, progress, simulation
 from review.errors import StorageError
-from review.exports import folder, tables
-from review.exports.parts import Part
-from review.matter import open_matter
+from review.intake import ingest
+from review.production import folder, tables
+from review.production.parts import Part
+from review.ranking import simulation
+from review.reporting import progress
+from review.storage import matter
+from review.storage.matter import open_matter
 from sources.errors import InputError
 from sources.options import ReadOptions
 from sources.reader import read_emails

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta, timezone
 from hypothesis import given
 from hypothesis import strategies as st
 
-from review.exports.eml import eml
+from review.production.eml import eml
 from sources.options import ReadOptions
 from sources.reader import read_emails, read_upload
 from sources.record import Attachment

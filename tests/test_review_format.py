@@ -3,8 +3,8 @@
 import lzma
 from pathlib import Path
 
-from review import keys, store
-from review.matter import open_matter
+from review.storage import keys, store
+from review.storage.matter import open_matter
 from tests.matters import Desk, rows
 
 SAVED = Path(__file__).parent / "saved" / "matter-1.xz"

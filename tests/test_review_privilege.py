@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from review import counsel
+from review.privilege import counsel
 from sources.record import Attachment
 from tests.matters import Desk, mail, mime, numbered, rows
 

@@ -16,8 +16,11 @@ from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi import checks
 
 from models.bundle import load_model
-from review import queue, ranker, reviewers, search, start
-from review.matter import open_matter
+from review.coding import queue
+from review.ranking import ranker, start
+from review.search import hits as search
+from review.storage import reviewers
+from review.storage.matter import open_matter
 from sources.record import Attachment
 from tests.matters import Desk, mail, mime, numbered, rows
 from tests.waiting import until

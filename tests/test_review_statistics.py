@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import hypergeom
 
-from review import statistics, wording
+from review.reporting import wording
+from review.validation import statistics
 
 
 @pytest.mark.parametrize(

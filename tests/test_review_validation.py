@@ -4,8 +4,10 @@ import random
 
 import pytest
 
-from review import labels, ranker, start, statistics
-from review.matter import open_matter
+from review.coding import labels
+from review.ranking import ranker, start
+from review.storage.matter import open_matter
+from review.validation import statistics
 from sources.errors import InputError
 from sources.record import Email
 from tests.matters import Desk, mail, numbered, rows

@@ -4,23 +4,16 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Path, Query, Response
 
-from review import (
-    counsel,
-    decisions,
-    keys,
-    progress,
-    queue,
-    samples,
-    search,
-    second_look,
-    start,
-    store,
-    validation,
-    wording,
-)
-from review.exports.eml import eml, file_name
-from review.numbers import number_of
-from review.view import view
+from review.coding import decisions, queue
+from review.coding.view import view
+from review.privilege import counsel
+from review.production.eml import eml, file_name
+from review.ranking import start
+from review.reporting import progress, wording
+from review.search import hits as search
+from review.storage import keys, samples, store
+from review.storage.numbers import number_of
+from review.validation import elusion, second_look
 from service.matter import schemas
 from service.matter.context import Caller, Opened
 from service.matter.downloads import download, zipped_export
@@ -122,8 +115,8 @@ def set_up(matter: Opened, reviewer: Caller, body: schemas.Setup) -> schemas.Set
 
 
 @router.get("/validation/plan", summary="What a validation would cost")
-def plan(matter: Opened, query: Annotated[schemas.PlanRequest, Query()]) -> validation.Plan:
-    return validation.plan(matter, query.target, query.assumed, query.size)
+def plan(matter: Opened, query: Annotated[schemas.PlanRequest, Query()]) -> elusion.Plan:
+    return elusion.plan(matter, query.target, query.assumed, query.size)
 
 
 @router.get("/validation", summary="Every validation, and what may be claimed")
@@ -145,7 +138,7 @@ def draw(
 ) -> ValidationReply:
     """`next` then serves it blind. It finishes with its last decision."""
     body = body or schemas.PlanRequest()
-    validation.draw(matter, reviewer, body.target, body.assumed, body.size)
+    elusion.draw(matter, reviewer, body.target, body.assumed, body.size)
     return validations(matter)
 
 

@@ -7,8 +7,8 @@ from urllib.parse import unquote
 from fastapi import Depends, Header, Request
 from starlette.responses import HTMLResponse
 
-from review import reviewers
-from review.matter import Matter, open_matter
+from review.storage import reviewers
+from review.storage.matter import Matter, open_matter
 from service.rendering import render
 from sources.errors import InputError
 

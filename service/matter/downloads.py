@@ -10,9 +10,9 @@ from urllib.parse import quote
 from starlette.responses import Response, StreamingResponse
 
 from review.errors import StorageError
-from review.exports import folder
-from review.exports.parts import Part
-from review.matter import Matter
+from review.production import folder
+from review.production.parts import Part
+from review.storage.matter import Matter
 
 _BYTES = "application/octet-stream"
 _CHUNK = 1 << 20

@@ -8,11 +8,14 @@ from fastapi import APIRouter, Form, Query, Request, Response
 from starlette.concurrency import run_in_threadpool
 from starlette.responses import RedirectResponse
 
-from review import counsel as counsel_list
-from review import progress, samples, second_look, start, validation, wording
-from review.exports import methods
-from review.exports.parts import DESCRIPTIONS, USUAL, Part
-from review.matter import open_matter
+from review.privilege import counsel as counsel_list
+from review.production import methods
+from review.production.parts import DESCRIPTIONS, USUAL, Part
+from review.ranking import start
+from review.reporting import progress, wording
+from review.storage import samples
+from review.storage.matter import open_matter
+from review.validation import elusion, second_look
 from service.api import work_of
 from service.capacity import MAX_BODY, MIB
 from service.matter import api, schemas
@@ -57,7 +60,7 @@ def validation_page(
 def draw(
     matter: Opened, reviewer: Visitor, form: Annotated[schemas.PlanRequest, Form()]
 ) -> Response:
-    validation.draw(matter, reviewer, form.target, form.assumed, form.size)
+    elusion.draw(matter, reviewer, form.target, form.assumed, form.size)
     return RedirectResponse("/review?queue=sample", 303)
 
 

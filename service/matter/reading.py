@@ -8,22 +8,17 @@ from pydantic import Field
 from starlette.responses import RedirectResponse
 
 from models.tokens import highlight
-from review import (
-    decisions,
-    privilege,
-    progress,
-    queue,
-    reviewers,
-    samples,
-    search,
-    validation,
-    words,
-)
+from review.coding import decisions, queue
+from review.coding.queue import Queue
+from review.coding.view import view
 from review.errors import ConflictError, UninspectedError
-from review.matter import Matter
-from review.numbers import control_number, number_of
-from review.queue import Queue
-from review.view import view
+from review.privilege import marks as privilege
+from review.reporting import progress
+from review.search import hits as search
+from review.storage import reviewers, samples, words
+from review.storage.matter import Matter
+from review.storage.numbers import control_number, number_of
+from review.validation import elusion
 from service.matter import api
 from service.matter.context import NAME_COOKIE, Opened, Visitor, page
 from service.matter.schemas import LONGEST_NOTE, BlankIsNone, Closed, SearchQuery
@@ -196,7 +191,7 @@ def _email_page(
         most=None if whole else SHOWN_CHARACTERS,
         asked=matter.setting("request", ""),
         sample=progress.open_sample(matter),
-        standing=validation.standing(matter),
+        standing=elusion.standing(matter),
         previous=decisions.latest_step(matter, reviewer),
         counts=progress.headline(matter),
         **context,

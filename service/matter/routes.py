@@ -6,9 +6,10 @@ from pathlib import Path
 
 from fastapi import APIRouter, FastAPI, HTTPException, Request, Response
 
-from review import background, reviewers
 from review.errors import ConflictError, NotFoundError, StorageError
-from review.matter import open_matter
+from review.ranking import background
+from review.storage import reviewers
+from review.storage.matter import open_matter
 from service import problems
 from service.matter import api, managing, reading
 from service.matter.context import NamelessError

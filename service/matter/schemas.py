@@ -5,13 +5,16 @@ from typing import Annotated, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StrictBool
 
-from review import start, store, validation, view, words
-from review.counsel import MOST_TERMS
-from review.exports.parts import USUAL, Part
-from review.progress import OpenSample
-from review.queue import Queue
-from review.search import PAGE, State
-from review.second_look import SecondLook
+from review.coding import view
+from review.coding.queue import Queue
+from review.privilege.counsel import MOST_TERMS
+from review.production.parts import USUAL, Part
+from review.ranking import start
+from review.reporting.progress import OpenSample
+from review.search.hits import PAGE, State
+from review.storage import store, words
+from review.validation import elusion
+from review.validation.second_look import SecondLook
 from sources.record import Status
 
 LONGEST_NOTE = 10_000
@@ -128,7 +131,7 @@ class SearchQuery(Closed):
 
 
 class PlanRequest(Closed):
-    target: float = validation.TARGET
+    target: float = elusion.TARGET
     assumed: Annotated[float | None, BlankIsNone] = Field(
         default=None,
         description="The true recall at which the sample has an 80% chance of passing.",
@@ -145,7 +148,7 @@ class SecondLookRequest(Closed):
 class ValidationReply(BaseModel):
     claim: str = Field(description="What may be said of recall now, with all that limits it.")
     open_sample: OpenSample | None
-    validations: list[validation.Attempt]
+    validations: list[elusion.Attempt]
     second_looks: list[SecondLook]
     gaps: list[str] = Field(description="Missing mail, which blocks a claim about the whole.")
 

@@ -2,9 +2,11 @@
 
 from pathlib import Path
 
-from review import ingest, privilege, wording
 from review.errors import StorageError
-from review.matter import Matter, open_matter
+from review.intake import ingest
+from review.privilege import marks as privilege
+from review.reporting import wording
+from review.storage.matter import Matter, open_matter
 from service import forms
 from sources.errors import InputError
 from sources.options import ReadOptions

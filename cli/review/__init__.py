@@ -1,0 +1,1 @@
+"""`mailsift review`: load a matter, see where it stands, validate it and export it."""

@@ -1,0 +1,75 @@
+"""`mailsift review add`."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from cli.reading import reading, with_read_options
+from cli.review import output
+from cli.review.arguments import Counsel, MatterPath, Request, user
+from sources.options import ReadOptions
+
+
+@with_read_options
+def add(
+    path: MatterPath,
+    sources: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="[SRC...]", help="Tables, mail files, mailboxes or folders."),
+    ] = None,
+    request: Request = None,
+    search: Annotated[
+        str | None, typer.Option(metavar="WORDS", help="Start the queue from this search's hits.")
+    ] = None,
+    model: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Start the queue from this model's scores.")
+    ] = None,
+    counsel: Counsel = None,
+    workers: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Processes; one a core by default.")
+    ] = None,
+    *,
+    options: ReadOptions,
+) -> None:
+    """Add mail to a matter, which is made if need be.
+
+    Labels in a table become decisions. It is safe to repeat, to run again after a crash, and to
+    run while people review. With no SRC it makes an empty matter, or only changes the settings.
+    """
+    from models.bundle import load_model
+    from review.intake import ingest
+    from review.privilege.counsel import add as add_counsel
+    from review.privilege.counsel import read_entries
+    from review.ranking import ranker, start
+    from review.reporting import wording
+
+    entries = read_entries(counsel or [])
+    trained = load_model(model) if model else None
+    with ingest.opened_or_made(path) as matter, _resumable():
+        start.set_words(matter, user(), request, search)
+        add_counsel(matter, user(), entries)
+        if sources:
+            with reading(sources) as tally:
+                added = ingest.add_sources(matter, user(), sources, options, tally, workers)
+            typer.echo("\n".join(wording.addition(added)), err=True)
+        output.warn_of_unused_counsel(matter, entries)
+        if trained:
+            start.set_model(matter, user(), trained)
+        ranker.rank_once(matter)
+        typer.echo(
+            f"Distinct emails in the matter: {matter.size():,}. "
+            f"Review them with `mailsift serve --matter {path}`.",
+            err=True,
+        )
+
+
+@contextmanager
+def _resumable() -> Iterator[None]:
+    try:
+        yield
+    except KeyboardInterrupt:
+        typer.echo("The mail added so far is kept. Run this again to resume.", err=True)
+        raise

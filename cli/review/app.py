@@ -1,0 +1,18 @@
+"""The review commands, in the order of a case."""
+
+import typer
+
+from cli.review import add, export, simulate, status, token, validate
+
+app = typer.Typer(
+    help="Review a matter: add mail, read it in a browser (`mailsift serve --matter MATTER`), "
+    "validate recall and export.",
+    no_args_is_help=True,
+    rich_markup_mode=None,
+)
+app.command()(add.add)
+app.command()(status.status)
+app.command()(validate.validate)
+app.command()(export.export)
+app.command()(token.token)
+app.command()(simulate.simulate)

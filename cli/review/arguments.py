@@ -1,0 +1,28 @@
+"""What the review commands share: their arguments, and who runs them."""
+
+import getpass
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+MatterPath = Annotated[Path, typer.Argument(metavar="MATTER", help="The matter's file.")]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Request = Annotated[
+    str | None, typer.Option(metavar="TEXT", help="The request. The queue starts from its words.")
+]
+Counsel = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="WHO",
+        help="Add a lawyer's name, address or domain, or a text file of them, to the counsel "
+        "list. Repeat it for more. Mail that mentions one is withheld until checked for privilege.",
+    ),
+]
+
+
+def user() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):
+        return "command line"

@@ -1,0 +1,58 @@
+"""`mailsift review export`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from cli.review import output
+from cli.review.arguments import Counsel, MatterPath, user
+from review.production.parts import USUAL, Part
+
+
+def export(
+    path: MatterPath,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="A new or empty folder.")],
+    only: Annotated[
+        list[Part] | None, typer.Option(help="Export just this part. Repeat it for more.")
+    ] = None,
+    counsel: Counsel = None,
+    waive_privilege: Annotated[
+        bool,
+        typer.Option(
+            "--waive-privilege",
+            help="Export the emails with no counsel list. Those marked privileged stay withheld.",
+        ),
+    ] = False,
+) -> None:
+    """Write the production, the decisions, the logs and the methods report.
+
+    DIR/production holds the responsive emails as .eml and a full load file, without those that
+    are privileged or await that check. It needs a counsel list or --waive-privilege. Beside it
+    go decisions.csv, overlay.dat, privilege-log.csv, methods.html and audit-log.csv.
+    `--only training` writes the decisions with their text, privileged mail too, for `train`.
+    """
+    from review.privilege.counsel import add as add_counsel
+    from review.privilege.counsel import read_entries
+    from review.production import folder
+    from review.reporting import wording
+    from review.storage.matter import open_matter
+
+    with open_matter(path) as matter:
+        add_counsel(matter, user(), entries := read_entries(counsel or []))
+        output.warn_of_unused_counsel(matter, entries)
+        done = folder.export(matter, user(), out, only or USUAL, waive_privilege)
+    found, lines = done.status, [f"Wrote {out}."]
+    if not only or Part.PRODUCTION in only:
+        lines.append(
+            f"Produced {found.to_produce:,} of {found.responsive:,} responsive emails; "
+            f"{found.withheld:,} are privileged and "
+            f"{found.awaiting_privilege_check:,} await a privilege check. "
+            f"Only {out / 'production'} is for the other side."
+        )
+    if done.ambiguous_ids:
+        lines.append(
+            f"Ids that name more than one email: {done.ambiguous_ids:,}. "
+            "Their rows are in overlay-ambiguous.dat, each with its source."
+        )
+    output.say(*lines, wording.claim(found).headline, err=True)

@@ -1,0 +1,46 @@
+"""`mailsift review simulate`."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from cli.reading import reading, with_read_options
+from cli.review import output
+from cli.review.arguments import Request
+from sources.errors import InputError
+from sources.options import ReadOptions
+
+
+@with_read_options
+def simulate(
+    table: Annotated[Path, typer.Argument(metavar="TABLE", help="A label on every row.")],
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The CSV of ids in reading order.")],
+    start: Annotated[str, typer.Option(metavar="ID,ID", help="The emails to read first.")] = "",
+    batch: Annotated[int, typer.Option(min=1, metavar="N", help="Emails between refits.")] = 10,
+    request: Request = None,
+    seed: Annotated[int, typer.Option(min=0, max=2**32 - 1, metavar="N")] = 0,
+    *,
+    options: ReadOptions,
+) -> None:
+    """Run the queue against a labelled table until every responsive email is found.
+
+    A label is seen only once its email is read. Every row counts, duplicates too.
+    """
+    from review.ranking import simulation
+    from sources.reader import read_emails
+    from sources.writing import write_csv, writing_text
+
+    if out.resolve() == table.resolve():
+        raise InputError(f"--out would overwrite {table}.")
+    with reading([table]) as tally:
+        emails = list(read_emails([table], replace(options, labels=True), tally))
+    start_ids = [name.strip() for name in start.split(",") if name.strip()]
+    with writing_text(out) as stream:
+        order = list(simulation.simulate(emails, start_ids, batch, request or "", seed))
+        write_csv(stream, [["id"], *([name] for name in order)])
+    for share, (read, wasted) in simulation.effort(emails, order).items():
+        output.say(
+            f"{share:.0%} recall: {read:,} read, {wasted:,} of them not responsive.", err=True
+        )

@@ -1,0 +1,26 @@
+"""`mailsift review token`."""
+
+from typing import Annotated
+
+import typer
+
+from cli.review.arguments import MatterPath, user
+
+
+def token(
+    path: MatterPath,
+    name: Annotated[str, typer.Argument(metavar="NAME", help="The reviewer's name.")],
+    revoke: Annotated[bool, typer.Option("--revoke", help="End the token instead.")] = False,
+) -> None:
+    """Print a new sign-in token for a reviewer, ending any earlier one.
+
+    Reviewers need one whenever the server has MAILSIFT_API_KEY set, as it must off loopback.
+    """
+    from review.storage import reviewers
+    from review.storage.matter import open_matter
+
+    with open_matter(path) as matter:
+        if revoke:
+            reviewers.revoke(matter, user(), name)
+        else:
+            typer.echo(reviewers.issue(matter, user(), name))

@@ -1,0 +1,93 @@
+"""`mailsift review validate`."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from cli.review import output
+from cli.review.arguments import Json, MatterPath, user
+from sources.errors import InputError
+
+
+def validate(
+    path: MatterPath,
+    draw: Annotated[bool, typer.Option("--draw", help="Draw the sample. It is on record.")] = False,
+    target: Annotated[float, typer.Option(metavar="X", help="The recall to show.")] = 0.8,
+    assume: Annotated[
+        float | None,
+        typer.Option(
+            metavar="X",
+            help="The true recall at which the sample has an 80% chance of passing; "
+            "by default halfway from the target to 1.",
+        ),
+    ] = None,
+    size: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="Choose the sample's size yourself.")
+    ] = None,
+    second_look: Annotated[
+        int | None,
+        typer.Option(min=1, metavar="N", help="Draw N non-responsive decisions to check blind."),
+    ] = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Write the open sample as a CSV sheet to fill in."),
+    ] = None,
+    codes: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="TABLE",
+            help="Take the open sample's codes from the columns control_number (or id) and "
+            "responsive (yes, no or undecidable).",
+        ),
+    ] = None,
+    abandon: Annotated[
+        bool, typer.Option("--abandon", help="Give up the open sample. The report still lists it.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Measure recall from a blind random sample of the undecided mail.
+
+    Run it once to see what a sample would cost, then with --draw. Code the sample in the browser,
+    or in a spreadsheet with --out and --codes. Run it again for recall and its 95% lower bound.
+    """
+    from review.coding import labels
+    from review.reporting import progress, wording
+    from review.storage import samples
+    from review.storage.matter import open_matter
+    from review.validation import elusion
+    from review.validation import second_look as second
+
+    steps = draw + abandon + bool(second_look) + bool(codes)
+    if steps > 1:
+        raise InputError("Give only one of --draw, --second-look, --codes and --abandon.")
+    if out and out.exists():
+        raise InputError(f"{out} is there already, and may hold codes. Name a new file.")
+    with open_matter(path) as matter:
+        plan = None
+        if draw:
+            plan = elusion.draw(matter, user(), target, assume, size)
+        elif second_look:
+            second.draw(matter, user(), second_look)
+        elif codes:
+            typer.echo(f"Codes taken: {labels.read_sheet(matter, user(), codes):,}.", err=True)
+        elif abandon:
+            samples.abandon(matter, user())
+        found = progress.status(matter)
+        wanted = size or assume or target != elusion.TARGET or not found.passed
+        if wanted and not steps and not found.open_sample:
+            plan = elusion.plan(matter, target, assume, size)
+        if out and (found.open_sample or not draw):
+            labels.write_sheet(matter, out)
+    if as_json:
+        kept = ("open_sample", "validations", "second_looks", "gaps")
+        report = {name: value for name, value in asdict(found).items() if name in kept}
+        typer.echo(json.dumps({"plan": plan and asdict(plan), **report}, indent=1))
+        return
+    output.say(*output.claim(found))
+    if plan:
+        output.say(
+            "", *wording.cost(plan, found), *([] if draw else ["Nothing is drawn yet: add --draw."])
+        )

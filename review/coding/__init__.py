@@ -1,0 +1,1 @@
+"""Queues, what a reviewer sees, and their decisions."""

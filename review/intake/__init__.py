@@ -1,0 +1,1 @@
+"""Mail on its way into a matter."""

@@ -1,0 +1,1 @@
+"""What needs a person's privilege check before it may leave."""

@@ -1,0 +1,45 @@
+"""The methods report: how the review was done, and every validation of it."""
+
+from importlib.metadata import version
+
+import numpy as np
+from markupsafe import Markup
+
+from reports.charts import Axis, Series, line_chart
+from reports.page import templates
+from review.reporting import progress, wording
+from review.storage import log
+from review.storage.matter import Matter
+
+
+def render(matter: Matter, status: progress.Status) -> str:
+    reviewers = matter.run(
+        "SELECT reviewer, via = 'import' AS imported, count(*) AS decisions FROM log "
+        "WHERE field = 'responsive' AND undoes IS NULL GROUP BY 1, 2 ORDER BY 3 DESC"
+    ).fetchall()
+    waivers = matter.run("SELECT reviewer, at FROM log WHERE field = 'waiver'").fetchall()
+    return (
+        templates("review")
+        .get_template("methods.html")
+        .render(
+            name=matter.path.stem,
+            status=status,
+            wording=wording,
+            curve=gain_curve(matter),
+            reviewers=reviewers,
+            waivers=waivers,
+            written=log.now(),
+            version=version("mailsift"),
+        )
+    )
+
+
+def gain_curve(matter: Matter) -> Markup:
+    found = np.cumsum([0, *progress.reading(matter)])
+    return line_chart(
+        "Gain curve",
+        "Responsive emails found against emails decided. It flattens as they run out.",
+        [Series("Found", np.arange(len(found)), found)],
+        Axis("Emails decided", "count"),
+        Axis("Responsive found", "count"),
+    )

@@ -1,0 +1,183 @@
+"""The exported tables. Only the training table holds body text, and none holds a note."""
+
+import sqlite3
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from pathlib import Path
+
+from review.privilege import marks as privilege
+from review.storage import log, samples, store
+from review.storage.matter import Matter
+from review.storage.numbers import control_number
+from sources.loadfile import write_load_file
+from sources.writing import Cell, write_csv, writing_text
+
+_FIELDS = [
+    *("control_number", "custodians", "status", "responsive", "privileged"),
+    *(
+        "awaiting_privilege_check",
+        "to_produce",
+        "decided_by",
+        "decided_at",
+        "thread",
+        "near_duplicates",
+    ),
+]
+_DECISIONS = f"""
+    SELECT c.id, c.custodian, c.source, e.*, {privilege.AWAITING} AS awaiting, reviewer, at, (
+        SELECT group_concat(custodian, '; ') FROM (
+            SELECT DISTINCT custodian FROM copies WHERE email = e.number AND custodian != ''
+        )
+    ) AS custodians
+    FROM copies c CROSS JOIN emails e ON e.number = c.email LEFT JOIN log ON log.number = (
+        SELECT max(number) FROM log WHERE email = e.number AND field = 'responsive'
+    ) AND e.responsive IS NOT NULL
+    ORDER BY c.rowid
+"""
+
+
+def decisions(matter: Matter, folder: Path) -> None:
+    """A row for every copy, in the order in which they were added."""
+    rows = (
+        [row["id"], *_decision(row), row["custodian"], row["source"]]
+        for row in matter.run(_DECISIONS)
+    )
+    _write(folder / "decisions.csv", ["id", *_FIELDS, "custodian", "source"], rows)
+
+
+def overlay(matter: Matter, folder: Path) -> int:
+    """A row for every original id. Gives how many ids had to be set apart as ambiguous."""
+    # Loaded by such an id, a decision could land on the wrong document.
+    ambiguous = set(
+        matter.column("SELECT id FROM copies GROUP BY id HAVING count(DISTINCT email) > 1")
+    )
+    header = ["ID", *(f"MAILSIFT_{name.upper()}" for name in _FIELDS)]
+    apart: list[list[str]] = []
+
+    def rows() -> Iterator[list[str]]:
+        written: set[str] = set()
+        for row in matter.run(_DECISIONS):
+            cells = [row["id"], *map(_load_file_cell, _decision(row))]
+            if row["id"] in ambiguous:
+                apart.append([*cells, row["source"]])
+            elif row["id"] not in written:
+                written.add(row["id"])
+                yield cells
+
+    write_load_file(folder / "overlay.dat", header, rows())
+    if apart:
+        write_load_file(folder / "overlay-ambiguous.dat", [*header, "MAILSIFT_SOURCE"], apart)
+    return len(ambiguous)
+
+
+def privilege_log(matter: Matter, folder: Path) -> None:
+    """What is withheld. Privileged mail that is not responsive was never due, and is not listed."""
+    header = [
+        *("control_number", "ids", "custodians", "date", "from", "to", "cc", "bcc", "subject"),
+        *("attachments", "responsive", "withheld_as", "basis", "decided_by", "decided_at"),
+    ]
+    numbers = matter.column(
+        "SELECT number FROM emails e WHERE (privileged = 1 AND responsive IS NOT 0) "
+        f"OR (responsive = 1 AND {privilege.AWAITING}) ORDER BY number"
+    )
+    _write(folder / "privilege-log.csv", header, (_withheld(matter, n) for n in numbers))
+
+
+def training(matter: Matter, folder: Path) -> None:
+    """The decisions with their text, as `mailsift train` takes them."""
+    decided = matter.run(
+        "SELECT number, responsive FROM emails "
+        "WHERE responsive = 1 OR (responsive = 0 AND status = 'ok') ORDER BY number"
+    )
+    rows: Iterator[list[Cell]] = (
+        [email.id, email.subject, email.content, bool(responsive)]
+        for number, responsive in decided
+        if (email := store.email(matter, number)).content.strip() or email.subject
+    )
+    _write(folder / "training.csv", ["id", "subject", "email", "responsive"], rows)
+
+
+def audit_log(matter: Matter, folder: Path) -> None:
+    """Every row of the log but those of an open sample, which stay sealed until it ends."""
+    sample = samples.current(matter)
+    rows = matter.run(
+        "SELECT * FROM log WHERE NOT (via = 'sample' AND number > ?) ORDER BY number",
+        [sample.log if sample else log.last(matter)],
+    )
+    header = [
+        "action",
+        "at",
+        "reviewer",
+        "via",
+        "control_number",
+        "field",
+        "earlier",
+        "value",
+        "undoes",
+    ]
+    _write(folder / "audit-log.csv", header, map(_logged, rows))
+
+
+def _decision(row: sqlite3.Row) -> list[Cell]:
+    return [
+        control_number(row["number"]),
+        row["custodians"],
+        row["status"],
+        log.shown("responsive", row["responsive"]),
+        log.shown("privileged", row["privileged"]),
+        bool(row["awaiting"]),
+        bool(row["responsive"] and not row["privileged"] and not row["awaiting"]),
+        row["reviewer"],
+        row["at"],
+        control_number(row["thread"]),
+        control_number(row["near"]),
+    ]
+
+
+def _load_file_cell(value: Cell) -> str:
+    if isinstance(value, bool):
+        return "Yes" if value else "No"
+    return "" if value is None else str(value)
+
+
+def _withheld(matter: Matter, number: int) -> list[Cell]:
+    email, copies = store.email(matter, number), store.copies(matter, number)
+    decided = log.latest(matter, number, "privileged")
+    by = [decided["reviewer"], decided["at"]] if decided and decided["value"] else None
+    return [
+        email.id,
+        "; ".join(copy.id for copy in copies),
+        "; ".join(store.custodians(copies)),
+        email.date.isoformat() if email.date else email.raw_date,
+        email.sender,
+        *("; ".join(people) for people in (email.to, email.cc, email.bcc)),
+        email.subject,
+        len(email.attachments),
+        log.shown("responsive", log.current(matter, number, "responsive")),
+        "privileged" if by else "awaiting a privilege check",
+        "; ".join(privilege.marks(matter, number).lines) or "The reviewer's own finding",
+        *(by or [None, None]),
+    ]
+
+
+def _logged(row: sqlite3.Row) -> list[Cell]:
+    field = row["field"]
+    values = [log.shown(field, row[name]) for name in ("earlier", "value")]
+    if field == "note":
+        values = [value and "(a note)" for value in values]
+    name = control_number(row["email"]) if row["email"] else None
+    return [
+        row["action"],
+        row["at"],
+        row["reviewer"],
+        row["via"],
+        name,
+        field,
+        *values,
+        row["undoes"],
+    ]
+
+
+def _write(path: Path, header: Sequence[str], rows: Iterable[Sequence[Cell]]) -> None:
+    with writing_text(path) as stream:
+        write_csv(stream, chain([header], rows))

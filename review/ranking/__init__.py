@@ -1,0 +1,1 @@
+"""The order of the queue, learned from the decisions so far."""

@@ -1,0 +1,82 @@
+"""Runs the ranker in a process of its own, where a refit cannot hold up a request."""
+
+import os
+import sqlite3
+import subprocess
+import sys
+import threading
+import time
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from review.storage.matter import open_matter
+from sources.errors import InputError
+
+_POLL_SECONDS = 0.05
+_RETRY_SECONDS = 5
+
+
+@contextmanager
+def ranking(path: Path) -> Iterator[None]:
+    """Keep the matter ranked, starting the ranker again should it die."""
+    stopping = threading.Event()
+    keeper = threading.Thread(target=_keep, args=(path.resolve(), stopping), daemon=True)
+    keeper.start()
+    try:
+        yield
+    finally:
+        stopping.set()
+        keeper.join()
+
+
+def _keep(path: Path, stopping: threading.Event) -> None:
+    command = [sys.executable, "-P", "-m", __name__, str(path)]
+    environment = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", **os.environ}
+    while not stopping.is_set():
+        # In a session of its own, it is spared the Ctrl-C that is meant for the server.
+        with subprocess.Popen(
+            command, stdin=subprocess.PIPE, env=environment, start_new_session=True
+        ) as process:
+            while process.poll() is None and not stopping.wait(_RETRY_SECONDS):
+                pass
+            process.kill()
+
+
+def _rank(path: Path) -> None:
+    # Of several servers on one matter, one ranks. The lock ends whenever its process does.
+    lock = sqlite3.connect(f"{path}-lock", timeout=1, isolation_level=None)
+    while not lock.in_transaction:
+        with suppress(sqlite3.OperationalError):
+            lock.execute("PRAGMA journal_mode = OFF")
+            lock.execute("BEGIN EXCLUSIVE")
+        time.sleep(_POLL_SECONDS)
+    from review.ranking.ranker import Ranker
+
+    with open_matter(path) as matter:
+        ranker = Ranker(matter)
+        while True:
+            ranker.refit()
+            time.sleep(_POLL_SECONDS)
+
+
+def _end_with_server() -> None:
+    """The pipe closes even if the server is killed."""
+    os.read(sys.stdin.fileno(), 1)
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    threading.Thread(target=_end_with_server, daemon=True).start()
+    if hasattr(os, "nice"):
+        os.nice(5)
+    os.umask(0o077)
+    try:
+        _rank(Path(sys.argv[1]))
+    except InputError as error:
+        sys.exit(f"mailsift: The queue is not learning. {error}")
+    except Exception as error:
+        # The message is left out, since a library may put mail in it.
+        frames = "".join(traceback.format_tb(error.__traceback__))
+        sys.exit(f"mailsift: The ranker failed with {type(error).__name__} at\n{frames}")

@@ -1,0 +1,111 @@
+"""Keeps a matter's saved ranking up to date with its decisions."""
+
+import json
+import time
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from review.ranking import start
+from review.storage import log, store
+from review.storage.matter import Matter
+
+if TYPE_CHECKING:
+    from review.ranking.loop import Loop
+
+SAVED = 2_000
+"""How much of the ranking is saved: more than a team reads while the next one is made."""
+_EXPLAINED = 40
+_HIGHLIGHTED = 6
+_SETTLE_SECONDS = 1
+
+
+class Ranker:
+    def __init__(self, matter: Matter) -> None:
+        self._matter = matter
+        self._loop: Loop | None = None
+        self._request = ""
+        self._size = 0
+        self._growing = (0, 0.0)
+        self._start: object = None
+        self._prior: NDArray[np.float64] | None = None
+        self._seen: object = None
+        self._fitted: object = None
+
+    def refit(self) -> bool:
+        """Rank again if anything has changed. Tells whether it did."""
+        matter = self._matter
+        self._take_in_mail()
+        logged, origin = log.last(matter), (self._size, self._request, start.state(matter))
+        if self._loop is None or self._seen == (logged, origin):
+            return False
+        began = time.perf_counter()
+        if origin != self._start:
+            self._prior, self._start = start.prior(matter, self._size), origin
+        labels, wanted = self._labels()
+        if self._fitted == (fitted := (labels.tobytes(), wanted.tobytes(), origin)):
+            self._seen = logged, origin
+            return False
+        turn = self._loop.turn(labels, self._prior)
+        head = (turn.order[wanted[turn.order]][:SAVED] + 1).tolist()
+        explained = (turn.ranking.terms(store.email(matter, n)) for n in head[:_EXPLAINED])
+        terms = [[term for term in each if len(term) > 2][:_HIGHLIGHTED] for each in explained]
+        terms += [[]] * (len(head) - len(terms))
+        with matter.writing(durable=False):
+            matter.run("DELETE FROM ranking")
+            matter.run_many(
+                "INSERT INTO ranking (email, terms) VALUES (?, ?)",
+                zip(head, map(json.dumps, terms), strict=True),
+            )
+            seconds = time.perf_counter() - began
+            matter.set("ranked", {"at": log.now(), "log": logged, "seconds": seconds})
+            matter.set("ranked_from", [self._request, *origin[2]])
+        self._seen, self._fitted = (logged, origin), fitted
+        return True
+
+    def _take_in_mail(self) -> None:
+        matter = self._matter
+        size, request = matter.size(), matter.setting("request", "")
+        if size != self._growing[0]:
+            self._growing = size, time.monotonic()
+        if size and (self._loop is None or request != self._request):
+            from review.ranking.loop import Loop
+
+            self._loop = None
+            self._loop = Loop(store.emails(matter, 1, size), request)
+            self._request, self._size = request, size
+        # Taking in mail refits the features, so it waits for a load to pause.
+        elif (
+            self._loop
+            and self._size < size
+            and time.monotonic() > self._growing[1] + _SETTLE_SECONDS
+        ):
+            self._loop.extend(store.emails(matter, self._size + 1, size))
+            self._size = size
+
+    def _labels(self) -> tuple[NDArray[np.int8], NDArray[np.bool_]]:
+        """The label of each email, and whether it belongs in the ranked queue."""
+        from review.ranking.loop import UNREAD
+
+        labels = np.full(self._size, UNREAD, dtype=np.int8)
+        wanted = np.ones(self._size, dtype=bool)
+
+        def where(condition: str) -> NDArray[np.intp]:
+            sql = f"SELECT number - 1 FROM emails WHERE {condition} AND +number <= ?"
+            return np.array(self._matter.column(sql, [self._size]), dtype=np.intp)
+
+        with self._matter.snapshot():
+            labels[where("responsive = 1")] = 1
+            # What could be read of partial mail is no example of what is not responsive.
+            labels[where("responsive = 0 AND status = 'ok'")] = 0
+            wanted[where("(status != 'ok' OR skipped > 0)")] = False
+        return labels, wanted
+
+
+def rank_once(matter: Matter) -> None:
+    """Save a first ranking, if there is anything to rank by, so that no reviewer waits for it."""
+    origin = [matter.setting("request", ""), *start.state(matter)]
+    decided = matter.value("SELECT 1 FROM emails WHERE responsive = 1")
+    if (any(origin) or decided) and origin != matter.setting("ranked_from"):
+        Ranker(matter).refit()

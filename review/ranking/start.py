@@ -1,0 +1,77 @@
+"""What the queue starts from: the request's words, a search, a trained model, or nothing."""
+
+from itertools import islice
+
+import numpy as np
+from numpy.typing import NDArray
+
+from models.model import Model
+from review.storage import log, store, words
+from review.storage.matter import Matter
+from sources.charsets import valid
+from sources.errors import InputError
+
+LONGEST_REQUEST = 20_000
+_BATCH = 1_000
+
+
+def set_words(
+    matter: Matter, reviewer: str, request: str | None = None, search: str | None = None
+) -> None:
+    """Change the request or the starting search. None leaves it as it is."""
+    if len(request or "") > LONGEST_REQUEST or len(search or "") > words.LONGEST_QUERY:
+        raise InputError(
+            f"A request may have {LONGEST_REQUEST:,} characters, "
+            f"and a search {words.LONGEST_QUERY:,}."
+        )
+    with matter.writing():
+        for name, text in (("request", request), ("search", search)):
+            if text is not None:
+                _change(matter, reviewer, name, valid(text.strip()))
+
+
+def set_model(matter: Matter, reviewer: str, model: Model) -> None:
+    """Keep a trained model's score for every email, so that the matter does not need the model."""
+    limits = model.limits(None, None)
+    emails = enumerate(store.emails(matter, 1, matter.size()), 1)
+    while batch := dict(islice(emails, _BATCH)):
+        scores = [result["score"] for result in model.score(list(batch.values()), limits)]
+        with matter.writing(durable=False):
+            matter.run_many(
+                "UPDATE emails SET prior = ? WHERE number = ?", zip(scores, batch, strict=True)
+            )
+    with matter.writing():
+        _change(matter, reviewer, "model", model.id)
+        matter.set("scored", matter.size())
+
+
+def state(matter: Matter) -> list[object]:
+    """All that `prior` depends on."""
+    return [matter.setting(name) for name in ("search", "model", "scored")]
+
+
+def prior(matter: Matter, size: int) -> NDArray[np.float64] | None:
+    """From 0 to 1 for each of the first `size` emails; None with neither a model nor a search."""
+    parts = []
+    if scored := min(size, matter.setting("scored", 0)):
+        scores = matter.column(
+            "SELECT prior FROM emails WHERE number <= ? ORDER BY number", [scored]
+        )
+        # Ranks, since one model's scores are errors in the thousands and another's are margins.
+        ranks = np.searchsorted(np.sort(scores), scores, side="right") / scored
+        parts.append(np.concatenate([ranks, np.full(size - scored, 0.5)]))
+    if query := words.query(matter.setting("search", "")):
+        hits = np.zeros(size)
+        for number, rank in matter.run(
+            "SELECT rowid, rank FROM words WHERE words MATCH ? AND rowid <= ?", [query, size]
+        ):
+            hits[number - 1] = -rank
+        if hits.any():
+            parts.append(np.where(hits > 0, (1 + hits / hits.max()) / 2, 0))
+    return np.mean(parts, axis=0) if parts else None
+
+
+def _change(matter: Matter, reviewer: str, name: str, value: str) -> None:
+    if value != (earlier := matter.setting(name, "")):
+        matter.set(name, value)
+        log.begin(matter, reviewer, "setup").record(None, name, earlier, value)

@@ -1,0 +1,1 @@
+"""Where a review stands, in figures and in words."""

@@ -1,0 +1,161 @@
+"""Where a review stands: its counts, its gain curve, and whether it is time to validate."""
+
+from dataclasses import dataclass
+
+from review.coding import queue
+from review.privilege import counsel
+from review.search import hits as search
+from review.storage import samples
+from review.storage.matter import Matter
+from review.validation import elusion, second_look, statistics
+
+ADVISE_AT = 0.05
+_RECENT = 100
+
+
+@dataclass(frozen=True)
+class Guidance:
+    """Advice on when to validate. It supports no claim."""
+
+    target: float
+    p: float | None
+    """For "recall is under the target". None until something responsive is found."""
+    recent: int
+    """The queue's latest decisions, up to a hundred."""
+    recently_found: int
+    time_to_validate: bool
+
+
+@dataclass(frozen=True)
+class OpenSample:
+    kind: samples.Kind
+    coded: int
+    to_code: int
+
+
+@dataclass(frozen=True)
+class Status:
+    """Counts are of distinct emails, apart from `copies` and `duplicates`."""
+
+    emails: int
+    copies: int
+    duplicates: int
+    responsive: int
+    not_responsive: int
+    undecided: int
+    unread: int
+    skipped: int
+    unreadable_undecided: int
+    """`unread`, `skipped` and these make up the undecided."""
+    partial: int
+    unreadable: int
+    inspected: int
+    """Partial or unreadable, and marked not responsive by someone who looked at the originals."""
+    privileged: int
+    awaiting_privilege_check: int
+    """Responsive, marked for a check, and not yet checked."""
+    withheld: int
+    """Responsive and privileged."""
+    to_produce: int
+    threads: int
+    near_duplicate_groups: int
+    not_mail: int
+    custodians: dict[str, int]
+    request: str
+    search: str
+    model: str
+    counsel: dict[str, int]
+    gaps: list[str]
+    ranked_at: str | None
+    guidance: Guidance
+    open_sample: OpenSample | None
+    validations: list[elusion.Attempt]
+    second_looks: list[second_look.SecondLook]
+
+    @property
+    def passed(self) -> bool:
+        """Whether the latest validation met its target and still describes the matter."""
+        return any(each.passed and not each.stale for each in self.validations[-1:])
+
+
+def status(matter: Matter) -> Status:
+    def count(condition: str) -> int:
+        return int(matter.value(f"SELECT count(*) FROM emails WHERE {condition}"))
+
+    def groups(kind: str) -> int:
+        return int(
+            matter.value(f"SELECT count(DISTINCT {kind}) FROM emails WHERE {kind} != number")
+        )
+
+    with matter.snapshot():
+        size, copies = matter.size(), matter.value("SELECT count(*) FROM copies")
+        found, undecided = count("responsive = 1"), count("responsive IS NULL")
+        awaiting = queue.length(matter, "privilege")
+        withheld = count("responsive = 1 AND privileged = 1")
+        attempts = elusion.attempts(matter)
+        target = attempts[-1].target if attempts else elusion.TARGET
+        return Status(
+            emails=size,
+            copies=copies,
+            duplicates=copies - size,
+            responsive=found,
+            not_responsive=size - found - undecided,
+            undecided=undecided,
+            unread=queue.length(matter, "review"),
+            skipped=queue.length(matter, "skipped"),
+            unreadable_undecided=queue.length(matter, "unreadable"),
+            partial=count("status = 'partial'"),
+            unreadable=count("status = 'unreadable'"),
+            inspected=count("responsive = 0 AND status != 'ok'"),
+            privileged=count("privileged = 1"),
+            awaiting_privilege_check=awaiting,
+            withheld=withheld,
+            to_produce=found - withheld - awaiting,
+            threads=groups("thread"),
+            near_duplicate_groups=groups("near"),
+            not_mail=matter.value("SELECT coalesce(sum(not_mail), 0) FROM sources"),
+            custodians=search.custodians(matter),
+            request=matter.setting("request", ""),
+            search=matter.setting("search", ""),
+            model=matter.setting("model", ""),
+            counsel=counsel.terms(matter),
+            gaps=elusion.gaps(matter),
+            ranked_at=matter.setting("ranked", {}).get("at"),
+            guidance=_guidance(matter, found, undecided, target),
+            open_sample=open_sample(matter),
+            validations=attempts,
+            second_looks=second_look.every(matter),
+        )
+
+
+def headline(matter: Matter) -> tuple[int, int, int]:
+    """The responsive, the decided and all emails. Quick enough to show beside every email."""
+    found = matter.value("SELECT count(*) FROM emails WHERE responsive = 1")
+    rejected = matter.value("SELECT count(*) FROM emails WHERE responsive = 0")
+    return found, found + rejected, matter.size()
+
+
+def open_sample(matter: Matter) -> OpenSample | None:
+    sample = samples.current(matter)
+    return OpenSample(sample.kind, *samples.coded(matter, sample)) if sample else None
+
+
+def reading(matter: Matter, only: str = "1") -> list[bool]:
+    """Whether each decided email is now responsive, in the order of their first decisions."""
+    return [
+        bool(value)
+        for value in matter.column(
+            "SELECT e.responsive FROM (SELECT min(number) AS first, email, via FROM log "
+            "WHERE field = 'responsive' GROUP BY email) CROSS JOIN emails e ON e.number = email "
+            f"WHERE e.responsive IS NOT NULL AND {only} ORDER BY first"
+        )
+    ]
+
+
+def _guidance(matter: Matter, found: int, undecided: int, target: float) -> Guidance:
+    # The test assumes an order no worse than chance over all that is left. Imported labels and
+    # searches have no such order, and what was read before new mail came says nothing of that mail.
+    read = reading(matter, f"via = 'review' AND first > {int(matter.setting('mail_added', 0))}")
+    p = statistics.stopping_p(read, found, undecided, target) if found else None
+    recent = read[-_RECENT:]
+    return Guidance(target, p, len(recent), sum(recent), p is not None and p < ADVISE_AT)

@@ -1,0 +1,197 @@
+"""The sentences in which the command line, the pages and the report all state a result."""
+
+import math
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
+
+from reports.formats import UNDEFINED, counted, whole
+from review.reporting.progress import Status
+from review.validation.elusion import Attempt, Plan
+from review.validation.second_look import SecondLook
+
+if TYPE_CHECKING:
+    from review.coding.labels import Outcome
+    from review.intake.ingest import Added
+
+READ_IN_AN_HOUR = 50
+
+
+@dataclass(frozen=True)
+class Claim:
+    tone: Literal["good", "warn", "bad"]
+    headline: str
+    details: list[str]
+
+
+def down(share: float) -> str:
+    """A percentage rounded down, so that no bound is ever overstated."""
+    return f"{math.floor(round(share * 1000, 9)) / 10:g}%"
+
+
+def target(share: float) -> str:
+    return f"{share * 100:g}%"
+
+
+def claim(status: Status) -> Claim:
+    """What may be said of recall now, with all that limits it."""
+    missing = [
+        "No claim can be made about the whole collection, since mail is missing from the "
+        f"matter: {'; '.join(status.gaps)}."
+    ] * bool(status.gaps)
+    if not status.validations:
+        details = ["Only a random sample supports a claim.", *missing]
+        return Claim("warn", "Recall is not validated.", details)
+    latest = status.validations[-1]
+    details = [result(latest)]
+    if len(status.validations) > 1:
+        details.append(
+            f"This is attempt {latest.attempt}. Testing again until it passes is biased: "
+            "the 95% confidence holds for the first attempt only."
+        )
+    details += missing
+    if latest.recall is None:
+        state = "is being coded" if latest.state == "open" else "was abandoned"
+        if latest.stale and latest.state == "open":
+            details.append(f"It is stale already: {latest.stale}. Abandon it and draw another.")
+        return Claim("warn", f"Recall is not validated: the sample {state}.", details)
+    details.append(f"The bound assumes that reviewers coded correctly. {checked(status)}")
+    if withheld := status.responsive - status.to_produce:
+        details.append(f"Recall counts what was found, with {withheld:,} withheld for privilege.")
+    bound, goal = down(latest.recall.lower_bound), target(latest.target)
+    if latest.stale:
+        return Claim("warn", f"The validation is stale: {latest.stale}.", details)
+    if not latest.passed:
+        return Claim("bad", f"The {goal} target is not shown: the lower bound is {bound}.", details)
+    if status.gaps:
+        return Claim("warn", f"Recall is at least {bound} of the mail that was read in.", details)
+    confidence = "with 95% confidence" if latest.attempt == 1 else f"on attempt {latest.attempt}"
+    headline = f"Recall is at least {bound} {confidence}, which meets the {goal} target."
+    doubted = latest.attempt > 1 or any(each.overturned for each in status.second_looks)
+    return Claim("warn" if doubted else "good", headline, details)
+
+
+def result(attempt: Attempt) -> str:
+    frozen = (
+        f"{counted(attempt.found, 'responsive email')} had been found and "
+        f"{attempt.undecided:,} had no decision."
+    )
+    recall = attempt.recall
+    if recall is None:
+        return f"{frozen} {attempt.coded:,} of the sample of {attempt.size:,} were coded."
+    if not attempt.undecided:
+        return f"{frozen} With nothing left to sample, the estimate and its lower bound are 100%."
+    missed = (attempt.responsive or 0) + (attempt.undecidable or 0)
+    text = f"{frozen} A random sample of {attempt.size:,} of those held {missed:,} responsive"
+    if attempt.undecidable:
+        text += f", counting {attempt.undecidable:,} that could not be decided"
+    text += (
+        f". Estimated recall is {down(recall.estimate)}, with a one-sided 95% lower bound of "
+        f"{down(recall.lower_bound)} (at most {recall.most_missed:,} missed)."
+    )
+    if attempt.responsive:
+        text += (
+            f" Counting the sample's own finds, the estimate is {down(recall.estimate_after)} "
+            f"and the lower bound {down(recall.lower_bound_after)}."
+        )
+    return text
+
+
+def checked(status: Status) -> str:
+    looks = " ".join(map(look, status.second_looks))
+    return looks or "Non-responsive decisions: not checked by a second look."
+
+
+def look(second: SecondLook) -> str:
+    if second.overturned is None:
+        state = "is open" if second.state == "open" else "was abandoned"
+        return f"A second look {state}, with {second.coded:,} of {second.to_code:,} coded."
+    text = (
+        f"A blind second look at {second.size:,} of {second.non_responsive:,} non-responsive "
+        f"decisions overturned {second.overturned:,}, so with 95% confidence at most "
+        f"{second.most_wrong:,} of those decisions were wrong."
+    )
+    if second.by_same_reviewer:
+        text += f" For {second.by_same_reviewer:,} the second reviewer was also the first."
+    return text
+
+
+def cost(plan: Plan, status: Status) -> list[str]:
+    if not plan.undecided:
+        return ["Every email has a decision, so the validation has nothing to sample."]
+    minutes = math.ceil(60 * plan.size / READ_IN_AN_HOUR)
+    time = counted(minutes, "minute") if minutes < 90 else counted(round(minutes / 60), "hour")
+    goal = target(plan.target)
+    lines = [
+        f"{counted(plan.found, 'responsive email')} found; {plan.undecided:,} undecided. "
+        f"The sample is {plan.size:,} of those: about {time} at {READ_IN_AN_HOUR} an hour.",
+        f"If recall is really {target(plan.assumed)}, it has a {down(plan.chance)} chance of "
+        f"showing the {goal} target. It passes with at most {plan.allowed:,} responsive."
+        if plan.allowed >= 0
+        else f"It is too small ever to show the {goal} target: "
+        f"even with nothing responsive in it, the lower bound is {down(plan.best_bound)}.",
+    ]
+    guidance = status.guidance
+    if guidance.recently_found and not (guidance.time_to_validate or status.open_sample):
+        lines.append(
+            f"It may be early: the queue's last {counted(guidance.recent, 'decision')} still found "
+            f"{guidance.recently_found:,} responsive. Reading on makes a pass likelier."
+        )
+    if plan.attempt > 1:
+        lines.append(
+            f"This would be attempt {plan.attempt}. The report lists every attempt, "
+            "and the 95% confidence holds for the first only."
+        )
+    return lines
+
+
+def advice(status: Status) -> str:
+    guidance, goal = status.guidance, target(status.guidance.target)
+    if status.open_sample:
+        return f"Code the open {status.open_sample.kind} sample before reading on."
+    if status.passed:
+        return "The validation has passed. Reading on would make it stale."
+    if guidance.p is None:
+        return "Nothing responsive has been found yet. Keep reading, or try a search."
+    if not status.undecided:
+        return "Every email has a decision. Validate to put that on record."
+    test = f"(p = {guidance.p:.3f} for recall under {goal})"
+    if guidance.time_to_validate:
+        return f"Time to validate: recall is probably past {goal} {test}. This is only advice."
+    if not status.unread:
+        return f"The ranked queue is empty. Decide the skipped and unreadable mail {test}."
+    if not guidance.recent:
+        return "Keep reading. The queue has served nothing since mail was last added."
+    return (
+        f"Keep reading. The queue's last {counted(guidance.recent, 'decision')} found "
+        f"{guidance.recently_found:,} responsive {test}."
+    )
+
+
+def figures(attempt: Attempt) -> list[str]:
+    """A row of the table of attempts: target, F, U, n, k, estimate, lower bound and outcome."""
+    fixed = [target(attempt.target), *map(whole, (attempt.found, attempt.undecided, attempt.size))]
+    if attempt.recall is None:
+        return [*fixed, *[UNDEFINED] * 3, f"{attempt.state}, {attempt.coded:,} coded"]
+    return [
+        *fixed,
+        whole((attempt.responsive or 0) + (attempt.undecidable or 0)),
+        down(attempt.recall.estimate),
+        down(attempt.recall.lower_bound),
+        ("passed" if attempt.passed else "failed") + (", now stale" if attempt.stale else ""),
+    ]
+
+
+def addition(added: "Added") -> list[str]:
+    lines = [
+        f"Added {counted(added.new, 'new email')} and {counted(added.duplicates, 'duplicate')}; "
+        f"{added.known:,} were in the matter already."
+    ]
+    outcomes: dict[Outcome, str] = {
+        "taken": "Labels taken as decisions: {:,}.",
+        "disputed": "Labels not taken, since a decision or a responsive duplicate differs: {:,}.",
+        "unread": "Non-responsive labels not taken, since the mail was not read whole: {:,}.",
+        "sampled": "Labels not taken, since the open sample holds the email "
+        "(`review validate --codes` takes codes): {:,}.",
+    }
+    lines += [text.format(added.labels[k]) for k, text in outcomes.items() if added.labels[k]]
+    return lines + ["The validation is now stale."] * added.made_stale

@@ -1,0 +1,1 @@
+"""Queries, and the emails that they select."""

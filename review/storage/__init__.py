@@ -1,0 +1,1 @@
+"""A matter's file: its formats, emails, originals, index and log."""

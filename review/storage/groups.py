@@ -1,0 +1,86 @@
+"""Groups threads and near-duplicates. Nothing is dropped: a group only links its emails."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from review.storage import keys
+from review.storage.matter import Matter
+
+SIMILAR = 0.8
+"""The share of their three-word runs (Jaccard) that makes two emails near-duplicates."""
+
+Kind = Literal["thread", "near"]
+Pairs = NDArray[np.int64]
+
+# Eight bands of four values find 98% of the pairs that are similar enough.
+_BANDS_BYTES = 8 * 4 * 2
+_ROWS_AT_ONCE = 5_000
+
+
+def behind(matter: Matter) -> bool:
+    return bool(matter.setting("grouped", 0) < matter.size())
+
+
+def catch_up(matter: Matter) -> None:
+    """Group the mail added since the last time. Safe to repeat, and beside another process."""
+    done, last = matter.setting("grouped", 0), matter.size()
+    if done >= last:
+        return
+    _join(matter, "thread", last, _sharing_a_key(_keys(matter, "thread", last), done).tolist())
+    _join(matter, "near", last, list(_similar(_keys(matter, "near", last), done)))
+    with matter.writing():
+        matter.set("grouped", max(last, matter.setting("grouped", 0)))
+
+
+def _keys(matter: Matter, kind: Kind, last: int) -> list[bytes]:
+    """By email number, so the first is nobody's."""
+    return [b"", *matter.column(f"SELECT {kind} FROM keys WHERE email <= ? ORDER BY email", [last])]
+
+
+def _sharing_a_key(blobs: list[bytes], done: int) -> Pairs:
+    """Each email after `done`, paired with the first email to have each of its 8-byte keys."""
+    owners = np.repeat(np.arange(len(blobs)), [len(blob) // 8 for blob in blobs])
+    hashes = np.frombuffer(b"".join(blobs), "<u8")
+    _, first, which = np.unique(hashes, return_index=True, return_inverse=True)
+    earliest = owners[first][which]
+    wanted = (owners > done) & (earliest < owners)
+    pairs = np.unique(owners[wanted] * len(blobs) + earliest[wanted])
+    return np.column_stack(np.divmod(pairs, len(blobs)))
+
+
+def _similar(sketches: list[bytes], done: int) -> Iterator[list[int]]:
+    candidates = _sharing_a_key([sketch[:_BANDS_BYTES] for sketch in sketches], done)
+    for start in range(0, len(candidates), _ROWS_AT_ONCE):
+        pairs = candidates[start : start + _ROWS_AT_ONCE]
+        values = np.frombuffer(b"".join(sketches[n] for n in pairs.ravel().tolist()), "<u2")
+        ours, theirs = values.reshape(-1, 2, keys.SKETCH).swapaxes(0, 1)
+        yield from pairs[(ours == theirs).mean(axis=1) >= SIMILAR].tolist()
+
+
+def _join(matter: Matter, kind: Kind, last: int, pairs: list[list[int]]) -> None:
+    before = [
+        0,
+        *matter.column(f"SELECT {kind} FROM emails WHERE number <= ? ORDER BY number", [last]),
+    ]
+    parent = before.copy()
+
+    def root(number: int) -> int:
+        while parent[number] != number:
+            parent[number] = parent[parent[number]]
+            number = parent[number]
+        return int(number)
+
+    # Pairs that were joined before a crash are joined again, since only some may have been saved.
+    for pair in pairs:
+        low, high = sorted(map(root, pair))
+        parent[high] = low
+    moved = [(root(n), n) for n in range(1, last + 1) if root(n) != before[n]]
+    for start in range(0, len(moved), _ROWS_AT_ONCE):
+        with matter.writing(durable=False):
+            matter.run_many(
+                f"UPDATE emails SET {kind} = min({kind}, ?) WHERE number = ?",
+                moved[start : start + _ROWS_AT_ONCE],
+            )

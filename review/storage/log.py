@@ -1,0 +1,108 @@
+"""The append-only log of who changed what and when, and the one way to change a decision."""
+
+import sqlite3
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from review.storage.matter import Matter
+
+Value = bool | int | str | None
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
+
+
+def last(matter: Matter) -> int:
+    return matter.value("SELECT max(number) FROM log") or 0
+
+
+@dataclass(frozen=True)
+class Action:
+    """What one reviewer does in one step. Use it within the transaction that began it."""
+
+    matter: Matter
+    number: int
+    reviewer: str
+    via: str
+    undoes: int | None = None
+
+    def record(self, email: int | None, field: str, earlier: Value, value: Value) -> None:
+        self.matter.run(
+            "INSERT INTO log (action, at, reviewer, via, email, field, earlier, value, undoes) "
+            "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            [
+                self.number,
+                now(),
+                self.reviewer,
+                self.via,
+                email,
+                field,
+                earlier,
+                value,
+                self.undoes,
+            ],
+        )
+
+    def change(self, email: int, field: str, value: Value) -> None:
+        """Set one of the email's decisions, or its `code` in the open sample."""
+        earlier = current(self.matter, email, field)
+        if earlier == value:
+            return
+        if field == "code":
+            self.matter.run(
+                f"UPDATE sampled SET code = ?, coder = ? WHERE {_IN_OPEN_SAMPLE}",
+                [value, self.reviewer if value else None, email],
+            )
+        else:
+            self.matter.run(f"UPDATE emails SET {field} = ? WHERE number = ?", [value, email])
+        self.record(email, field, earlier, value)
+
+
+def begin(matter: Matter, reviewer: str, via: str, undoes: int | None = None) -> Action:
+    return Action(matter, last(matter) + 1, reviewer, via, undoes)
+
+
+def current(matter: Matter, email: int, field: str) -> Value:
+    value: Value = matter.value(
+        f"SELECT code FROM sampled WHERE {_IN_OPEN_SAMPLE}"
+        if field == "code"
+        else f"SELECT {field} FROM emails WHERE number = ?",
+        [email],
+    )
+    return value
+
+
+def latest(matter: Matter, email: int, field: str) -> sqlite3.Row | None:
+    row: sqlite3.Row | None = matter.run(
+        "SELECT * FROM log WHERE email = ? AND field = ? ORDER BY number DESC LIMIT 1",
+        [email, field],
+    ).fetchone()
+    return row
+
+
+def changed_since(matter: Matter, version: int, email: int | None, field: str) -> bool:
+    """A `version` is the last row of the log at the moment when someone read an email."""
+    sql = "SELECT 1 FROM log WHERE email IS ? AND field = ? AND number > ?"
+    return bool(matter.value(sql, [email, field, version]))
+
+
+def shown(field: str, value: Value) -> Value:
+    """A logged value as people read it: SQLite keeps true and false as numbers."""
+    return bool(value) if field in ("responsive", "privileged") and value is not None else value
+
+
+def described(field: str, value: Value) -> str:
+    """A change to an email, in a word or two."""
+    if field == "note":
+        return "note added" if value else "note removed"
+    if field == "checked":
+        return "privilege marks checked"
+    if field == "skipped":
+        return "skipped" if value else "no longer skipped"
+    if value is None:
+        return f"{field} cleared"
+    return f"coded {value}" if field == "code" else field if value else f"not {field}"
+
+
+_IN_OPEN_SAMPLE = "sample = (SELECT number FROM samples WHERE state = 'open') AND email = ?"

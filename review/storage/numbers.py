@@ -1,0 +1,28 @@
+"""Control numbers: the permanent name of each distinct email."""
+
+import re
+
+from review.errors import NotFoundError
+from review.storage.matter import Matter
+
+_FORM = re.compile(r"MS([0-9]{7,12})", re.IGNORECASE)
+
+
+def control_number(number: int) -> str:
+    return f"MS{number:07d}"
+
+
+def named(matter: Matter, name: str) -> list[int]:
+    """The email with this control number, else those with this original id."""
+    if (form := _FORM.fullmatch(name)) and 0 < int(form[1]) <= matter.size():
+        return [int(form[1])]
+    return matter.column("SELECT DISTINCT email FROM copies WHERE id = ? ORDER BY email", [name])
+
+
+def number_of(matter: Matter, name: str) -> int:
+    numbers = named(matter, name)
+    if not numbers:
+        raise NotFoundError("No email has that control number or id.")
+    if len(numbers) > 1:
+        raise NotFoundError(f"{len(numbers):,} emails have that id. Use a control number.")
+    return numbers[0]

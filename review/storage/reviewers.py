@@ -1,0 +1,45 @@
+"""Reviewers' names, and the tokens that prove them when the server is locked."""
+
+import hashlib
+import secrets
+
+from review.storage import log
+from review.storage.matter import Matter
+from sources.errors import InputError
+
+LONGEST_NAME = 80
+
+
+def checked(name: str) -> str:
+    name = " ".join(name.split())
+    if not 0 < len(name) <= LONGEST_NAME or not name.isprintable():
+        raise InputError(f"A reviewer's name is 1 to {LONGEST_NAME} printable characters.")
+    return name
+
+
+def issue(matter: Matter, by: str, name: str) -> str:
+    """A new token, which ends any earlier one of that name. The matter keeps only its hash."""
+    name, token = checked(name), f"ms_{secrets.token_urlsafe(32)}"
+    with matter.writing():
+        matter.run("REPLACE INTO tokens VALUES (?, ?)", [name, _digest(token)])
+        log.begin(matter, by, "setup").record(None, "token", None, name)
+    return token
+
+
+def revoke(matter: Matter, by: str, name: str) -> None:
+    name = checked(name)
+    with matter.writing():
+        if not matter.run("DELETE FROM tokens WHERE reviewer = ?", [name]).rowcount:
+            raise InputError(f"{name} has no token.")
+        log.begin(matter, by, "setup").record(None, "token", name, None)
+
+
+def holder(matter: Matter, token: str) -> str | None:
+    name: str | None = matter.value(
+        "SELECT reviewer FROM tokens WHERE digest = ?", [_digest(token)]
+    )
+    return name
+
+
+def _digest(token: str) -> bytes:
+    return hashlib.sha256(token.encode(errors="replace")).digest()

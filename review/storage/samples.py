@@ -1,0 +1,143 @@
+"""Blind random samples. Their codes stay sealed, out of every count and list, until they end."""
+
+import random
+import secrets
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from review.errors import ConflictError
+from review.storage import log
+from review.storage.matter import Matter
+
+Kind = Literal["validation", "second look"]
+State = Literal["open", "finished", "abandoned"]
+Code = Literal["responsive", "not responsive", "undecidable"]
+
+SEALED = (
+    "SELECT email FROM sampled WHERE sample = (SELECT number FROM samples WHERE state = 'open')"
+)
+"""SQL for the emails of the open sample."""
+
+
+@dataclass(frozen=True)
+class Sample:
+    number: int
+    kind: Kind
+    state: State
+    reviewer: str
+    drawn_at: str
+    seed: int
+    log: int
+    """The last row of the log at the draw."""
+    emails: int
+    found: int
+    population: int
+    size: int
+    target: float | None
+    assumed: float | None
+
+    @property
+    def via(self) -> str:
+        """What the log calls the decisions that this sample's codes became."""
+        return f"sample {self.number}"
+
+
+def every(matter: Matter, kind: Kind) -> list[Sample]:
+    rows = matter.run("SELECT * FROM samples WHERE kind = ? ORDER BY number", [kind])
+    return [Sample(*row) for row in rows]
+
+
+def current(matter: Matter) -> Sample | None:
+    row = matter.run("SELECT * FROM samples WHERE state = 'open'").fetchone()
+    return Sample(*row) if row else None
+
+
+def last_draw(matter: Matter) -> int:
+    """The last row of the log before the latest sample, or -1."""
+    return int(matter.value("SELECT coalesce(max(log), -1) FROM samples"))
+
+
+def holds(matter: Matter, number: int) -> bool:
+    return bool(matter.value(f"{SEALED} AND email = ?", [number]))
+
+
+def codes(matter: Matter, sample: Sample) -> Counter[Code | None]:
+    return Counter(matter.column("SELECT code FROM sampled WHERE sample = ?", [sample.number]))
+
+
+def coded(matter: Matter, sample: Sample) -> tuple[int, int]:
+    """How many are coded, and how many there are to code."""
+    done, total = matter.run(
+        "SELECT count(code), count(*) FROM sampled WHERE sample = ?", [sample.number]
+    ).fetchone()
+    return done, total
+
+
+def draw(
+    matter: Matter,
+    reviewer: str,
+    kind: Kind,
+    population: Sequence[int],
+    size: int,
+    decoys: Sequence[int] = (),
+    target: float | None = None,
+    assumed: float | None = None,
+) -> None:
+    """Draw, within the caller's transaction. Nobody chooses the seed, and the report gives it."""
+    if sample := current(matter):
+        raise ConflictError(f"A {sample.kind} sample is open. Finish or abandon it first.")
+    seed = secrets.randbits(48)
+    chance = random.Random(seed)
+    drawn = chance.sample(sorted(population), size)
+    drawn += chance.sample(sorted(decoys), min(len(decoys), -(-size // 4)))
+    chance.shuffle(drawn)
+    found = matter.value("SELECT count(*) FROM emails WHERE responsive = 1")
+    frozen = [log.last(matter), matter.size(), found, len(population), size, target, assumed]
+    number = matter.run(
+        "INSERT INTO samples VALUES (NULL, ?, 'open', ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        [kind, reviewer, log.now(), seed, *frozen],
+    ).lastrowid
+    for position, email in enumerate(drawn):
+        decided = log.latest(matter, email, "responsive")
+        earlier = (decided["value"], decided["reviewer"]) if decided else (None, None)
+        matter.run(
+            "INSERT INTO sampled VALUES (?, ?, ?, ?, ?, NULL, NULL)",
+            [number, email, position, *earlier],
+        )
+    log.begin(matter, reviewer, "setup").record(None, kind, None, "open")
+    finish_if_coded(matter, reviewer)
+
+
+def finish_if_coded(matter: Matter, reviewer: str) -> None:
+    sample = current(matter)
+    if sample and not matter.value(f"{SEALED} AND code IS NULL LIMIT 1"):
+        _end(matter, reviewer, sample, "finished")
+
+
+def abandon(matter: Matter, reviewer: str) -> None:
+    """Give up the open sample. It stays in the report, and its codes become decisions."""
+    with matter.writing():
+        sample = current(matter)
+        if sample is None:
+            raise ConflictError("No sample is open.")
+        _end(matter, reviewer, sample, "abandoned")
+
+
+def _end(matter: Matter, reviewer: str, sample: Sample, state: State) -> None:
+    matter.run("UPDATE samples SET state = ? WHERE number = ?", [state, sample.number])
+    log.begin(matter, reviewer, "setup").record(None, sample.kind, "open", state)
+    # A decoy was responsive already. It is there to hide the others, and its code changes nothing.
+    for email, code, coder in matter.run(
+        "SELECT email, code, coder FROM sampled "
+        "WHERE sample = ? AND code IS NOT NULL AND earlier IS NOT 1 ORDER BY position",
+        [sample.number],
+    ).fetchall():
+        action = log.begin(matter, coder, sample.via)
+        if code == "undecidable":
+            action.change(email, "responsive", None)
+            action.change(email, "skipped", log.current(matter, email, "skipped") or 1)
+        else:
+            action.change(email, "responsive", code == "responsive")
+    matter.run("DELETE FROM leases WHERE queue = 'sample'")

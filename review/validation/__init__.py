@@ -1,0 +1,1 @@
+"""Blind samples, and the recall that they support."""
