@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Literal
 
-from resummaries.privilege import marks as privilege
-from resummaries.search import summaries
-from resummaries.storage import samples, words
-from resummaries.storage.matter import Matter
-from resummaries.storage.numbers import named
+from review.privilege import marks as privilege
+from review.search import summaries
+from review.storage import samples, words
+from review.storage.matter import Matter
+from review.storage.numbers import named
 
 PAGE = 50
 
