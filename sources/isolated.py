@@ -21,38 +21,60 @@ from sources.errors import UnreadableError, reason_for
 
 Result = TypeVar("Result")
 
-_lock = threading.Lock()
+
+class Child:
+    """One such process. It starts at the first call, and again after a call that killed it."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._process: subprocess.Popen[bytes] | None = None
+
+    def call(
+        self, job: Callable[..., Result], *arguments: object, seconds: int | None = None
+    ) -> Result:
+        """What a module's function returns when the child calls it. Raises UnreadableError."""
+        seconds = seconds or limits.DOCUMENT_SECONDS
+        with self._lock:
+            child = self._process = self._process or _start()
+            assert child.stdin and child.stdout
+            timer = threading.Timer(seconds, child.kill)
+            timer.daemon = True
+            timer.start()
+            try:
+                pickle.dump((job, arguments), child.stdin)
+                child.stdin.flush()
+                reply: tuple[str | None, Result] = pickle.load(child.stdout)
+            except (EOFError, OSError, pickle.UnpicklingError):
+                self.stop()
+                raise UnreadableError(
+                    f"damaged, or past the limits of {seconds} seconds and "
+                    f"{limits.DOCUMENT_MEMORY // limits.MB:,} MB of memory"
+                ) from None
+            except BaseException:
+                self.stop()
+                raise
+            finally:
+                timer.cancel()
+        reason, result = reply
+        if reason:
+            raise UnreadableError(reason)
+        return result
+
+    def stop(self) -> None:
+        child, self._process = self._process, None
+        if child:
+            child.kill()
+            with suppress(OSError), child:
+                pass
+
+
 # By process id, so that a forked worker never talks to its parent's child.
-_children: dict[int, subprocess.Popen[bytes]] = {}
+_children: dict[int, Child] = {}
 
 
 def isolated(job: Callable[..., Result], *arguments: object, seconds: int | None = None) -> Result:
-    """What a module's function returns when the child calls it. Raises UnreadableError."""
-    seconds = seconds or limits.DOCUMENT_SECONDS
-    with _lock:
-        child = _children.get(os.getpid()) or _start()
-        assert child.stdin and child.stdout
-        timer = threading.Timer(seconds, child.kill)
-        timer.start()
-        try:
-            pickle.dump((job, arguments), child.stdin)
-            child.stdin.flush()
-            reply: tuple[str | None, Result] = pickle.load(child.stdout)
-        except (EOFError, OSError, pickle.UnpicklingError):
-            _stop()
-            raise UnreadableError(
-                f"damaged, or past the limits of {seconds} seconds and "
-                f"{limits.DOCUMENT_MEMORY // limits.MB:,} MB of memory"
-            ) from None
-        except BaseException:
-            _stop()
-            raise
-        finally:
-            timer.cancel()
-    reason, result = reply
-    if reason:
-        raise UnreadableError(reason)
-    return result
+    """`Child.call`, with the one child that all of this process's readers share."""
+    return _children.setdefault(os.getpid(), Child()).call(job, *arguments, seconds=seconds)
 
 
 def serve() -> None:
@@ -77,17 +99,15 @@ def _answer(job: Callable[..., object], arguments: tuple[object, ...]) -> bytes:
 def _start() -> subprocess.Popen[bytes]:
     # -P keeps the working folder, which may be full of mail, off the import path.
     code = "import sys; sys.path.append(sys.argv[1]); from sources.isolated import serve; serve()"
-    child = _children[os.getpid()] = subprocess.Popen(
+    return subprocess.Popen(
         [sys.executable, "-P", "-c", code, str(Path(__file__).parents[1])],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
     )
-    return child
 
 
 @atexit.register
 def _stop() -> None:
     if child := _children.pop(os.getpid(), None):
-        with suppress(OSError), child:
-            child.kill()
+        child.stop()
