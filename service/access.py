@@ -2,7 +2,9 @@
 
 import hmac
 import ipaddress
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Protocol
 
 from starlette.exceptions import HTTPException
 from starlette.requests import cookie_parser
@@ -20,6 +22,23 @@ _MATTER_PATHS = ("/review/", "/v1/review/")
 _OPEN_PATHS = (*HEALTH_PATHS, "/sign-in", "/sign-out")
 
 Headers = Mapping[bytes, bytes]
+
+
+@dataclass(frozen=True)
+class Member:
+    """Someone who holds one of the matter's tokens."""
+
+    name: str
+    lead: bool
+
+
+class Team(Protocol):
+    """What the service asks of the matter before it lets a request in."""
+
+    def member(self, token: str) -> Member | None: ...
+
+    def check_reviewer(self, method: str, path: str) -> None:
+        """Refuse what only a lead may ask for."""
 
 
 def is_loopback(host: str) -> bool:
@@ -40,8 +59,8 @@ def in_matter(path: str) -> bool:
 
 
 class Access:
-    def __init__(self, settings: Settings, reviewer_for: Callable[[str], str | None]) -> None:
-        self._reviewer_for = reviewer_for
+    def __init__(self, settings: Settings, team: Team | None) -> None:
+        self._team = team
         self._key = settings.api_key.encode()
         # A browser keeps this in place of the key, so a cookie never gives the key away.
         self._key_cookie = hmac.new(self._key, b"mailsift cookie", "sha256").hexdigest()
@@ -50,8 +69,8 @@ class Access:
         self._names = {host_name(name) for name in settings.allowed_hosts}
         self._last_good_host: bytes | None = None
 
-    def check(self, scope: Scope, headers: Headers) -> str | None:
-        """Refuse the request, or let it in and return the reviewer whose token it bears."""
+    def check(self, scope: Scope, headers: Headers) -> Member | None:
+        """Refuse the request, or let it in and return the member whose token it bears."""
         path = scope["path"]
         host = headers.get(b"host", b"")
         # An orchestrator's probes name the container's address, which nobody knows beforehand.
@@ -63,16 +82,23 @@ class Access:
             return None
         if in_matter(path):
             token = _bearer(headers) or _cookie(headers, REVIEWER_COOKIE)
-            if token and (reviewer := self._reviewer_for(token)):
-                return reviewer
-            raise _unknown("your reviewer's token")
+            if not (token and self._team and (member := self._team.member(token))):
+                raise _unknown("your reviewer's token")
+            return member
         if not self._has_key(scope, _bearer(headers), _cookie(headers, KEY_COOKIE)):
             raise _unknown("the API key")
         return None
 
+    def check_role(self, scope: Scope, member: Member | None) -> None:
+        """On a server without tokens nobody is a member, and everyone acts as a lead."""
+        if self._team and member and not member.lead:
+            self._team.check_reviewer(scope["method"], scope["path"])
+
     def cookie_for(self, scope: Scope, secret: str) -> tuple[str, str] | None:
         """The cookie, as name and value, that signs in whoever knows `secret`."""
-        if self._reviewer_for(secret):
+        # The key opens scoring even while the matter cannot be read.
+        is_key = hmac.compare_digest(secret.encode(), self._key)
+        if self._team and not is_key and self._team.member(secret):
             return REVIEWER_COOKIE, secret
         return (KEY_COOKIE, self._key_cookie) if self._has_key(scope, secret) else None
 

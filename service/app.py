@@ -46,19 +46,15 @@ def create_app(settings: Settings) -> Guard:
     app.include_router(api.operations)
     app.include_router(pages.router)
     app.add_api_route("/static/base.css", _base_stylesheet, include_in_schema=False)
-    reviewer_for = _nobody
+    team = None
     if settings.matter:
         from service.matter.routes import attach
 
-        reviewer_for = attach(app, settings.matter)
+        team = attach(app, settings.matter)
         app.mount("/static/matter", StaticFiles(directory=FOLDER / "matter" / "static"))
     app.mount("/static", StaticFiles(directory=FOLDER / "static"))
-    app.state.access = Access(settings, reviewer_for)
+    app.state.access = Access(settings, team)
     return Guard(app, app.state.access, direct={"/v1/score": api.score})
-
-
-def _nobody(token: str, /) -> str | None:
-    return None
 
 
 async def _base_stylesheet() -> Response:

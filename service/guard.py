@@ -50,7 +50,11 @@ class Guard:
         endpoint = self._direct.get(scope["path"]) if scope["method"] == "POST" else None
         try:
             headers = dict(scope["headers"])
-            scope.setdefault("state", {})["reviewer"] = self._access.check(scope, headers)
+            member = self._access.check(scope, headers)
+            state = scope.setdefault("state", {})
+            state["reviewer"] = member.name if member else None
+            state["lead"] = member.lead if member else True
+            self._access.check_role(scope, member)
             await self._read(headers, receive, exchange)
             if endpoint:
                 response = await endpoint(Request(scope, exchange.receive))

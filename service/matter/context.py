@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from typing import Annotated, Any
-from urllib.parse import unquote
+from urllib.parse import unquote, urlsplit
 
 from fastapi import Depends, Header, Request
 from starlette.responses import HTMLResponse
 
+from review.errors import StorageError
 from review.storage import reviewers
 from review.storage.matter import Matter, open_matter
 from service.rendering import render
@@ -31,11 +32,23 @@ def name_of(request: Request) -> str | None:
 
 
 def page(request: Request, name: str, /, status_code: int = 200, **context: Any) -> HTMLResponse:
-    context |= {"reviewer": name_of(request), "matter_name": request.app.state.matter.stem}
+    def may(address: str, method: str = "GET") -> bool:
+        """Whether this visitor's role opens a link or a form, so that a page can leave it out."""
+        team = request.app.state.team
+        return bool(request.state.lead or team.reviewer_may(method, urlsplit(address).path))
+
+    context |= {
+        "reviewer": name_of(request),
+        "lead": request.state.lead,
+        "may": may,
+        "matter_name": request.app.state.matter.stem,
+    }
     return render(request, f"matter/{name}.html", status_code, **context)
 
 
 def _opened(request: Request) -> Iterator[Matter]:
+    if not request.app.state.matter.is_file():
+        raise StorageError("The matter's file has been moved or deleted.")
     with open_matter(request.app.state.matter) as matter:
         yield matter
 

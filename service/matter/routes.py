@@ -1,6 +1,6 @@
 """Joins a matter to the app."""
 
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
 
@@ -8,17 +8,25 @@ from fastapi import APIRouter, FastAPI, HTTPException, Request, Response
 
 from review.errors import ConflictError, NotFoundError, StorageError
 from review.ranking import background
-from review.storage import reviewers
 from review.storage.matter import open_matter
 from service import problems
 from service.matter import api, managing, reading
 from service.matter.context import NamelessError
+from service.matter.roles import MatterTeam, for_reviewers
 
 _STATUSES: dict[type[Exception], int] = {NotFoundError: 404, ConflictError: 409, StorageError: 507}
 
+for endpoint in (
+    *(api.take_next, api.renew, api.release, api.read, api.original, api.attachment),
+    *(api.decide, api.undo, api.find, api.status, managing.progress_page),
+    *(reading.name_page, reading.give_name, reading.next_email, reading.one_email),
+    *(reading.decide, reading.undo, reading.search_page),
+):
+    for_reviewers(endpoint)
 
-def attach(app: FastAPI, path: Path) -> Callable[[str], str | None]:
-    """Add the matter's routes. Gives the function that finds the reviewer whose token it is."""
+
+def attach(app: FastAPI, path: Path) -> MatterTeam:
+    """Add the matter's routes, and give the team that may use them."""
     with open_matter(path):
         app.state.matter = path
 
@@ -35,13 +43,10 @@ def attach(app: FastAPI, path: Path) -> Callable[[str], str | None]:
     for kind in _STATUSES:
         app.add_exception_handler(kind, _refuse)
     app.add_exception_handler(NamelessError, reading.ask_name)
-
-    def reviewer_for(token: str) -> str | None:
-        with open_matter(path) as matter:
-            return reviewers.holder(matter, token)
-
-    return reviewer_for
+    app.state.team = team = MatterTeam(app, path)
+    return team
 
 
 def _refuse(request: Request, error: Exception) -> Response:
-    return problems.answer(request, HTTPException(_STATUSES[type(error)], str(error)))
+    status = next(status for kind, status in _STATUSES.items() if isinstance(error, kind))
+    return problems.answer(request, HTTPException(status, str(error)))
