@@ -74,7 +74,7 @@ def _progress(paths: Sequence[Path], tally: "Tally") -> Iterator[None]:
     from rich.live import Live
     from rich.progress import Progress
 
-    from sources.files.folders import total_size
+    from sources.collection.folders import total_size
 
     console = Console(stderr=True)
     progress = Progress(console=console)

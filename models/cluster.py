@@ -20,8 +20,8 @@ from pathlib import Path
 from typing import Any
 
 from models.collection import AHEAD, Item, Outcome, attempt
+from sources.collection.folders import Found, walk
 from sources.errors import InputError, missing_extra
-from sources.files.folders import Found, walk
 from sources.options import DEFAULTS
 
 try:
@@ -37,7 +37,7 @@ _BYTES_TO_A_TASK = 1_000_000
 
 
 @dataclass(frozen=True)
-class _Parcel:
+class _Pickles:
     """Dask may log a task's arguments. A model holds words from the mail, and a share may too."""
 
     pickles: list[bytes] = field(repr=False)
@@ -54,25 +54,25 @@ def on_cluster(
     with _connection(address) as client:
         cluster = _Cluster(client, checked)
         pending: deque[Future[Any]] = deque()
-        for parcel in _parcels(items):
-            pending.append(cluster.submit(parcel))
+        for packed in _pickled(items):
+            pending.append(cluster.submit(packed))
             while len(pending) > AHEAD * cluster.workers():
                 yield from cluster.outcomes(pending.popleft())
         while pending:
             yield from cluster.outcomes(pending.popleft())
 
 
-def _parcels(items: Iterable[object]) -> Iterator[_Parcel]:
+def _pickled(items: Iterable[object]) -> Iterator[_Pickles]:
     """Tasks start small, to spread a short run, and grow, since each costs the scheduler time."""
     pickles = []
     for number, item in enumerate(items):
         pickles.append(pickle.dumps(item))
         full = len(pickles) >= min(1 + number // 32, _ITEMS_TO_A_TASK)
         if full or sum(map(len, pickles)) > _BYTES_TO_A_TASK:
-            yield _Parcel(pickles)
+            yield _Pickles(pickles)
             pickles = []
     if pickles:
-        yield _Parcel(pickles)
+        yield _Pickles(pickles)
 
 
 class _Cluster:
@@ -82,7 +82,7 @@ class _Cluster:
         self._numbers = count()
         self._workers, self._counted = 0, -math.inf
         # A task and not scattered data, which would be lost with the worker that holds it.
-        self._function = self._submit(_open, _Parcel([pickle.dumps(function)]))
+        self._function = self._submit(_open, _Pickles([pickle.dumps(function)]))
 
     def workers(self) -> int:
         """Counted once a second, since workers come and go."""
@@ -92,8 +92,8 @@ class _Cluster:
             self._counted = time.monotonic()
         return self._workers
 
-    def submit(self, parcel: _Parcel) -> Any:
-        return self._submit(_work, parcel, self._function)
+    def submit(self, packed: _Pickles) -> Any:
+        return self._submit(_work, packed, self._function)
 
     def outcomes(self, future: "Future[Any]") -> Iterator[Any]:
         staffed = time.monotonic()
@@ -201,10 +201,10 @@ def _release() -> str:
     return version("mailsift")
 
 
-def _open(parcel: _Parcel) -> Any:
-    return pickle.loads(parcel.pickles[0])
+def _open(packed: _Pickles) -> Any:
+    return pickle.loads(packed.pickles[0])
 
 
-def _work(parcel: _Parcel, function: Callable[[Any], object]) -> object:
+def _work(packed: _Pickles, function: Callable[[Any], object]) -> object:
     """An error is returned and not raised, so that the cluster logs nothing of it."""
-    return [attempt(function, pickle.loads(item)) for item in parcel.pickles]
+    return [attempt(function, pickle.loads(item)) for item in packed.pickles]

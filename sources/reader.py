@@ -6,11 +6,11 @@ from functools import partial
 from pathlib import Path
 
 from sources import limits
+from sources.collection.folders import Found, walk
+from sources.collection.formats import split
 from sources.errors import InputError, reason_for
-from sources.files.folders import Found, walk
-from sources.files.formats import split
 from sources.files.origin import Origin, clean_name
-from sources.files.streams import File, Item, Piece, opened, ready
+from sources.files.streams import File, Item, Task, opened, ready
 from sources.headers import looks_like_mime
 from sources.options import DEFAULTS, ReadOptions
 from sources.record import Email, NotMail
@@ -31,7 +31,7 @@ __all__ = [
 class Share:
     """A few megabytes of mail that any process which sees the same files can read by itself."""
 
-    pieces: tuple[Piece, ...]
+    tasks: tuple[Task, ...]
     size: int
     """The bytes on disk that it accounts for, to show progress."""
 
@@ -44,25 +44,25 @@ def read_emails(
 
 
 def plan(paths: Iterable[Path], options: ReadOptions = DEFAULTS) -> Iterator[Share]:
-    pieces: list[Piece] = []
+    tasks: list[Task] = []
     work = size = 0
     try:
-        for piece, on_disk in _pieces(paths, options):
-            pieces.append(piece)
-            work, size = work + piece.size, size + on_disk
-            if work * 2 >= limits.SHARE_BYTES or len(pieces) >= limits.SHARE_ITEMS:
-                yield Share(tuple(pieces), size)
-                pieces, work, size = [], 0, 0
+        for task, on_disk in _tasks(paths, options):
+            tasks.append(task)
+            work, size = work + task.size, size + on_disk
+            if work * 2 >= limits.SHARE_BYTES or len(tasks) >= limits.SHARE_ITEMS:
+                yield Share(tuple(tasks), size)
+                tasks, work, size = [], 0, 0
     except InputError:
         # These come first, and may hold an earlier fault.
-        yield Share(tuple(pieces), size)
+        yield Share(tuple(tasks), size)
         raise
-    if pieces:
-        yield Share(tuple(pieces), size)
+    if tasks:
+        yield Share(tuple(tasks), size)
 
 
 def read_share(share: Share, tally: Tally | None = None) -> Iterator[Email]:
-    yield from _emails(share.pieces, tally)
+    yield from _emails(share.tasks, tally)
     if tally:
         tally.bytes_read += share.size
 
@@ -78,25 +78,25 @@ def read_upload(
 
 def find_not_mail(paths: Iterable[Path], options: ReadOptions = DEFAULTS) -> Iterator[str]:
     """Every file that the reader leaves out."""
-    for piece, _ in _pieces(paths, options):
-        yield from (item.source for item in piece.read() if isinstance(item, NotMail))
+    for task, _ in _tasks(paths, options):
+        yield from (item.source for item in task.read() if isinstance(item, NotMail))
 
 
-def _emails(pieces: Iterable[Piece], tally: Tally | None) -> Iterator[Email]:
-    for piece in pieces:
-        for item in piece.read():
+def _emails(tasks: Iterable[Task], tally: Tally | None) -> Iterator[Email]:
+    for task in tasks:
+        for item in task.read():
             if tally:
                 tally.count(item)
             if isinstance(item, Email):
                 yield item
 
 
-def _pieces(paths: Iterable[Path], options: ReadOptions) -> Iterator[tuple[Piece, int]]:
+def _tasks(paths: Iterable[Path], options: ReadOptions) -> Iterator[tuple[Task, int]]:
     for found in walk(paths, options):
         if not isinstance(found, Found):
             yield ready(found), 0
         elif found.size is not None and _is_for_one_worker(found.origin.name, found.size):
-            yield Piece(found.size, partial(_read_small, found, options)), found.size
+            yield Task(found.size, partial(_read_small, found, options)), found.size
         else:
             yield from _split_large(found, options)
 
@@ -114,11 +114,11 @@ def _read_small(found: Found, options: ReadOptions) -> Iterator[Item]:
     except OSError as error:
         yield _unopened(found, error)
         return
-    for piece in split(file, options):
-        yield from piece.read()
+    for task in split(file, options):
+        yield from task.read()
 
 
-def _split_large(found: Found, options: ReadOptions) -> Iterator[tuple[Piece, int]]:
+def _split_large(found: Found, options: ReadOptions) -> Iterator[tuple[Task, int]]:
     path = Path(found.path)
     try:
         stream = path.open("rb")
@@ -128,14 +128,14 @@ def _split_large(found: Found, options: ReadOptions) -> Iterator[tuple[Piece, in
     left = found.size or 0
     with stream:
         file = opened(found.origin, stream, path)
-        for piece in split(file, options):
+        for task in split(file, options):
             # A stream shows how far it has come. For the rest, the work is the best guess.
-            step = min(left, piece.size)
+            step = min(left, task.size)
             if left and file.is_streamed:
                 step = max(0, min(left, left - (found.size or 0) + stream.tell()))
             left -= step
-            yield piece, step
-    yield Piece(0, tuple), left
+            yield task, step
+    yield Task(0, tuple), left
 
 
 def _unopened(found: Found, error: OSError) -> Email:

@@ -50,7 +50,7 @@ def writing_text(path: Path, encoding: str = "utf-8") -> Iterator[TextIO]:
 
 
 def write_files(contents: Mapping[str, str | bytes], folder: Path) -> None:
-    """Draft every file before any is replaced. They then take their places, the last first."""
+    """Content every file before any is replaced. They then take their places, the last first."""
     with ExitStack() as drafts:
         for name, content in contents.items():
             draft = drafts.enter_context(replacing(folder / name))

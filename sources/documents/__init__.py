@@ -1,1 +1,1 @@
-"""The text of attached files."""
+"""The parsers of attached files. None opens the files inside its own: it hands them up."""

@@ -4,7 +4,9 @@ import re
 
 from sources import limits
 from sources.charsets import decode
-from sources.messages.drafts import SCANNED, Draft
+from sources.content import SCANNED, Content, Picture
+from sources.headers import decode_base64
+from sources.isolated import isolated
 
 _BLOCKS = (
     "address,article,aside,blockquote,br,caption,center,dd,div,dl,dt,fieldset,figcaption,figure,"
@@ -15,7 +17,7 @@ _BREAK = "\x1e"
 _MANY_TAGS = 10_000
 _META_CHARSET = re.compile(rb"<meta[^>]{0,100}charset=[\"']?([\w-]+)", re.IGNORECASE)
 _PICTURE = re.compile(r"<img\b", re.IGNORECASE)
-_LARGE_PICTURE = re.compile(rf";base64,[\w+/\s]{{{limits.LOGO_BYTES * 4 // 3}}}", re.ASCII)
+_DATA_PICTURE = re.compile(r"data:image/[\w+.-]+;base64,([\w+/=\s]+)", re.ASCII)
 # Left open, these take all the rest of the page for their content.
 _SWALLOWING = re.compile(r"<(title|style|script)\b[^<>]{0,300}>", re.IGNORECASE)
 _CLOSING = re.compile(r"</(title|style|script)\b", re.IGNORECASE)
@@ -32,15 +34,13 @@ def page_source(data: bytes, charset: str | None) -> str:
     return decode(data, charset or (own[1].decode() if own else None))
 
 
-def html_text(draft: Draft, html: str) -> str:
-    """The text. The pictures, which are not read, are noted on the draft."""
-    draft.has_logos |= bool(_PICTURE.search(html))
-    if _LARGE_PICTURE.search(html):
-        draft.faults.append(SCANNED)
+def html_text(content: Content, html: str) -> str:
+    """The text. The pictures, which are not read, are noted on the content."""
+    content.has_logos |= bool(_PICTURE.search(html))
+    for found in _DATA_PICTURE.finditer(html):
+        content.pictures.append(Picture(decode_base64(found[1].encode()), "inline"))
     # The time to parse grows with the square of the nesting, which only a long page can have.
     if html.count("<") > _MANY_TAGS:
-        from sources.isolated import isolated
-
         return isolated(_page_text, html)
     return _page_text(html)
 
@@ -69,12 +69,10 @@ def _page_text(html: str) -> str:
     return "\n".join(filter(None, lines))
 
 
-def rtf_text(draft: Draft, data: bytes, compressed: bool = False) -> str:
+def rtf_text(content: Content, data: bytes, compressed: bool = False) -> str:
     """The text. `compressed` is the form in which Outlook stores a body."""
-    from sources.isolated import isolated
-
     text, faults = isolated(_rtf, data, compressed)
-    draft.faults += faults
+    content.faults += faults
     return text
 
 

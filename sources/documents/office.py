@@ -6,13 +6,12 @@ from xml.parsers import expat
 from zipfile import ZipFile, ZipInfo
 
 from sources import limits
+from sources.content import Content, Picture
 from sources.errors import UnreadableError, reason_for
-from sources.files.archives import zip_blocks
 from sources.files.origin import natural_order
+from sources.files.packing import zip_blocks
 from sources.files.streams import too_large
-from sources.messages.attachments import attach_file
-from sources.messages.drafts import SCANNED, Draft
-from sources.tables.grids import workbook
+from sources.isolated import isolated
 
 _TEXT_PART = re.compile(
     r"(word/(document|header|footer|footnotes|endnotes|comments)"
@@ -28,15 +27,15 @@ _BREAKS = dict.fromkeys(["p", "br", "cr", "h", "line-break", "comment", "text"],
 _BREAKS |= dict.fromkeys(["tab", "s", "del", "v"], " ") | {"noBreakHyphen": "-"}
 
 
-def add_zip(draft: Draft, data: bytes) -> None:
+def add_zip(content: Content, data: bytes) -> None:
     """A document that is a zip file, or a zip file of documents."""
     with ZipFile(io.BytesIO(data)) as archive:
         if _is_package(archive):
-            _add_package(draft, archive, data)
+            _add_package(content, archive, data)
             return
         for member in archive.infolist():
             if not member.is_dir() and not member.filename.startswith("__MACOSX/"):
-                _attach_member(draft, archive, member)
+                _attach_member(content, archive, member)
 
 
 def _is_package(archive: ZipFile) -> bool:
@@ -45,42 +44,43 @@ def _is_package(archive: ZipFile) -> bool:
     return is_office or {"mimetype", "content.xml"}.issubset(names)
 
 
-def _add_package(draft: Draft, archive: ZipFile, data: bytes) -> None:
+def _add_package(content: Content, archive: ZipFile, data: bytes) -> None:
     members = sorted(archive.infolist(), key=lambda member: natural_order(member.filename))
     names = [member.filename for member in members]
     if any(name.startswith("xl/workbook") for name in names):
-        with draft.guarded():
-            add_sheets(draft, data)
+        with content.guarded():
+            add_sheets(content, data)
     for member in sorted(members, key=lambda member: "word/document" not in member.filename):
         if _TEXT_PART.fullmatch(member.filename):
-            with draft.guarded():
-                _add_xml(draft, archive, member)
+            with content.guarded():
+                _add_xml(content, archive, member)
         elif _EMBEDDED.fullmatch(member.filename) and not member.is_dir():
-            _attach_member(draft, archive, member)
-    pictures = [m.file_size for m in members if re.search("media/|Pictures/", m.filename)]
-    if pictures and (max(pictures) > limits.LOGO_BYTES or not draft.texts):
-        draft.faults.append(SCANNED)
+            _attach_member(content, archive, member)
+        elif re.search("media/.|Pictures/.", member.filename):
+            with content.guarded():
+                _count_unpacked(content, member)
+                content.pictures.append(Picture(b"".join(zip_blocks(archive, member))))
 
 
-def _attach_member(draft: Draft, archive: ZipFile, member: ZipInfo) -> None:
-    draft.count_part()
+def _attach_member(content: Content, archive: ZipFile, member: ZipInfo) -> None:
+    content.count_part()
     try:
-        _count_unpacked(draft, member)
+        _count_unpacked(content, member)
         data = b"".join(zip_blocks(archive, member))
     except Exception as error:
-        draft.attach_unread(member.filename, reason_for(error))
+        content.attach_unread(member.filename, reason_for(error))
     else:
-        attach_file(draft, member.filename, data)
+        content.add_file(member.filename, data)
 
 
-def _count_unpacked(draft: Draft, member: ZipInfo) -> None:
+def _count_unpacked(content: Content, member: ZipInfo) -> None:
     if member.file_size > limits.MESSAGE_BYTES:
         raise too_large()
-    draft.budget.unpack(member.file_size)
+    content.budget.unpack(member.file_size)
 
 
-def _add_xml(draft: Draft, archive: ZipFile, member: ZipInfo) -> None:
-    _count_unpacked(draft, member)
+def _add_xml(content: Content, archive: ZipFile, member: ZipInfo) -> None:
+    _count_unpacked(content, member)
     text = io.StringIO()
     all_text = "/" not in member.filename
     parser = expat.ParserCreate()
@@ -105,12 +105,23 @@ def _add_xml(draft: Draft, archive: ZipFile, member: ZipInfo) -> None:
                 return
         parser.Parse(b"", True)
     finally:
-        draft.add_text(text.getvalue())
+        content.add_text(text.getvalue())
 
 
-def add_sheets(draft: Draft, data: bytes) -> None:
-    for name, rows in workbook(data):
-        if rows:
-            draft.add_text(
-                "\n".join([name, *("\t".join(filter(None, cells)) for _, cells in rows)])
-            )
+def add_sheets(content: Content, data: bytes) -> None:
+    content.add_text(isolated(_sheets, data))
+
+
+def _sheets(data: bytes) -> str:
+    from python_calamine import CalamineWorkbook, PasswordError
+
+    try:
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+    except PasswordError:
+        raise UnreadableError("encrypted") from None
+    lines = []
+    for name in book.sheet_names:
+        if (sheet := book.get_sheet_by_name(name)).height:
+            rows = ("\t".join(str(v).removesuffix(".0") for v in row) for row in sheet.iter_rows())
+            lines += [name, *filter(None, map(str.rstrip, rows))]
+    return "\n".join(lines)

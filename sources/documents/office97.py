@@ -11,15 +11,14 @@ from typing import Any
 
 from sources import limits
 from sources.charsets import decode
+from sources.content import SCANNED, Content
 from sources.documents.office import add_sheets
 from sources.errors import UnreadableError
-from sources.messages.attachments import attach_file
-from sources.messages.drafts import SCANNED, Draft
 
 _OBJECTS = ("Package", "CONTENTS", "\x01Ole10Native")
 
 
-def add_binary(draft: Draft, data: bytes) -> None:
+def add_binary(content: Content, data: bytes) -> None:
     """The formats of Office 97 to 2003, which keep their parts in one compound file."""
     from olefile import OleFileIO
 
@@ -27,21 +26,21 @@ def add_binary(draft: Draft, data: bytes) -> None:
         if file.exists("EncryptedPackage") or file.exists("EncryptedSummary"):
             raise UnreadableError("encrypted")
         if file.exists("WordDocument"):
-            draft.add_text(_word_text(file))
+            content.add_text(_word_text(file))
         elif file.exists("Workbook") or file.exists("Book"):
-            add_sheets(draft, data)
+            add_sheets(content, data)
         elif file.exists("PowerPoint Document"):
-            draft.add_text("\n".join(_slide_texts(file.openstream("PowerPoint Document").read())))
+            content.add_text("\n".join(_slide_texts(file.openstream("PowerPoint Document").read())))
         elif not any(map(file.exists, _OBJECTS)):
             raise UnreadableError("an unsupported kind of file")
         # Word keeps its pictures in the first of these streams, and PowerPoint in the second.
         pictures = sum(file.get_size(name) for name in ("Data", "Pictures") if file.exists(name))
-        if pictures > (limits.LOGO_BYTES if draft.texts else 0):
-            draft.faults.append(SCANNED)
-        _add_objects(draft, file)
+        if pictures > (limits.LOGO_BYTES if content.texts else 0):
+            content.faults.append(SCANNED)
+        _add_objects(content, file)
 
 
-def _add_objects(draft: Draft, file: Any) -> None:
+def _add_objects(content: Content, file: Any) -> None:
     """Files embedded in a document."""
     for path in file.listdir():
         if path[-1] in _OBJECTS:
@@ -49,11 +48,11 @@ def _add_objects(draft: Draft, file: Any) -> None:
             # A packaged file follows its label and two paths.
             if wrapper := re.match(rb"(?s).{6}[^\0]*\0[^\0]*\0.{8}[^\0]*\0.{4}", data):
                 data = data[wrapper.end() :] if path[-1].endswith("Native") else data
-            draft.count_part()
-            draft.budget.unpack(len(data))
-            attach_file(draft, "", data)
+            content.count_part()
+            content.budget.unpack(len(data))
+            content.add_file("", data)
         elif len(path) > 1 and path[-1] in ("WordDocument", "Workbook", "Book"):
-            draft.faults.append("a document embedded in it was not read")
+            content.faults.append("a document embedded in it was not read")
 
 
 def _word_text(file: Any) -> str:

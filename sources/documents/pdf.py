@@ -4,7 +4,9 @@ import ctypes
 from typing import Any, NamedTuple
 
 from sources import limits
+from sources.content import Content, Picture
 from sources.errors import UnreadableError
+from sources.isolated import isolated
 
 # A stamp or a page number is all the text that a scanned page has.
 _STAMP_CHARACTERS = 100
@@ -14,8 +16,16 @@ _LARGE_PICTURE = 1 / 6
 
 class Contents(NamedTuple):
     text: str
-    has_scans: bool
+    scans: list[int]
     files: list[tuple[str, bytes]]
+
+
+def add_pdf(content: Content, data: bytes) -> None:
+    text, scans, files = isolated(contents, data)
+    content.add_text(text)
+    content.pictures += [Picture(data, page=page) for page in scans]
+    for name, file in files:
+        content.add_unpacked(name, file)
 
 
 def contents(data: bytes) -> Contents:
@@ -28,20 +38,21 @@ def contents(data: bytes) -> Contents:
         locked = error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY)
         raise UnreadableError("encrypted" if locked else "damaged") from None
     with document:
-        texts, has_scans, size = [], False, 0
-        for page in document:
+        texts, scans, size = [], [], 0
+        for number, page in enumerate(document):
             letters = page.get_textpage()
             # U+FFFE stands where a word was hyphenated at the end of a line.
             text = letters.get_text_range().replace("\ufffe", "")
-            has_scans = has_scans or _hides_text(page, letters, len(text.strip()))
+            if _hides_text(page, letters, len(text.strip())):
+                scans.append(number)
             texts += [text, *_notes(page)]
             page.close()
             if (size := size + len(text)) > limits.TEXT_CHARACTERS:
                 break
         files = [document.get_attachment(index) for index in range(document.count_attachments())]
         inside = [(file.get_name(), bytes(file.get_data())) for file in files]
-    text = "\n".join(texts)
-    return Contents(text, has_scans or not text.strip(), inside)
+        text = "\n".join(texts)
+        return Contents(text, scans if text.strip() else list(range(len(document))), inside)
 
 
 def _hides_text(page: Any, letters: Any, characters: int) -> bool:

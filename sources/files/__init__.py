@@ -1,1 +1,1 @@
-"""Finds the emails in folders, archives and mailboxes, and cuts them into pieces of work."""
+"""What every kind of file has: a name, a stream of bytes, and perhaps compression."""

@@ -1,4 +1,4 @@
-"""A file being read once from start to end, and the pieces of work that it is cut into."""
+"""A file being read once from start to end, and the tasks that it is cut into."""
 
 import io
 import tempfile
@@ -17,29 +17,29 @@ Item = Email | NotMail
 _SAMPLE_BYTES = limits.MB
 
 
-class Piece(NamedTuple):
+class Task(NamedTuple):
     """Work that any process can do by itself. `read` is a partial of a module's function."""
 
     size: int
     read: Callable[[], Iterable[Item]]
 
 
-def ready(item: Item) -> Piece:
-    """A piece whose work is already done."""
+def ready(item: Item) -> Task:
+    """A task whose work is already done."""
     size = 0
     if isinstance(item, Email):
         size = len(item.content) + len(item.original or b"")
         size += sum(len(attachment.original or b"") for attachment in item.attachments)
-    return Piece(size, partial(list, [item]))
+    return Task(size, partial(list, [item]))
 
 
-class Span(NamedTuple):
+class ByteRange(NamedTuple):
     path: Path
     start: int
     size: int
 
 
-def load(data: Span | bytes) -> bytes:
+def load(data: ByteRange | bytes) -> bytes:
     if isinstance(data, bytes):
         return data
     with data.path.open("rb") as stream:
@@ -70,12 +70,12 @@ def read_blocks(stream: IO[bytes] | io.BufferedIOBase) -> Iterator[bytes]:
         yield bytes(block)
 
 
-def finished(pieces: Iterable[Piece]) -> Iterator[Piece]:
-    """The pieces read here and now, because what they read from will not last."""
-    return (ready(item) for piece in pieces for item in piece.read())
+def finished(tasks: Iterable[Task]) -> Iterator[Task]:
+    """The tasks read here and now, because what they read from will not last."""
+    return (ready(item) for task in tasks for item in task.read())
 
 
-class Allowance:
+class UnpackLimit:
     """How much more a source, with all the archives inside it, may unpack to."""
 
     def __init__(self, packed: int) -> None:
@@ -100,7 +100,7 @@ class File:
         origin: Origin,
         blocks: Iterable[bytes],
         path: Path | None = None,
-        allowance: Allowance | None = None,
+        unpack_limit: UnpackLimit | None = None,
     ) -> None:
         self.origin = origin
         self.path = path
@@ -117,7 +117,7 @@ class File:
         self.head = b"".join(self._first)[:_SAMPLE_BYTES]
         self.is_short = size <= _SAMPLE_BYTES
         self.is_streamed = False
-        self.allowance = allowance or Allowance(size)
+        self.unpack_limit = unpack_limit or UnpackLimit(size)
 
     @property
     def suffix(self) -> str:
@@ -133,9 +133,9 @@ class File:
             raise self.fault
         yield from self._rest
 
-    def span(self, start: int, data: bytes | memoryview) -> Span | bytes:
+    def byte_range(self, start: int, data: bytes | memoryview) -> ByteRange | bytes:
         """How another process gets these bytes: from the file if it can, else carried along."""
-        return Span(self.path, start, len(data)) if self.path else bytes(data)
+        return ByteRange(self.path, start, len(data)) if self.path else bytes(data)
 
     def whole(self) -> bytes:
         blocks, size = [], 0
@@ -165,8 +165,8 @@ class File:
 def opened(origin: Origin, stream: IO[bytes], path: Path) -> File:
     """A file on disk, or a pipe, whose size is unknown."""
     if not path.is_file():
-        return File(origin, read_blocks(stream), allowance=Allowance(limits.MESSAGE_BYTES))
-    return File(origin, read_blocks(stream), path, Allowance(path.stat().st_size))
+        return File(origin, read_blocks(stream), unpack_limit=UnpackLimit(limits.MESSAGE_BYTES))
+    return File(origin, read_blocks(stream), path, UnpackLimit(path.stat().st_size))
 
 
 def too_large() -> UnreadableError:

@@ -1,1 +1,1 @@
-"""Turns one message into an Email: its MIME parts, its attachments and its status."""
+"""The parsers of Internet mail: MIME, S/MIME and mbox."""

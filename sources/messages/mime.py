@@ -5,16 +5,13 @@ from email.message import Message
 
 from sources import limits
 from sources.charsets import decode
-from sources.documents.kinds import is_binary
+from sources.content import REMOVED, Content
 from sources.documents.markup import html_text, page_source, rtf_text
 from sources.errors import UnreadableError
-from sources.files.origin import Origin
+from sources.files.signatures import is_binary
 from sources.headers import decode_base64, decode_words, header_fields, subject
-from sources.messages.attachments import REMOVED, attach_file
-from sources.messages.drafts import Budget, Draft
+from sources.messages.bodies import add_body, add_versions
 from sources.messages.parts import Part
-from sources.options import ReadOptions
-from sources.record import Email
 
 _BODIES = ("text/plain", "text/html", "text/rtf", "text/enriched", "text/richtext")
 _MESSAGES = ("message/rfc822", "message/global", "message/partial", "message/news")
@@ -23,17 +20,7 @@ _NOTICE = re.compile(rb"MIME|multi-?part|mail reader|formatted", re.IGNORECASE)
 _DETACHED = "x-mozilla-altered"
 
 
-def read_message(
-    data: bytes, origin: Origin, options: ReadOptions, charset: str | None = None
-) -> Email:
-    """`charset` overrides what 8-bit parts declare, for a message that was already text."""
-    draft = Draft(Budget(options))
-    with draft.guarded():
-        add_message(draft, data, charset)
-    return draft.email(origin, data)
-
-
-def add_message(draft: Draft, data: bytes, charset: str | None = None) -> None:
+def add_message(content: Content, data: bytes, charset: str | None = None) -> None:
     if data.startswith((b"\xff\xfe", b"\xfe\xff")):
         data, charset = decode(data).encode(), "utf-8"
     if b"\n" not in data:
@@ -42,19 +29,19 @@ def add_message(draft: Draft, data: bytes, charset: str | None = None) -> None:
     if not len(message):
         if b"\0" in data or not data.strip():
             raise UnreadableError("damaged" if data.strip() else "the message is empty")
-        draft.faults.append("it has no mail headers")
-    _Walk(draft, charset).message(message)
+        content.faults.append("it has no mail headers")
+    _Walk(content, charset).message(message)
 
 
 class _Walk:
-    def __init__(self, draft: Draft, charset: str | None) -> None:
-        self._draft = draft
+    def __init__(self, content: Content, charset: str | None) -> None:
+        self._content = content
         self._charset = charset
 
     def message(self, message: Part) -> None:
-        draft = self._draft
+        content = self._content
         # An attached message's headers are part of the text.
-        wants_all = draft.depth or draft.budget.options.headers
+        wants_all = content.depth or content.budget.options.headers
         headers: dict[str, list[str]] = {}
         for name, value in message.raw_items():
             if not wants_all and name.lower() != "subject":
@@ -62,29 +49,29 @@ class _Walk:
             if not value.isascii():
                 value = self._header_text(value, message)
             headers.setdefault(name.lower(), []).append(value)
-        draft.fields = header_fields(headers) if wants_all else {"subject": subject(headers)}
-        draft.check_depth()
-        self._part(message, draft.depth)
+        content.fields = header_fields(headers) if wants_all else {"subject": subject(headers)}
+        content.check_depth()
+        self._part(message, content.depth)
 
     def _part(self, part: Part, depth: int) -> None:
-        draft, kind = self._draft, part.get_content_type()
+        content, kind = self._content, part.get_content_type()
         if kind == "multipart/encrypted":
-            draft.faults.append("encrypted")
+            content.faults.append("encrypted")
         elif kind.startswith("multipart/"):
             self._multipart(part, depth + 1)
         elif kind.startswith("message/"):
             self._attached_message(part)
         elif self._is_body(part):
-            draft.add_body(self._body(part))
+            add_body(content, self._body(part))
         elif _DETACHED in part:
-            draft.attach_unread(self._name(part), REMOVED)
+            content.attach_unread(self._name(part), REMOVED)
         else:
             inline = "content-id" in part or part.get_content_disposition() == "inline"
             name, charset = self._name(part), part.get_content_charset()
-            attach_file(draft, name, part.content(), kind, charset, inline)
+            content.add_file(name, part.content(), kind, charset, inline)
 
     def _multipart(self, whole: Part, depth: int) -> None:
-        draft = self._draft
+        content = self._content
         if depth > 2 * limits.NESTING:
             raise UnreadableError(f"its parts are nested past the limit of {2 * limits.NESTING}")
         parts = self._parts(whole)
@@ -93,49 +80,49 @@ class _Walk:
             for part in parts:
                 is_related = part.get_content_type() == "multipart/related"
                 flat += self._parts(part) if is_related else [part]
-            with draft.guarded():
-                draft.add_versions([self._body(part) for part in flat if self._is_body(part)])
+            with content.guarded():
+                add_versions(content, [self._body(part) for part in flat if self._is_body(part)])
             parts = [part for part in flat if not self._is_body(part)]
         for part in parts:
-            draft.check_time()
-            with draft.guarded():
+            content.check_time()
+            with content.guarded():
                 self._part(part, depth)
 
     def _parts(self, whole: Part) -> list[Part]:
         """Text outside the parts is added to the body."""
-        draft = self._draft
+        content = self._content
         parts, outside = [], []
-        with draft.guarded():
+        with content.guarded():
             for section, data in whole.sections():
                 if section == "part":
-                    draft.count_part()
+                    content.count_part()
                     parts.append(Part(data))
                     if whole.get_content_subtype() == "digest":
                         parts[-1].set_default_type("message/rfc822")
                 else:
                     outside.append(bytes(data))
             if section == "part":
-                draft.faults.append("the message is cut short")
+                content.faults.append("the message is cut short")
         if parts and len(outside[0]) < 500 and _NOTICE.search(outside[0]):
             del outside[0]
         text = decode(b"\n".join(outside), self._charset or whole.get_content_charset())
         if not parts and re.search(r"(?im)^content-transfer-encoding: *(base64|quoted-p)", text):
-            draft.faults.append("its parts cannot be told apart")
-        draft.add_body(text)
+            content.faults.append("its parts cannot be told apart")
+        add_body(content, text)
         return parts
 
     def _attached_message(self, part: Part) -> None:
         kind, data = part.get_content_type(), part.content()
-        inner = self._draft.inner()
+        inner = self._content.inner()
         with inner.guarded():
             if kind in ("message/partial", "message/external-body"):
                 inner.faults.append("the rest is in another message or on a server")
             if kind in _MESSAGES:
-                self._draft.budget.unpack(len(data))
+                self._content.budget.unpack(len(data))
                 add_message(inner, data, None if part.is_encoded else self._charset)
             else:
                 inner.add_text(decode(data))
-        self._draft.attach(self._name(part) or "message.eml", inner, kind, data)
+        self._content.attach(self._name(part) or "message.eml", inner, kind, data)
 
     def _is_body(self, part: Part) -> bool:
         return (
@@ -149,12 +136,12 @@ class _Walk:
         data, kind = part.content(), part.get_content_type()
         charset = (not part.is_encoded and self._charset) or part.get_content_charset()
         if kind == "text/rtf":
-            return rtf_text(self._draft, data)
+            return rtf_text(self._content, data)
         if kind == "text/html":
-            return html_text(self._draft, page_source(data, charset))
+            return html_text(self._content, page_source(data, charset))
         text = decode(data, charset)
         if kind != "text/plain":
-            return html_text(self._draft, text.replace("<<", "&lt;"))
+            return html_text(self._content, text.replace("<<", "&lt;"))
         # RFC 3676: these lines may be broken in the middle of a word.
         is_broken = "delsp=yes" in str(part["content-type"]).lower().replace('"', "")
         return re.sub(r"(?<!\n--) \r?\n(?:>+ ?)?", "", text) if is_broken else text

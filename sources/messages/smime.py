@@ -2,20 +2,20 @@
 
 from collections.abc import Iterator
 
+from sources.content import Content
 from sources.errors import UnreadableError
-from sources.messages.drafts import Draft
 from sources.messages.mime import add_message
 
 _SIGNED_DATA = bytes.fromhex("06092a864886f70d010702")
 _DATA = bytes.fromhex("06092a864886f70d010701")
 
 
-def add_smime(draft: Draft, data: bytes) -> None:
+def add_smime(content: Content, data: bytes) -> None:
     if data[:13].lower() == b"content-type:":
         # Outlook stores a message with a detached signature whole, under the same name.
-        add_message(draft, data)
+        add_message(content, data)
     elif _SIGNED_DATA in data[:32]:
-        add_message(draft, b"".join(_content(data, data.index(_DATA) + len(_DATA))))
+        add_message(content, b"".join(_content(data, data.index(_DATA) + len(_DATA))))
     else:
         raise UnreadableError("encrypted")
 

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from sources import limits
+from sources.content import Budget, Content
 from sources.errors import UnreadableError
 from sources.files.streams import too_large
-from sources.messages.drafts import Budget, Draft
 from sources.options import DEFAULTS
 from sources.outlook.mapi import BINARY, DATA, Item, Properties
 
@@ -34,7 +34,7 @@ def listing(path: Path, route: tuple[int, ...]) -> Listing | None:
     folder = _folder(_archive(path), route)
     if folder.identifier & 0x1F == _SEARCH_FOLDER:
         return None
-    own = _properties(Draft(Budget(DEFAULTS)), folder.get_record_set(0))
+    own = _properties(Content(Budget(DEFAULTS)), folder.get_record_set(0))
     inner, count = folder.number_of_sub_folders, -1
     with suppress(OSError):
         count = folder.number_of_sub_messages
@@ -49,9 +49,9 @@ def orphans(path: Path) -> int:
 
 def item(path: Path, route: Route, index: int) -> tuple[Item, list[str]]:
     """The item with all its attachments, and what went wrong in loading them."""
-    archive, draft = _archive(path), Draft(Budget(DEFAULTS))
+    archive, content = _archive(path), Content(Budget(DEFAULTS))
     get = archive.get_orphan_item if route is None else _folder(archive, route).get_sub_message
-    return _item(draft, get(index)), draft.faults
+    return _item(content, get(index)), content.faults
 
 
 def close() -> None:
@@ -81,33 +81,33 @@ def _folder(archive: Any, route: tuple[int, ...]) -> Any:
     return folder
 
 
-def _item(draft: Draft, message: Any) -> Item:
-    found = Item(_properties(draft, message.get_record_set(0)))
+def _item(content: Content, message: Any) -> Item:
+    found = Item(_properties(content, message.get_record_set(0)))
     if not hasattr(message, "recipients"):
         # An item of a kind that the library does not know.
         if found.properties.integer(_FLAGS) & _HAS_ATTACHMENTS:
-            draft.faults.append("its attachments cannot be read")
+            content.faults.append("its attachments cannot be read")
         return found
-    with draft.guarded():
+    with content.guarded():
         if (recipients := message.recipients) is not None:
-            found.recipients = [_properties(draft, row) for row in recipients.record_sets]
-    with draft.guarded():
+            found.recipients = [_properties(content, row) for row in recipients.record_sets]
+    with content.guarded():
         for index in range(message.number_of_attachments):
-            draft.count_part()
-            with draft.guarded():
-                found.attachments.append(_attachment(draft, message, index))
+            content.count_part()
+            with content.guarded():
+                found.attachments.append(_attachment(content, message, index))
     return found
 
 
-def _attachment(draft: Draft, message: Any, index: int) -> tuple[Properties, Item | None]:
+def _attachment(content: Content, message: Any, index: int) -> tuple[Properties, Item | None]:
     attachment = message.get_attachment(index)
-    own = _properties(draft, attachment.get_record_set(0), skip=DATA)
+    own = _properties(content, attachment.get_record_set(0), skip=DATA)
     if own.integer(_METHOD) == _EMBEDDED_MESSAGE:
-        return own, _item(draft, _embedded_message(attachment))
+        return own, _item(content, _embedded_message(attachment))
     if own.integer(_METHOD) in (1, 6):
         if attachment.size > limits.MESSAGE_BYTES:
             raise too_large()
-        draft.budget.unpack(attachment.size)
+        content.budget.unpack(attachment.size)
         own[DATA] = BINARY, attachment.read_buffer(attachment.size) if attachment.size else b""
     return own, None
 
@@ -133,10 +133,10 @@ def _embedded_message(attachment: Any) -> Any:
     return wrap(ctypes.py_object(pypff.message), found, ctypes.py_object(attachment))
 
 
-def _properties(draft: Draft, record_set: Any, skip: int | None = None) -> Properties:
+def _properties(content: Content, record_set: Any, skip: int | None = None) -> Properties:
     found = Properties()
     for index in range(record_set.number_of_entries):
-        with draft.guarded():
+        with content.guarded():
             entry = record_set.get_entry(index)
             if entry.entry_type != skip and (data := entry.data):
                 found[entry.entry_type] = entry.value_type, data

@@ -1,16 +1,16 @@
 """Outlook items. PST, .msg and winmail.dat store the same numbered properties ([MS-OXPROPS])."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from email.parser import HeaderParser
 from typing import Any
 
 from sources.charsets import decode
+from sources.content import Content
 from sources.documents.markup import html_text, rtf_text
 from sources.errors import UnreadableError
 from sources.headers import header_fields, message_ids, person
-from sources.messages.attachments import attach_file
-from sources.messages.drafts import Draft
+from sources.messages.bodies import add_versions
 
 UNICODE, ANSI, BINARY, OBJECT = 0x1F, 0x1E, 0x102, 0x0D
 
@@ -59,46 +59,43 @@ class Item:
     """Each with its message, if it is one."""
 
 
-def add_item(draft: Draft, item: Item) -> None:
+def add_item(content: Content, item: Item) -> None:
     own = item.properties
     charset = own.charset(CODE_PAGE, INTERNET_CODE_PAGE)
     # 8-bit properties are never UTF-8 merely because the message travelled as UTF-8.
     charset = None if charset == "utf-8" else charset
-    with draft.guarded():
-        draft.fields = _fields(item, charset)
-    draft.check_depth()
+    with content.guarded():
+        content.fields = _fields(item, charset)
+    content.check_depth()
     versions = [own.text(BODY, charset)]
-    with draft.guarded():
+    with content.guarded():
         if own.data(HTML):
-            versions.append(html_text(draft, own.text(HTML, own.charset(INTERNET_CODE_PAGE))))
+            versions.append(html_text(content, own.text(HTML, own.charset(INTERNET_CODE_PAGE))))
         elif own.data(RTF) and len(versions[0]) < _STUB_CHARACTERS:
-            versions.append(rtf_text(draft, own.data(RTF), compressed=True))
+            versions.append(rtf_text(content, own.data(RTF), compressed=True))
     if own.text(CLASS, charset).startswith(("IPM.Contact", "IPM.DistList")):
         details = (number for number in own if 0x3A00 <= number < 0x3B00 or number >= 0x8000)
         versions += [own.text(n, charset) for n in details if own[n][0] in (UNICODE, ANSI)]
-    draft.add_versions(versions)
+    add_versions(content, versions)
     for attachment, message in item.attachments:
-        draft.check_time()
-        with draft.guarded():
-            _attach(draft, attachment, message, charset)
+        content.check_time()
+        with content.guarded():
+            _attach(content, attachment, message, charset)
 
 
-def _attach(draft: Draft, own: Properties, message: Item | None, charset: str | None) -> None:
+def _attach(content: Content, own: Properties, message: Item | None, charset: str | None) -> None:
     names = (own.text(number, charset) for number in (LONG_NAME, SHORT_NAME, NAME))
     name = next(filter(None, names), "")
     if message is None and DATA in own:
         media_type = own.text(MEDIA_TYPE, charset).lower() or "application/octet-stream"
-        attach_file(draft, name, own.data(DATA), media_type, inline=CONTENT_ID in own)
+        content.add_file(name, own.data(DATA), media_type, inline=CONTENT_ID in own)
         return
-    inner = draft.inner()
+    inner = content.inner()
     with inner.guarded():
         if message is None:
             raise UnreadableError("a link or an embedded object, with no file to read")
         add_item(inner, message)
-    draft.attach(name, inner, "application/vnd.ms-outlook", None)
-    # Such a message has no bytes of its own, so those of its files are kept beside it.
-    files = (file for file in inner.attachments if file.original is not None)
-    draft.attachments += [replace(file, text="", status="ok", reason=None) for file in files]
+    content.attach(name, inner, "application/vnd.ms-outlook", None)
 
 
 def _fields(item: Item, charset: str | None) -> dict[str, Any]:

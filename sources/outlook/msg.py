@@ -9,7 +9,7 @@ from typing import Any
 
 from olefile import OleFileIO
 
-from sources.messages.drafts import Draft
+from sources.content import Content
 from sources.outlook.mapi import Item, Properties, add_item
 
 _VALUE, _FIXED = "__substg1.0_", "__properties_version1.0"
@@ -24,36 +24,36 @@ def is_msg(data: bytes) -> bool:
         return bool(file.exists(_FIXED))
 
 
-def add_msg(draft: Draft, data: bytes) -> None:
+def add_msg(content: Content, data: bytes) -> None:
     with OleFileIO(io.BytesIO(data)) as file:
         known = len(file.parsing_issues)
-        add_item(draft, _item(draft, file, file.root, 32))
+        add_item(content, _item(content, file, file.root, 32))
         # The library notes a stream that ends early, and goes on.
         if len(file.parsing_issues) > known or _FIXED not in file.root.kids_dict:
-            draft.faults.append("damaged or cut short")
+            content.faults.append("damaged or cut short")
 
 
-def _item(draft: Draft, file: Any, storage: Any, header_size: int) -> Item:
-    item = Item(_properties(draft, file, storage, header_size))
+def _item(content: Content, file: Any, storage: Any, header_size: int) -> Item:
+    item = Item(_properties(content, file, storage, header_size))
     for name, kid in sorted(storage.kids_dict.items()):
-        with draft.guarded():
+        with content.guarded():
             if name.startswith("__recip_"):
-                item.recipients.append(_properties(draft, file, kid, 8))
+                item.recipients.append(_properties(content, file, kid, 8))
             elif name.startswith("__attach_"):
-                draft.count_part()
+                content.count_part()
                 message = kid.kids_dict.get(_MESSAGE)
                 is_message = message is not None and _FIXED in message.kids_dict
-                inner = _item(draft, file, message, 24) if is_message else None
-                item.attachments.append((_properties(draft, file, kid, 8), inner))
+                inner = _item(content, file, message, 24) if is_message else None
+                item.attachments.append((_properties(content, file, kid, 8), inner))
     return item
 
 
-def _properties(draft: Draft, file: Any, storage: Any, header_size: int) -> Properties:
+def _properties(content: Content, file: Any, storage: Any, header_size: int) -> Properties:
     fixed, found = Properties(), Properties()
     for name, kid in storage.kids_dict.items():
         if kid.entry_type != _STREAM or not (name == _FIXED or len(name) == len(_MESSAGE)):
             continue
-        draft.budget.unpack(kid.size)
+        content.budget.unpack(kid.size)
         # By its sectors, since the library's lookup by name searches every entry again.
         data = file._open(kid.isectStart, kid.size).read()
         if name == _FIXED:

@@ -6,7 +6,7 @@ It often holds the body, so it must be read without an extra, which tnefparse (L
 import io
 import struct
 
-from sources.messages.drafts import Draft
+from sources.content import Content
 from sources.outlook import mapi
 from sources.outlook.mapi import Item, Properties
 
@@ -26,24 +26,24 @@ _MANY = 0x1000
 _MESSAGE_INTERFACE = bytes.fromhex("0703020000000000c000000000000046")
 
 
-def add_tnef(draft: Draft, data: bytes) -> None:
-    mapi.add_item(draft, _item(draft, data))
+def add_tnef(content: Content, data: bytes) -> None:
+    mapi.add_item(content, _item(content, data))
 
 
-def _item(draft: Draft, data: bytes) -> Item:
+def _item(content: Content, data: bytes) -> Item:
     item = Item()
     attachments: list[Properties] = []
     stream = io.BytesIO(data[6:])
-    with draft.guarded():
+    with content.guarded():
         # Mail gateways may add a line end after the last attribute.
         while len(header := stream.read(9)) > 2:
             level, name, _, size = struct.unpack("<BHHI", header)
             value = _take(stream, size + 2)[:-2]
             if name == _NEW_ATTACHMENT:
-                draft.count_part()
+                content.count_part()
                 attachments.append(Properties())
             owner = attachments[-1] if level == 2 else item.properties
-            with draft.guarded():
+            with content.guarded():
                 if name in _PROPERTY_LISTS:
                     _read_properties(io.BytesIO(value), owner)
                 elif name == _RECIPIENTS:
@@ -54,17 +54,17 @@ def _item(draft: Draft, data: bytes) -> Item:
                     value = value[:4] if _ATTRIBUTES[name] == mapi.CODE_PAGE else value
                     owner.setdefault(_ATTRIBUTES[name], (mapi.ANSI, value))
     for own in attachments:
-        with draft.guarded():
-            item.attachments.append(_attachment(draft, own))
+        with content.guarded():
+            item.attachments.append(_attachment(content, own))
     return item
 
 
-def _attachment(draft: Draft, own: Properties) -> tuple[Properties, Item | None]:
+def _attachment(content: Content, own: Properties) -> tuple[Properties, Item | None]:
     kind, data = own.get(mapi.DATA, (0, b""))
     if kind == mapi.OBJECT:
-        draft.budget.unpack(len(data))
+        content.budget.unpack(len(data))
         if data.startswith(_MESSAGE_INTERFACE):
-            return own, _item(draft, data[16:])
+            return own, _item(content, data[16:])
         own[mapi.DATA] = mapi.BINARY, data[16:]
     return own, None
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sources.errors import InputError
-from sources.files.archives import decompressed
 from sources.files.origin import Origin
+from sources.files.packing import decompressed
 from sources.files.streams import opened
 from sources.options import DEFAULTS, ReadOptions
 from sources.tables.labels import parse_label

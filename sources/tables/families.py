@@ -5,7 +5,8 @@ from dataclasses import replace
 from functools import partial
 
 from sources import limits
-from sources.messages.drafts import Budget, Draft, words
+from sources.content import Budget, Content, words
+from sources.dispatch.children import read_children
 from sources.options import ReadOptions
 from sources.record import Email
 from sources.tables.columns import Columns
@@ -57,7 +58,7 @@ def whole_families(batches: Iterable[Batch], columns: Columns) -> Iterator[Batch
 def joined(family: list[tuple[Email, str]], options: ReadOptions) -> Iterator[Email]:
     """The email with its attachments, then each of them by itself. Each comes with a file name."""
     (parent, _), *children = family
-    draft = Draft(Budget(options))
+    draft = Content(Budget(options))
     known = set(words(parent.content)) if parent.attachments and children else None
     for child, name in children:
         text = f"{child.subject}\n{child.content}".strip()
@@ -68,6 +69,7 @@ def joined(family: list[tuple[Email, str]], options: ReadOptions) -> Iterator[Em
         inner.add_text(text)
         inner.faults += filter(None, [child.reason])
         draft.attach(name or child.id, inner, "application/octet-stream", _original(child))
+    read_children(draft)
     if added := draft.attachments:
         parent = replace(parent, attachments=(*parent.attachments, *added))
     if unread := next((each for each in added if each.reason), None):

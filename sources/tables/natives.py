@@ -4,11 +4,11 @@ import re
 from dataclasses import replace
 
 from sources.charsets import decode, unix_lines
-from sources.documents.kinds import is_binary
+from sources.content import with_new_lines
+from sources.dispatch.emails import read_any_file
 from sources.errors import UnreadableError, reason_for
 from sources.files.origin import Origin
-from sources.messages.drafts import with_new_lines
-from sources.messages.single import read_any_file
+from sources.files.signatures import is_binary
 from sources.options import ReadOptions
 from sources.record import Email
 

@@ -8,7 +8,7 @@ from itertools import chain
 
 from sources.charsets import valid
 from sources.errors import InputError
-from sources.files.streams import File, Span, load
+from sources.files.streams import ByteRange, File, load
 from sources.tables.delimited import misfit
 from sources.tables.grids import cell_text, held_batches
 from sources.tables.ranges import row_ranges, sample_of
@@ -41,7 +41,7 @@ def _whole_lines(newline: bytes, data: bytes) -> tuple[int, int]:
 
 
 def _json_rows(
-    encoding: str, newline: bytes, name: str, data: Span | bytes, first: int
+    encoding: str, newline: bytes, name: str, data: ByteRange | bytes, first: int
 ) -> Iterator[Row]:
     for number, line in enumerate(load(data).split(newline), first):
         if line and not line.isspace():

@@ -7,11 +7,11 @@ from itertools import islice
 
 from sources import limits
 from sources.errors import InputError
-from sources.files.streams import File, Span
+from sources.files.streams import ByteRange, File
 from sources.tables.delimited import open_quote
 from sources.tables.sheets import SAMPLE_ROWS, Batch, Row
 
-_Reader = Callable[[Span | bytes, int], Iterator[Row]]
+_Reader = Callable[[ByteRange | bytes, int], Iterator[Row]]
 
 
 def sample_of(source: Iterable[Row]) -> list[Row]:
@@ -40,7 +40,9 @@ def row_ranges(
         data = b"".join(held)
         end, rows = whole_rows(data)
         if end:
-            yield Batch(end, rows, partial(read, file.span(start, memoryview(data)[:end]), line))
+            yield Batch(
+                end, rows, partial(read, file.byte_range(start, memoryview(data)[:end]), line)
+            )
             start, line = start + end, line + _count(data, newline, end)
         held, size = [data[end:]], size - end
         if size > limits.MESSAGE_BYTES:
@@ -53,7 +55,7 @@ def row_ranges(
     data = b"".join(held)
     # The line ends close a last row that has none.
     rows = whole_rows(data + newline * 2)[1]
-    yield Batch(size, rows, partial(read, file.span(start, data), line))
+    yield Batch(size, rows, partial(read, file.byte_range(start, data), line))
 
 
 def _count(data: bytes, byte: bytes, end: int) -> int:

@@ -11,12 +11,12 @@ from typing import Any, cast, get_args
 
 from sources.charsets import unix_lines
 from sources.dates import day_comes_first, parse_date
+from sources.dispatch.emails import read_message
 from sources.errors import InputError
 from sources.files import neighbours
 from sources.files.origin import Origin
-from sources.files.streams import File, Piece, ready
+from sources.files.streams import File, Task, ready
 from sources.headers import addresses, looks_like_mime, message_ids, person
-from sources.messages.mime import read_message
 from sources.options import ReadOptions
 from sources.record import Email, NotMail, Status
 from sources.tables import families, natives
@@ -49,7 +49,7 @@ class _Layout:
     """The columns, if some of them tie attachments to their emails."""
 
 
-def split_table(file: File, options: ReadOptions) -> Iterator[Piece]:
+def split_table(file: File, options: ReadOptions) -> Iterator[Task]:
     """Raises NoTextColumnError, before any piece, if no sheet holds emails."""
     origin = file.origin
     found = list(sheets(file, options, expected_names(options)))
@@ -71,7 +71,7 @@ def split_table(file: File, options: ReadOptions) -> Iterator[Piece]:
         if layout.families:
             batches = families.whole_families(batches, layout.families)
         for batch in batches:
-            yield Piece(batch.size, partial(_read, layout, batch, first))
+            yield Task(batch.size, partial(_read, layout, batch, first))
             first += batch.rows
     if first == 1:
         raise NoTextColumnError(f"{origin.source} has no rows under its header.")

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from sources.charsets import file_encoding
 from sources.errors import InputError
-from sources.files.streams import File, Span, load
+from sources.files.streams import ByteRange, File, load
 from sources.options import ReadOptions
 from sources.tables.delimited import COLUMN, QUOTE, Dialect, misfit
 from sources.tables.objects import json_array, json_lines
@@ -133,7 +133,12 @@ def _repeats(cells: list[str], header: Header) -> bool:
 
 
 def _delimited_rows(
-    dialect: Dialect, header: Header, name: str, may_be_short: bool, data: Span | bytes, line: int
+    dialect: Dialect,
+    header: Header,
+    name: str,
+    may_be_short: bool,
+    data: ByteRange | bytes,
+    line: int,
 ) -> Iterator[Row]:
     data = load(data)
     # Files joined end to end repeat their header.

@@ -1,6 +1,5 @@
-"""Compressed files, and zip and tar archives. Nothing is ever unpacked under its own name."""
+"""Zip and tar archives. Nothing is ever unpacked under its own name."""
 
-import importlib
 import re
 import struct
 from collections.abc import Callable, Iterator
@@ -13,67 +12,48 @@ from sources import limits
 from sources.errors import UnreadableError
 from sources.files import neighbours
 from sources.files.origin import Origin, clean_name, stem, top_folder
-from sources.files.streams import File, Item, Piece, finished, read_blocks
+from sources.files.packing import codec, zip_blocks
+from sources.files.signatures import ZIP
+from sources.files.streams import File, Item, Task, finished, read_blocks
 from sources.options import ReadOptions
+from sources.tables.rows import named_files
 
 if TYPE_CHECKING:
-    from zipfile import ZipFile, ZipInfo
+    from zipfile import ZipInfo
 
-Split = Callable[[File, ReadOptions], Iterator[Piece]]
+Split = Callable[[File, ReadOptions], Iterator[Task]]
 
-_CODECS = {b"\x1f\x8b\x08": "gzip", b"BZh[1-9]1AY&SY": "bz2", b"\xfd7zXZ\0": "lzma"}
 _DOCUMENTS = re.compile(r"\.(doc|dot|xls|xlt|ppt|pps|vsd)[xmb]?|\.od[tspg]|\.epub|\.jar")
-_STORED, _DEFLATED = 0, 8
 _MEMBER_COST = 4096
 _FILTER_BYTES = 4 * limits.MB
 
 
-def decompressed(file: File) -> File:
-    """The file itself, or what it holds if it is compressed."""
-    module = _codec(file.head)
-    if module is None:
-        return file
-
-    def blocks() -> Iterator[bytes]:
-        with importlib.import_module(module).open(file.stream()) as stream:
-            yield from file.allowance.spending(read_blocks(stream))
-
-    name = re.sub(r"(?i)\.(gz|bz2|xz)$", "", file.origin.name)
-    return File(file.origin._replace(name=name), blocks(), allowance=file.allowance)
-
-
 def is_archive(file: File) -> bool:
-    if file.head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+    if file.head.startswith(ZIP):
         return not _DOCUMENTS.fullmatch(file.suffix)
     return file.head[257:262] == b"ustar"
 
 
-def split_archive(file: File, options: ReadOptions, split: Split) -> Iterator[Piece]:
+def split_archive(file: File, options: ReadOptions, split: Split) -> Iterator[Task]:
     if file.origin.depth >= limits.NESTING:
         raise UnreadableError(f"archives are nested more than {limits.NESTING} deep")
     members = _zip_members if file.head.startswith(b"PK") else _tar_members
     for member in members(file, options):
         # Even an empty member is work.
-        file.allowance.spend(_MEMBER_COST)
+        file.unpack_limit.spend(_MEMBER_COST)
         if member.origin.neighbour:
             # The files that a load file names can be reached only while the archive is open.
             yield from finished(split(member, options))
-        elif member.is_short and not (member.fault or _codec(member.head) or is_archive(member)):
-            yield Piece(
-                len(member.head), partial(_read, split, member.origin, member.head, options)
-            )
+        elif member.is_short and not (member.fault or codec(member.head) or is_archive(member)):
+            yield Task(len(member.head), partial(_read, split, member.origin, member.head, options))
         else:
             yield from split(member, options)
-    file.allowance.spend(0)
+    file.unpack_limit.spend(0)
 
 
 def _read(split: Split, origin: Origin, data: bytes, options: ReadOptions) -> Iterator[Item]:
-    for piece in split(File(origin, [data]), options):
-        yield from piece.read()
-
-
-def _codec(head: bytes) -> str | None:
-    return next((name for magic, name in _CODECS.items() if re.match(magic, head)), None)
+    for task in split(File(origin, [data]), options):
+        yield from task.read()
 
 
 class _Names:
@@ -128,8 +108,8 @@ def _tar_members(file: File, options: ReadOptions) -> Iterator[File]:
                 content = archive.extractfile(member) if member.isfile() else None
                 blocks = read_blocks(content) if content else _link()
                 if member.issparse():
-                    blocks = file.allowance.spending(blocks)
-                yield File(names.origin(member.name), blocks, allowance=file.allowance)
+                    blocks = file.unpack_limit.spending(blocks)
+                yield File(names.origin(member.name), blocks, unpack_limit=file.unpack_limit)
         while (zeros := stream.peek(1)) and not zeros[0]:
             stream.read(len(zeros) - len(zeros.lstrip(b"\0")))
 
@@ -142,8 +122,6 @@ def _link() -> Iterator[bytes]:
 def _zip_members(file: File, options: ReadOptions) -> Iterator[File]:
     from zipfile import ZipFile
 
-    from sources.tables.rows import named_files
-
     names = _Names(file.origin, options.custodian)
     with file.on_disk() as path, ZipFile(path) as archive:
         members = [member for member in archive.infolist() if not member.is_dir()]
@@ -153,8 +131,8 @@ def _zip_members(file: File, options: ReadOptions) -> Iterator[File]:
         by_key = {path.as_posix().lower(): member for member, path in paths.items()}
 
         def opened(member: "ZipInfo", origin: Origin) -> File:
-            blocks = file.allowance.spending(zip_blocks(archive, member))
-            return File(origin, blocks, allowance=file.allowance)
+            blocks = file.unpack_limit.spending(zip_blocks(archive, member))
+            return File(origin, blocks, unpack_limit=file.unpack_limit)
 
         def neighbour(folder: PurePosixPath, written: str) -> bytes:
             places = neighbours.places(folder, written)
@@ -176,13 +154,3 @@ def _zip_members(file: File, options: ReadOptions) -> Iterator[File]:
                 yield opened(member, origin._replace(neighbour=partial(neighbour, folders[member])))
             elif member not in taken:
                 yield opened(member, origin)
-
-
-def zip_blocks(archive: "ZipFile", member: "ZipInfo") -> Iterator[bytes]:
-    if member.flag_bits & 1:
-        raise UnreadableError("encrypted")
-    # The library unpacks the other methods with no bound on memory.
-    if member.compress_type not in (_STORED, _DEFLATED):
-        raise UnreadableError("packed by an unsupported zip method: unpack it first")
-    with archive.open(member) as stream:
-        yield from read_blocks(stream)

@@ -15,6 +15,7 @@ from sources.files.origin import Origin, clean_name, is_one_mailbox, natural_ord
 from sources.files.streams import Item, opened
 from sources.options import DEFAULTS, ReadOptions
 from sources.record import NotMail
+from sources.tables.rows import named_files
 
 
 class Found(NamedTuple):
@@ -119,8 +120,6 @@ class _Walker:
                                 self._note_load_file(inner)
 
     def _note_load_file(self, entry: os.DirEntry[str]) -> None:
-        from sources.tables.rows import named_files
-
         if entry.is_file(follow_symlinks=False) and entry.path not in self._load_files:
             self._load_files.add(entry.path)
             path = Path(entry.path)

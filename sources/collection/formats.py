@@ -1,19 +1,24 @@
-"""Tells what a file is, by its content before its name, and cuts it into pieces of work."""
+"""Tells what a file is, by its content before its name, and cuts it into tasks."""
 
 import re
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from sources.documents.kinds import OLE, TNEF, is_binary
+from sources.collection.archives import is_archive, split_archive
+from sources.collection.mailboxes import mended, split_mbox
+from sources.collection.pst import split_pst
+from sources.dispatch.emails import read_any_file, read_mail_file
 from sources.errors import InputError, UnreadableError, reason_for
-from sources.files.archives import decompressed, is_archive, split_archive
-from sources.files.mbox import holds_messages, mended, split_mbox
 from sources.files.origin import Origin
-from sources.files.streams import File, Item, Piece, Span, load, ready
+from sources.files.packing import decompressed
+from sources.files.signatures import OLE, TNEF, is_binary
+from sources.files.streams import ByteRange, File, Item, Task, load, ready
 from sources.headers import looks_like_message
-from sources.messages.single import read_any_file, read_mail_file
+from sources.messages.mbox import holds_messages
 from sources.options import ReadOptions
 from sources.record import Email, NotMail
+from sources.tables.columns import NoTextColumnError, expected_names
+from sources.tables.rows import split_table
 from sources.tables.sheets import SUFFIXES, WORKBOOKS, matches, refusing
 
 _MESSAGES = {".eml", ".emlx", ".msg", ".oft", ".tnef"}
@@ -30,21 +35,21 @@ _MAILDIR = re.compile(r"/(cur|new)/\d{9,}\.[^/]+$")
 _Reader = Callable[[bytes, Origin, ReadOptions], Email]
 
 
-def split(file: File, options: ReadOptions) -> Iterator[Piece]:
+def split(file: File, options: ReadOptions) -> Iterator[Task]:
     """A fault in a table that the user named ends the run. Any other becomes a record."""
     origin = file.origin
     try:
-        pieces = _split(decompressed(file), options)
+        tasks = _split(decompressed(file), options)
         # An archive with nothing in it is still counted.
-        yield next(pieces, None) or ready(NotMail(origin.source))
-        yield from pieces
+        yield next(tasks, None) or ready(NotMail(origin.source))
+        yield from tasks
     except Exception as error:
         if isinstance(error, InputError) and (origin.named or options.labels):
             raise
         yield ready(origin.unreadable(reason_for(error), unlisted=True))
 
 
-def _split(file: File, options: ReadOptions) -> Iterator[Piece]:
+def _split(file: File, options: ReadOptions) -> Iterator[Task]:
     origin, head, suffix = file.origin, file.head, file.suffix
     is_table = suffix in SUFFIXES or suffix in WORKBOOKS
     if not head and origin.named and not file.fault:
@@ -52,8 +57,6 @@ def _split(file: File, options: ReadOptions) -> Iterator[Piece]:
     if head.startswith(_APPLE_DOUBLE):
         yield ready(NotMail(origin.source))
     elif head.startswith(b"!BDN"):
-        from sources.outlook.pst import split_pst
-
         yield from split_pst(file, options)
     elif holds_messages(head, suffix):
         yield from split_mbox(file, options)
@@ -86,10 +89,7 @@ def _is_outlook(file: File) -> bool:
     return file.suffix not in (".doc", ".ppt") and _MSG_STREAM in file.head
 
 
-def _table_or_other(file: File, options: ReadOptions, is_table: bool) -> Iterator[Piece]:
-    from sources.tables.columns import NoTextColumnError
-    from sources.tables.rows import split_table
-
+def _table_or_other(file: File, options: ReadOptions, is_table: bool) -> Iterator[Task]:
     origin = file.origin
     if origin.named:
         is_table = is_table or _may_be_table(file, options)
@@ -122,24 +122,22 @@ def _may_be_table(file: File, options: ReadOptions) -> bool:
 
 
 def _has_header(file: File, options: ReadOptions, at_least: int) -> bool:
-    from sources.tables.columns import expected_names
-
     text = file.head[:4096].replace(b"\0", b"").decode("ascii", "ignore")
     names = expected_names(options)
     lines = (re.split(r"[\t,;|\x14]", line) for line in text.splitlines()[:5])
     return any(matches(cells, names) >= max(at_least, min(2, len(cells))) for cells in lines)
 
 
-def _single(file: File, options: ReadOptions, read: _Reader) -> Piece:
+def _single(file: File, options: ReadOptions, read: _Reader) -> Task:
     try:
         data = file.whole()
     except UnreadableError as error:
         return ready(file.origin.unreadable(str(error)))
-    carried = data if file.is_short else file.span(0, data)
-    return Piece(len(data), partial(_read_single, read, carried, file.origin, options))
+    carried = data if file.is_short else file.byte_range(0, data)
+    return Task(len(data), partial(_read_single, read, carried, file.origin, options))
 
 
 def _read_single(
-    read: _Reader, data: Span | bytes, origin: Origin, options: ReadOptions
+    read: _Reader, data: ByteRange | bytes, origin: Origin, options: ReadOptions
 ) -> list[Item]:
     return [read(load(data), origin, options)]

@@ -6,27 +6,28 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from sources import limits
+from sources.content import Budget, Content
+from sources.dispatch.children import email_from
 from sources.errors import UnreadableError, missing_extra
 from sources.files.origin import Origin, clean_name
-from sources.files.streams import File, Piece, finished, ready
+from sources.files.streams import File, Task, finished, ready
 from sources.isolated import isolated
-from sources.messages.drafts import Budget, Draft
 from sources.options import ReadOptions
 from sources.outlook import libpff
 from sources.outlook.libpff import Route
 from sources.outlook.mapi import add_item
 from sources.record import Email
 
-_ITEMS_A_PIECE = 200
+_ITEMS_A_TASK = 200
 
 
-def split_pst(file: File, options: ReadOptions) -> Iterator[Piece]:
+def split_pst(file: File, options: ReadOptions) -> Iterator[Task]:
     if not find_spec("pypff"):
         raise missing_extra("pst")
     origin = file.origin.as_mailbox(options.custodian)
     with file.on_disk() as path:
-        pieces = _pieces(path, origin, options)
-        yield from pieces if file.path else finished(pieces)
+        tasks = _tasks(path, origin, options)
+        yield from tasks if file.path else finished(tasks)
         isolated(libpff.close)
         # [MS-PST] 2.2.2.5: the header gives the size that the file should have.
         size = file.head[168:172] if file.head[10] < 21 else file.head[184:192]
@@ -34,16 +35,16 @@ def split_pst(file: File, options: ReadOptions) -> Iterator[Piece]:
             yield ready(origin.unreadable("the file is cut short", unlisted=True))
 
 
-def _pieces(path: Path, origin: Origin, options: ReadOptions) -> Iterator[Piece]:
-    def ranges(route: Route, name: str, count: int) -> Iterator[Piece]:
-        for start in range(0, count, _ITEMS_A_PIECE):
-            indexes = range(start, min(count, start + _ITEMS_A_PIECE))
-            size = len(indexes) * limits.SHARE_BYTES // _ITEMS_A_PIECE
-            yield Piece(size, partial(_read, path, route, name, indexes, origin, options))
+def _tasks(path: Path, origin: Origin, options: ReadOptions) -> Iterator[Task]:
+    def ranges(route: Route, name: str, count: int) -> Iterator[Task]:
+        for start in range(0, count, _ITEMS_A_TASK):
+            indexes = range(start, min(count, start + _ITEMS_A_TASK))
+            size = len(indexes) * limits.SHARE_BYTES // _ITEMS_A_TASK
+            yield Task(size, partial(_read, path, route, name, indexes, origin, options))
 
     seen = set()
 
-    def folders(route: tuple[int, ...], name: str) -> Iterator[Piece]:
+    def folders(route: tuple[int, ...], name: str) -> Iterator[Task]:
         try:
             folder = isolated(libpff.listing, path, route, seconds=limits.MESSAGE_SECONDS)
         except UnreadableError:
@@ -64,7 +65,7 @@ def _pieces(path: Path, origin: Origin, options: ReadOptions) -> Iterator[Piece]
     yield from ranges(None, "Orphans/", orphans)
 
 
-def _unlisted(origin: Origin, route: tuple[int, ...], name: str) -> Piece:
+def _unlisted(origin: Origin, route: tuple[int, ...], name: str) -> Task:
     folder = _place(origin, route, name, "folder")
     return ready(folder.unreadable("a damaged folder, whose items cannot be listed", unlisted=True))
 
@@ -80,9 +81,9 @@ def _read(
     path: Path, route: Route, name: str, indexes: range, origin: Origin, options: ReadOptions
 ) -> Iterator[Email]:
     for index in indexes:
-        draft = Draft(Budget(options))
-        with draft.guarded():
+        content = Content(Budget(options))
+        with content.guarded():
             item, faults = isolated(libpff.item, path, route, index, seconds=limits.MESSAGE_SECONDS)
-            draft.faults += faults
-            add_item(draft, item)
-        yield draft.email(_place(origin, route, name, index + 1))
+            content.faults += faults
+            add_item(content, item)
+        yield email_from(content, _place(origin, route, name, index + 1))

@@ -1,0 +1,1 @@
+"""Finds the emails in folders, archives and mailboxes, and cuts them into tasks."""

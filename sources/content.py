@@ -1,0 +1,163 @@
+"""What a parser finds in one file: text, files, pictures, and the reasons why some was not read."""
+
+import re
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from sources import limits
+from sources.charsets import unix_lines, valid
+from sources.errors import UnreadableError, reason_for
+from sources.options import ReadOptions
+from sources.record import Attachment
+
+SCANNED = "scanned, or a picture"
+REMOVED = "empty, or taken out of the message"
+UNKNOWN_TYPE = "application/octet-stream"
+
+_WORD = re.compile(r"\w+")
+
+
+@dataclass(slots=True)
+class Budget:
+    """What one message, with everything inside it, has used of the limits."""
+
+    options: ReadOptions
+    parts: int = 0
+    unpacked: int = 0
+    characters: int = 0
+    started: float = field(default_factory=time.monotonic)
+
+    def unpacking(self, blocks: Iterable[bytes]) -> Iterator[bytes]:
+        for block in blocks:
+            self.unpack(len(block))
+            yield block
+
+    def unpack(self, size: int) -> None:
+        self.unpacked += size
+        if self.unpacked > limits.UNPACKED_BYTES:
+            raise UnreadableError(
+                f"unpacks past the limit of {limits.UNPACKED_BYTES // limits.MB} MB for a message"
+            )
+
+
+@dataclass(frozen=True, slots=True)
+class Child:
+    """A file inside a message or another file."""
+
+    name: str
+    data: bytes | None
+    media_type: str = UNKNOWN_TYPE
+    charset: str | None = None
+    inline: bool = False
+    """It is shown in the body, and not listed as an attachment."""
+    parsed: "Content | None" = None
+    """Set where the parent's parser has read it already, as it does an attached message."""
+
+
+@dataclass(frozen=True, slots=True)
+class Picture:
+    data: bytes
+    """A picture file, or the PDF that has the page. Empty if it could not be taken out."""
+    place: Literal["attached", "inline", "document"] = "document"
+    page: int | None = None
+    """For a page of a PDF that may show more words than its text has, counted from 0."""
+
+
+@dataclass(slots=True)
+class Content:
+    """A parser fills one in, so that what it found before a fault is kept."""
+
+    budget: Budget
+    depth: int = 0
+    fields: dict[str, Any] = field(default_factory=dict)
+    """The header fields of the Email."""
+    texts: list[str] = field(default_factory=list)
+    children: list[Child] = field(default_factory=list)
+    pictures: list[Picture] = field(default_factory=list)
+    faults: list[str] = field(default_factory=list)
+    attachments: list[Attachment] = field(default_factory=list)
+    """The children, once the dispatcher has read them."""
+    has_logos: bool = False
+    """It shows pictures that were taken for decoration, or that lie on a server."""
+    ocr: bool = False
+    """Some of its text was recognised from pictures."""
+
+    @contextmanager
+    def guarded(self) -> Iterator[None]:
+        """Whatever goes wrong with one part becomes a reason, and the rest is still read."""
+        try:
+            yield
+        except Exception as error:
+            self.faults.append(reason_for(error))
+
+    def count_part(self) -> None:
+        self.budget.parts += 1
+        if self.budget.parts > limits.PARTS:
+            raise UnreadableError(f"more than the limit of {limits.PARTS:,} attachments")
+        self.check_time()
+
+    def check_time(self) -> None:
+        if time.monotonic() - self.budget.started > limits.MESSAGE_SECONDS:
+            raise UnreadableError(f"past the limit of {limits.MESSAGE_SECONDS} seconds")
+
+    def inner(self) -> "Content":
+        """The content of a message or a file inside this one."""
+        return Content(self.budget, self.depth + 1)
+
+    def check_depth(self) -> None:
+        if self.depth > limits.NESTING:
+            raise UnreadableError(f"nested past the limit of {limits.NESTING} levels")
+
+    def add_text(self, text: str) -> None:
+        room = max(0, limits.TEXT_CHARACTERS - self.budget.characters)
+        if len(text) > room:
+            text = text[:room]
+            self.faults.append(f"text past the limit of {limits.TEXT_CHARACTERS:,} characters")
+        self.budget.characters += len(text)
+        if text.count("\ufffd") * 10 > len(text):
+            self.faults.append("the text does not fit its character set")
+        if text and not text.isspace():
+            self.texts.append(valid(unix_lines(text)))
+
+    def add_file(
+        self,
+        name: str,
+        data: bytes,
+        media_type: str = UNKNOWN_TYPE,
+        charset: str | None = None,
+        inline: bool = False,
+    ) -> None:
+        self.children.append(Child(name, data, media_type, charset, inline))
+
+    def add_unpacked(self, name: str, data: bytes) -> None:
+        """A file that was taken out of a document, and so counts against the limits."""
+        self.count_part()
+        self.budget.unpack(len(data))
+        self.add_file(name, data)
+
+    def attach(self, name: str, inner: "Content", media_type: str, original: bytes | None) -> None:
+        self.children.append(Child(name, original, media_type, parsed=inner))
+
+    def attach_unread(self, name: str, reason: str) -> None:
+        inner = self.inner()
+        inner.faults.append(reason)
+        self.attach(name, inner, UNKNOWN_TYPE, None)
+
+
+def with_new_lines(text: str, version: str, also_known: str = "") -> str:
+    """The text, and the lines of another version that have words which it lacks."""
+    if not (text.strip() or also_known):
+        return version
+    if not version:
+        return text
+    known = set(words(f"{text}\n{also_known}"))
+    lines = version.splitlines()
+    new = [line for line in lines if not known.issuperset(words(line))]
+    return "\n".join([text.rstrip(), *new])
+
+
+def words(text: str) -> list[str]:
+    return _WORD.findall(text.lower())

@@ -1,0 +1,87 @@
+"""Reads the files that a parser found, and the files inside those. Only this module recurses."""
+
+import re
+from dataclasses import replace
+
+from sources.content import REMOVED, Child, Content, Picture, with_new_lines
+from sources.dispatch.kinds import parse
+from sources.dispatch.pictures import read_pictures
+from sources.dispatch.records import as_attachment, as_email
+from sources.files.origin import Origin, suffix_of
+from sources.files.signatures import TNEF, is_binary, is_picture
+from sources.messages.smime import add_smime
+from sources.outlook.tnef import add_tnef
+from sources.record import Email
+
+# The names that mail programs give to the pictures in a signature.
+_LOGO_NAME = re.compile(r"(image\d{3}|att\d+|outlook-[\w-]+)\.(png|gif|jpe?g)$", re.IGNORECASE)
+_SIGNATURE = re.compile(r"(pkcs7|pgp)-signature$|applefile$")
+
+
+def email_from(content: Content, origin: Origin, original: bytes | None = None) -> Email:
+    read_children(content)
+    return as_email(content, origin, original)
+
+
+def read_children(content: Content) -> None:
+    """Turn its children into attachments, and deal with its pictures."""
+    # Each is let go once it is read, since an archive's files may be large.
+    content.children.reverse()
+    while content.children:
+        with content.guarded():
+            _read_child(content, content.children.pop())
+    if content.pictures:
+        read_pictures(content)
+
+
+def _read_child(parent: Content, child: Child) -> None:
+    parent.check_time()
+    inner = child.parsed or parent.inner()
+    is_wrapper = not child.parsed and _is_wrapper(child)
+    if not child.parsed:
+        with inner.guarded():
+            inner.check_depth()
+            _parse_child(inner, child, is_wrapper)
+    is_picture_only = bool(inner.pictures) and inner.pictures[0].data is child.data
+    read_children(inner)
+    if is_picture_only and inner.has_logos:
+        parent.has_logos, inner.has_logos = True, False
+    if is_wrapper:
+        _merge(parent, inner)
+        if inner.texts or inner.attachments or not inner.faults:
+            return
+    parent.attachments.append(as_attachment(child, inner))
+    if child.data is None:
+        # Such a message has no bytes of its own, so those of its files are kept beside it.
+        files = (file for file in inner.attachments if file.original is not None)
+        parent.attachments += [replace(file, text="", status="ok", reason=None) for file in files]
+
+
+def _parse_child(inner: Content, child: Child, is_wrapper: bool) -> None:
+    data, suffix = child.data or b"", suffix_of(child.name)
+    if not data and suffix not in ("", ".txt", ".htm", ".html"):
+        # Archiving programs and Apple Mail keep the file elsewhere, and leave its name.
+        inner.faults.append(REMOVED)
+    elif is_wrapper:
+        (add_tnef if data.startswith(TNEF) else add_smime)(inner, data)
+    elif is_picture(data) or (child.media_type.startswith("image/") and is_binary(data)):
+        is_inline = child.inline or _LOGO_NAME.match(child.name)
+        inner.pictures.append(Picture(data, "inline" if is_inline else "attached"))
+    elif suffix != ".p7s" and not _SIGNATURE.search(child.media_type):
+        parse(inner, child.name, data, child.media_type, child.charset)
+
+
+def _is_wrapper(child: Child) -> bool:
+    """winmail.dat and S/MIME hold the body and the attachments of the message they come with."""
+    if not child.data:
+        return False
+    is_smime = suffix_of(child.name) == ".p7m" or child.media_type.endswith("pkcs7-mime")
+    return is_smime or child.data.startswith(TNEF)
+
+
+def _merge(parent: Content, inner: Content) -> None:
+    if inner.texts:
+        parent.texts = [with_new_lines("\n".join(parent.texts), "\n".join(inner.texts))]
+    parent.attachments += inner.attachments
+    parent.faults += inner.faults
+    parent.ocr |= inner.ocr

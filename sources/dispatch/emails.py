@@ -1,0 +1,52 @@
+"""A file that is one record: a message in any format, or a document that the user named."""
+
+import re
+
+from sources.content import Budget, Content
+from sources.dispatch.children import email_from, read_children
+from sources.dispatch.kinds import message_parser
+from sources.files.origin import Origin
+from sources.files.signatures import OLE, TNEF
+from sources.headers import looks_like_message
+from sources.messages.mime import add_message
+from sources.options import ReadOptions
+from sources.record import Email
+
+
+def read_message(
+    data: bytes, origin: Origin, options: ReadOptions, charset: str | None = None
+) -> Email:
+    """`charset` overrides what 8-bit parts declare, for a message that was already text."""
+    content = Content(Budget(options))
+    with content.guarded():
+        add_message(content, data, charset)
+    return email_from(content, origin, data)
+
+
+def read_mail_file(data: bytes, origin: Origin, options: ReadOptions) -> Email:
+    """A file that is known to be an email, by its content or its place."""
+    if origin.name.lower().endswith(".emlx") and (length := re.match(rb"(\d{1,10}) *\n", data)):
+        # Apple Mail puts the message's length before it, and its own notes after.
+        data = data[length.end() : length.end() + int(length[1])]
+    if data.startswith((OLE, TNEF)):
+        return read_any_file(data, origin, options)
+    return read_message(data, origin, options)
+
+
+def read_any_file(data: bytes, origin: Origin, options: ReadOptions) -> Email:
+    content = Content(Budget(options))
+    with content.guarded():
+        add = message_parser(origin.name, data)
+        if add is add_message or looks_like_message(data):
+            return read_message(data, origin, options)
+        if add:
+            add(content, data)
+        else:
+            content.add_file(origin.name, data)
+            read_children(content)
+            if (
+                all(file.status == "unreadable" for file in content.attachments)
+                and not content.texts
+            ):
+                content.faults.append("not an email")
+    return email_from(content, origin)

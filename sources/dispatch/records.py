@@ -1,0 +1,65 @@
+"""Content whose children have all been read, as an Email or an Attachment with its status."""
+
+from sources.charsets import valid
+from sources.content import SCANNED, Child, Content
+from sources.files.origin import Origin
+from sources.record import Attachment, Email, Status
+
+_REASONS_SHOWN = 3
+
+
+def as_email(content: Content, origin: Origin, original: bytes | None) -> Email:
+    status, reason = _verdict(content)
+    return Email(
+        id=origin.id,
+        text="\n".join(content.texts).strip(),
+        source=origin.source,
+        status=status,
+        reason=reason,
+        custodian=origin.custodian,
+        attachments=tuple(content.attachments),
+        original=original if content.budget.options.originals else None,
+        **content.fields,
+    )
+
+
+def as_attachment(child: Child, content: Content) -> Attachment:
+    """Its text takes in that of all the files inside it."""
+    status, reason = _verdict(content)
+    inside = (f"{file.name}\n{file.text}" for file in content.attachments)
+    text = "\n".join(filter(None, [_heading(content), *content.texts, *inside]))
+    kept = child.data if content.budget.options.originals else None
+    ocr = content.ocr or any(file.ocr for file in content.attachments)
+    return Attachment(valid(child.name), text.strip(), status, reason, child.media_type, kept, ocr)
+
+
+def _verdict(content: Content) -> tuple[Status, str | None]:
+    if not (content.faults or content.attachments or content.has_logos):
+        return "ok", None
+    has_text = bool(content.texts) or any(attachment.text for attachment in content.attachments)
+    reasons = list(dict.fromkeys(content.faults))
+    if content.has_logos and not has_text:
+        reasons.append("the body is only a picture")
+    reasons += [
+        f"attachment {number}: {attachment.reason}"
+        for number, attachment in enumerate(content.attachments, 1)
+        if attachment.reason and attachment.reason not in content.faults
+    ]
+    if not reasons:
+        return "ok", None
+    if len(reasons) > _REASONS_SHOWN:
+        reasons[_REASONS_SHOWN:] = [f"and {len(reasons) - _REASONS_SHOWN:,} more"]
+    is_lost = content.faults and not has_text and set(content.faults) != {SCANNED}
+    return "unreadable" if is_lost else "partial", "; ".join(reasons)[:500]
+
+
+def _heading(content: Content) -> str:
+    """An attached message's people count too: a lawyer may appear only there."""
+    fields = content.fields
+    lines = {
+        "From": fields.get("sender"),
+        **{name.title(): "; ".join(fields.get(name, ())) for name in ("to", "cc", "bcc")},
+        "Date": fields.get("raw_date"),
+        "Subject": fields.get("subject"),
+    }
+    return "".join(f"{name}: {value}\n" for name, value in lines.items() if value)
