@@ -10,6 +10,7 @@ from starlette.responses import HTMLResponse
 from review.errors import StorageError
 from review.storage import reviewers
 from review.storage.matter import Matter, open_matter
+from service.matter import notices
 from service.rendering import render
 from sources.errors import InputError
 
@@ -41,9 +42,12 @@ def page(request: Request, name: str, /, status_code: int = 200, **context: Any)
         "reviewer": name_of(request),
         "lead": request.state.lead,
         "may": may,
+        "notice": notices.pending(request),
         "matter_name": request.app.state.matter.stem,
     }
-    return render(request, f"matter/{name}.html", status_code, **context)
+    response = render(request, f"matter/{name}.html", status_code, **context)
+    notices.clear(request, response)
+    return response
 
 
 def _opened(request: Request) -> Iterator[Matter]:
