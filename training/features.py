@@ -1,6 +1,6 @@
 """Learns the ranker's space from a collection, and places its emails in it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.sparse import csr_array, vstack
@@ -27,6 +27,14 @@ class Features:
     request: Floats | None
     """The request's terms and topics, laid out like a ranker's weights."""
 
+    def place(self, text: str) -> Floats | None:
+        """A request's words, laid out like a ranker's weights. None if it has no known word."""
+        bags = self.vocabulary.bags([text])
+        terms = _weighted(bags, self.space.idf)
+        if not terms.nnz:
+            return None
+        return np.concatenate([terms.toarray()[0], _topics(self.space, terms)[0]])
+
     def scores(self, weights: Floats) -> Floats:
         width = self.terms.shape[1]
         weights = weights.astype(np.float32)  # Else SciPy would copy the matrix to widen it.
@@ -46,25 +54,22 @@ def build_features(
     columns = np.concatenate([first, rest[~np.isin(rest, first)]])
     counts = np.maximum(np.append(frequencies[columns], 0), 1)
     idf = (np.log((len(rows) + 1) / (counts + 1)) + 1).astype(np.float32)
-
-    def weighted(bags: Bags) -> csr_array:
-        return as_matrix(tf_idf(bags, idf).within(len(columns)), len(idf))
-
     sample = np.sort(np.random.default_rng(seed).permutation(rows)[:_TOPIC_SAMPLE])
-    sampled = vstack([weighted(bags) for bags in corpus.bags(sample, columns)], format="csr")
+    sampled = vstack([_weighted(bags, idf) for bags in corpus.bags(sample, columns)], format="csr")
     space = _find_topics(sampled[:, :_TOPICAL_TERMS], idf, seed)
+    blocks = [_weighted(bags, idf) for bags in corpus.bags(rows, columns)]
+    topics = np.concatenate([_topics(space, block) for block in blocks])
+    terms = vstack(blocks, format="csr")
+    features = Features(columns, corpus.vocabulary_of(columns), space, terms, topics, None)
+    return replace(features, request=features.place(request))
 
-    def topics(terms: csr_array) -> Floats:
-        return space.topics(Bags(terms.indptr, terms.indices, terms.data))[0]
 
-    blocks = [weighted(bags) for bags in corpus.bags(rows, columns)]
-    vocabulary = corpus.vocabulary_of(columns)
-    placed = None
-    if len(asked):
-        terms = weighted(vocabulary.bags([request]))
-        placed = np.concatenate([terms.toarray()[0], topics(terms)[0]])
-    all_topics = np.concatenate([topics(block) for block in blocks])
-    return Features(columns, vocabulary, space, vstack(blocks, format="csr"), all_topics, placed)
+def _weighted(bags: Bags, idf: Floats) -> csr_array:
+    return as_matrix(tf_idf(bags, idf).within(len(idf) - 1), len(idf))
+
+
+def _topics(space: Space, terms: csr_array) -> Floats:
+    return space.topics(Bags(terms.indptr, terms.indices, terms.data))[0]
 
 
 def _find_topics(terms: csr_array, idf: Floats, seed: int) -> Space:

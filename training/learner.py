@@ -46,15 +46,20 @@ class Learner:
         length = np.log1p(np.diff(self._corpus.matrix.indptr), dtype=np.float32)
         if len(rows):
             length = _LENGTH_SCALE * (length - length.mean()) / (length.std() or 1)
-        self._features = replace(
-            features,
-            topics=np.column_stack([features.topics, length]),
-            request=None if features.request is None else np.pad(features.request, (0, 1)),
-        )
+        self._features = replace(features, topics=np.column_stack([features.topics, length]))
 
-    def rank(self, labels: Integers, prior: Floats | None = None) -> Ranking:
-        """Score every email. `prior` runs from 0 to 1, and fades as responsive mail is found."""
-        features = self._features
+    def rank(
+        self, labels: Integers, prior: Floats | None = None, request: str | None = None
+    ) -> Ranking:
+        """Score every email. `prior` runs from 0 to 1, and fades as responsive mail is found.
+
+        `request` is a part of the learner's own request, to rank for in place of the whole.
+        An email whose label is none of the three takes no part in the fit.
+        """
+        placed = self._features.request if request is None else self._features.place(request)
+        features = replace(
+            self._features, request=None if placed is None else np.pad(placed, (0, 1))
+        )
         found, rejected, unread = (
             np.flatnonzero(labels == label) for label in (RESPONSIVE, NON_RESPONSIVE, UNLABELLED)
         )

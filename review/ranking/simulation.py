@@ -1,6 +1,7 @@
 """Replays a review against known labels, each seen only once its email is read."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -9,20 +10,39 @@ from sources.errors import InputError
 from sources.record import Email
 
 
+@dataclass(frozen=True)
+class KnownRequest:
+    """One of several requests, with the ids of the emails that answer it."""
+
+    text: str
+    ids: Collection[str]
+
+
 def simulate(
-    emails: Iterable[Email], start_ids: Sequence[str], batch: int, request: str = "", seed: int = 0
+    emails: Iterable[Email],
+    start_ids: Sequence[str],
+    batch: int,
+    request: str = "",
+    seed: int = 0,
+    requests: Sequence[KnownRequest] = (),
 ) -> Iterator[str]:
     """Yield ids in reading order, `start_ids` first, until every responsive email is read."""
     emails = list(emails)
     truth = _labels(emails)
     reading = _positions(emails, start_ids)
-    loop = Loop(emails, request, seed)
+    numbered = dict(enumerate(requests, 1))
+    loop = Loop(emails, request, seed, {number: each.text for number, each in numbered.items()})
+    known = {
+        number: np.flatnonzero([email.id in each.ids for email in emails])
+        for number, each in numbered.items()
+    }
     labels = np.full(len(emails), UNREAD, dtype=np.int8)
     labels[reading] = [truth[position] for position in reading]
     yield from (emails[position].id for position in reading)
     missing = sum(truth) - int((labels == 1).sum())
     while missing:
-        for position in loop.turn(labels).order[:batch]:
+        answers = {number: rows[labels[rows] != UNREAD] for number, rows in known.items()}
+        for position in loop.turn(labels, answers=answers).order[:batch]:
             labels[position] = truth[position]
             missing -= truth[position]
             yield emails[position].id
