@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, Literal
+from urllib.parse import unquote
 
 from sources import limits
 from sources.charsets import unix_lines, valid
@@ -15,6 +16,7 @@ from sources.record import Attachment
 
 SCANNED = "scanned, or a picture"
 REMOVED = "empty, or taken out of the message"
+LINK = "Link"
 UNKNOWN_TYPE = "application/octet-stream"
 
 _WORD = re.compile(r"\w+")
@@ -75,6 +77,8 @@ class Content:
     fields: dict[str, Any] = field(default_factory=dict)
     """The header fields of the Email."""
     texts: list[str] = field(default_factory=list)
+    notes: dict[str, None] = field(default_factory=dict)
+    """Lines from outside the running text, each once: link targets, authors, comments."""
     children: list[Child] = field(default_factory=list)
     pictures: list[Picture] = field(default_factory=list)
     faults: list[str] = field(default_factory=list)
@@ -111,12 +115,28 @@ class Content:
         if self.depth > limits.NESTING:
             raise UnreadableError(f"nested past the limit of {limits.NESTING} levels")
 
-    def add_text(self, text: str) -> None:
+    def _within_limit(self, text: str) -> str:
         room = max(0, limits.TEXT_CHARACTERS - self.budget.characters)
         if len(text) > room:
             text = text[:room]
             self.faults.append(f"text past the limit of {limits.TEXT_CHARACTERS:,} characters")
         self.budget.characters += len(text)
+        return text
+
+    def add_note(self, text: str, label: str = "") -> None:
+        text = " ".join(text.replace("\0", " ").split())
+        if _WORD.search(text):
+            line = valid(f"{label}: {text}" if label else text)
+            if line not in self.notes and (line := self._within_limit(line)):
+                self.notes[line] = None
+
+    def add_link(self, target: str) -> None:
+        """Counsel may be named nowhere but in the address behind a link."""
+        if not target.lstrip().lower().startswith(("#", "cid:", "javascript:", "about:")):
+            self.add_note(unquote(target), LINK)
+
+    def add_text(self, text: str) -> None:
+        text = self._within_limit(text)
         if text.count("\ufffd") * 10 > len(text):
             self.faults.append("the text does not fit its character set")
         if text and not text.isspace():
@@ -137,6 +157,18 @@ class Content:
         self.count_part()
         self.budget.unpack(len(data))
         self.add_file(name, data)
+
+    def absorb(self, other: "Content") -> None:
+        """Take in what a parser found in the isolated process, under this message's limits."""
+        for text in other.texts:
+            self.add_text(text)
+        for line in other.notes:
+            self.add_note(line)
+        for child in other.children:
+            self.add_unpacked(child.name, child.data or b"")
+        self.pictures += other.pictures
+        self.faults += other.faults
+        self.has_logos |= other.has_logos
 
     def attach(self, name: str, inner: "Content", media_type: str, original: bytes | None) -> None:
         self.children.append(Child(name, original, media_type, parsed=inner))

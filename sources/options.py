@@ -1,6 +1,6 @@
 """What a caller can tell the reader."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,6 +19,8 @@ class ReadOptions:
     """Keep the bytes of each message and attachment."""
     headers: bool = True
     """Read people, dates and thread headers. They take time, and no score depends on them."""
+    passwords: tuple[str, ...] = field(default=(), repr=False)
+    """Tried in turn on each locked PDF, Office file and zip."""
 
 
 DEFAULTS = ReadOptions()

@@ -83,5 +83,6 @@ def _merge(parent: Content, inner: Content) -> None:
     if inner.texts:
         parent.texts = [with_new_lines("\n".join(parent.texts), "\n".join(inner.texts))]
     parent.attachments += inner.attachments
+    parent.notes |= inner.notes
     parent.faults += inner.faults
     parent.ocr |= inner.ocr

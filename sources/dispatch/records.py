@@ -1,18 +1,22 @@
 """Content whose children have all been read, as an Email or an Attachment with its status."""
 
+import re
+
 from sources.charsets import valid
-from sources.content import SCANNED, Child, Content
+from sources.content import LINK, SCANNED, Child, Content
 from sources.files.origin import Origin
 from sources.record import Attachment, Email, Status
 
 _REASONS_SHOWN = 3
+_BLANK_CORNER = re.compile(r"\t+[^\s][^\n]*\n[^\t\n]+\t")
+_AROUND_AN_ADDRESS = "<>()[].,;:/\"'"
 
 
 def as_email(content: Content, origin: Origin, original: bytes | None) -> Email:
     status, reason = _verdict(content)
     return Email(
         id=origin.id,
-        text="\n".join(content.texts).strip(),
+        text=_own_text(content),
         source=origin.source,
         status=status,
         reason=reason,
@@ -26,11 +30,29 @@ def as_email(content: Content, origin: Origin, original: bytes | None) -> Email:
 def as_attachment(child: Child, content: Content) -> Attachment:
     """Its text takes in that of all the files inside it."""
     status, reason = _verdict(content)
-    inside = (f"{file.name}\n{file.text}" for file in content.attachments)
-    text = "\n".join(filter(None, [_heading(content), *content.texts, *inside]))
+    inside = (f"{file.name}\n{file.text}".lstrip("\n") for file in content.attachments)
+    text = "\n".join(filter(None, [_heading(content), _own_text(content), *inside]))
     kept = child.data if content.budget.options.originals else None
     ocr = content.ocr or any(file.ocr for file in content.attachments)
-    return Attachment(valid(child.name), text.strip(), status, reason, child.media_type, kept, ocr)
+    return Attachment(valid(child.name), text.rstrip(), status, reason, child.media_type, kept, ocr)
+
+
+def _own_text(content: Content) -> str:
+    """The running text, then the notes that say something more."""
+    text = "\n".join(content.texts)
+    # A table may start with a blank cell, and its headings must stay over their columns.
+    text = text.rstrip() if _BLANK_CORNER.match(text) else text.strip()
+    if not content.notes:
+        return text
+    lines = {" ".join(cell.split()) for cell in re.split(r"[\t\n]", text)}
+    shown = {word.strip(_AROUND_AN_ADDRESS) for word in text.split()}
+
+    def is_new(note: str) -> bool:
+        if link := re.match(rf"{LINK}: (?:mailto:|https?://)?(.*)", note):
+            return shown.isdisjoint([link[1].rstrip("/"), note[len(LINK) + 2 :].rstrip("/")])
+        return note not in lines
+
+    return "\n".join(filter(None, [text, *filter(is_new, content.notes)]))
 
 
 def _verdict(content: Content) -> tuple[Status, str | None]:
