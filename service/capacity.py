@@ -12,6 +12,14 @@ MAX_UPLOAD_TEXT = 128 * MIB
 """Characters of text that the files of one upload may expand to."""
 MAX_HEAD = 1 * MIB
 
+GIB = 1024 * MIB
+MAX_MAILBOXES = 64 * GIB
+"""One upload to a matter, which goes to the disk as it arrives. Outlook stops a PST at 50 GB."""
+MAX_UPLOADS = 4
+"""Uploads to a matter that one worker takes at once."""
+STALL_SECONDS = 30 * 60
+"""How long the reading of an upload may go without a further email."""
+
 MAX_JOBS = 128
 """Requests that one worker lets run or wait behind its event loop."""
 MAX_HELD = 256 * MIB

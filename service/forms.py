@@ -27,11 +27,8 @@ def parts(content_type: str, body: bytes) -> tuple[dict[str, str], Files]:
             file.file_object.seek(0)
             files.append((_text(file.file_name) or "upload", file.file_object.read()))
         if len(files) > MAX_FILES:
-            raise HTTPException(413, f"A request may hold {MAX_FILES:,} files. Zip or split them.")
+            raise too_many_files()
 
-    kind, parameters = parse_options_header(content_type)
-    if kind.lower() != b"multipart/form-data":
-        raise HTTPException(415, HOW)
     config = {"MAX_MEMORY_FILE_SIZE": MAX_BODY, "MAX_FIELD_SIZE": MAX_BODY, "MAX_FIELDS": 100}
     try:
         parser = FormParser(
@@ -39,7 +36,7 @@ def parts(content_type: str, body: bytes) -> tuple[dict[str, str], Files]:
             on_field,
             on_file,
             lambda: ended.append(True),
-            parameters.get(b"boundary"),
+            boundary(content_type),
             config=config,
         )
         parser.write(body)
@@ -47,8 +44,25 @@ def parts(content_type: str, body: bytes) -> tuple[dict[str, str], Files]:
     except FormParserError:
         ended.clear()
     if not ended:
-        raise HTTPException(400, f"The form is malformed or cut short. {HOW}")
+        raise malformed()
     return fields, files
+
+
+def boundary(content_type: str) -> bytes:
+    kind, parameters = parse_options_header(content_type)
+    if kind.lower() != b"multipart/form-data":
+        raise HTTPException(415, HOW)
+    if not parameters.get(b"boundary"):
+        raise malformed()
+    return parameters[b"boundary"]
+
+
+def malformed() -> HTTPException:
+    return HTTPException(400, f"The form is malformed or cut short. {HOW}")
+
+
+def too_many_files() -> HTTPException:
+    return HTTPException(413, f"A request may hold {MAX_FILES:,} files. Zip or split them.")
 
 
 def _text(value: bytes | None) -> str:

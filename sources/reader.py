@@ -4,13 +4,14 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import IO
 
 from sources import limits
 from sources.collection.folders import Found, walk
 from sources.collection.formats import split
 from sources.errors import InputError, reason_for
 from sources.files.origin import Origin, clean_name
-from sources.files.streams import File, Item, Task, opened, ready
+from sources.files.streams import File, Item, Task, UnpackLimit, opened, read_blocks, ready
 from sources.headers import looks_like_mime
 from sources.options import DEFAULTS, ReadOptions
 from sources.record import Email, NotMail
@@ -22,6 +23,7 @@ __all__ = [
     "looks_like_mime",
     "plan",
     "read_emails",
+    "read_large_upload",
     "read_share",
     "read_upload",
 ]
@@ -74,6 +76,18 @@ def read_upload(
     name = clean_name(name)
     file = File(Origin(name, name, name, named=True), [content])
     return _emails(split(file, options), tally)
+
+
+def read_large_upload(
+    name: str, stream: IO[bytes], size: int, path: Path | None, tally: Tally, options: ReadOptions
+) -> Iterator[Email]:
+    """`read_upload` for a file too large for memory. `path`, if any, gives the same bytes."""
+    name = clean_name(name)
+    origin = Origin(name, name, name, named=True)
+    file = File(origin, read_blocks(stream), path, UnpackLimit(size))
+    for task in split(file, options):
+        yield from _emails([task], tally)
+        tally.bytes_read = min(size, max(stream.tell(), tally.bytes_read + task.size))
 
 
 def find_not_mail(paths: Iterable[Path], options: ReadOptions = DEFAULTS) -> Iterator[str]:
