@@ -62,6 +62,11 @@ def _shown(email: "Email") -> dict[str, Any]:
         "text": email.text,
         "attachments": [
             {"name": each.name, "status": each.status, "reason": each.reason, "text": each.text}
+            | ({"row_id": each.id} if each.id else {})
             for each in email.attachments
         ],
+        "attached_to": email.attached_to or None,
+        "cautions": email.cautions,
+        "id_given": email.id_given,
+        "custodian_given": email.custodian_given,
     }

@@ -6,8 +6,10 @@ whatever is missing from today's date.
 
 import re
 from collections.abc import Iterable
-from datetime import UTC, datetime, timedelta
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from email.utils import parsedate_to_datetime
+from functools import lru_cache
 
 _ISO = re.compile(r"\d{4}-?\d\d-?\d\d($|T| \d\d:[\d:.+Z-]+$)")
 # A spreadsheet's count of days.
@@ -16,17 +18,35 @@ _NUMERIC = re.compile(r"(\d{1,4})([./-])(\d{1,2})\2(\d{1,4})(?:,?\s+(.+))?")
 _CLOCK = re.compile(r"(\d{1,2}):(\d\d)(?::(\d\d))?\s*([AP]M)?\s*(.*)", re.IGNORECASE)
 
 
-def parse_date(text: str, day_first: bool | None = None) -> datetime | None:
-    """None if unreadable, or if day and month cannot be told apart. With no zone, UTC."""
+def parse_date(text: str, day_first: bool | None = None, zone: tzinfo = UTC) -> datetime | None:
+    """None if unreadable, or if day and month cannot be told apart. `zone` is for one with none."""
     if not text or len(text) > 200:
         return None
     try:
         found = _parse(text, day_first)
-        found = found if found.tzinfo else found.replace(tzinfo=UTC)
+        found = (
+            found
+            if found.tzinfo
+            else found.replace(tzinfo=timezone(zone.utcoffset(found) or timedelta()))
+        )
         found.astimezone(UTC)  # Overflows at the ends of the calendar.
     except (ValueError, OverflowError, IndexError):
         return None
     return found
+
+
+@lru_cache(maxsize=64)
+def parse_zone(text: str) -> tzinfo:
+    """A zone such as America/Chicago, CST or UTC-06:00. Any other is taken as UTC."""
+    if not text:
+        return UTC
+    from zoneinfo import ZoneInfo
+
+    if offset := re.search(r"(?<!/GMT)([+-])(\d\d?):?(\d\d)?", text):
+        text = f"{offset[1]}{offset[2]:0>2}{offset[3] or '00'}"
+    with suppress(ValueError, KeyError, OSError):
+        return parsedate_to_datetime(f"1 Jan 2000 00:00 {text}").tzinfo or ZoneInfo(text)
+    return UTC
 
 
 def day_comes_first(dates: Iterable[str]) -> bool | None:

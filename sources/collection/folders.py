@@ -38,6 +38,7 @@ def walk(paths: Iterable[Path], options: ReadOptions) -> Iterator[Found | Item]:
     custodian = options.custodian
     for (real, path), name in zip(roots.items(), _names(list(roots.values())), strict=True):
         origin = Origin(name, clean_name(str(path)), clean_name(path.name), custodian or "", True)
+        origin = origin._replace(custodian_given=bool(custodian))
         if real.is_dir():
             if not any(real.iterdir()):
                 raise InputError(f"{path} is an empty folder.")

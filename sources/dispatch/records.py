@@ -21,6 +21,7 @@ def as_email(content: Content, origin: Origin, original: bytes | None) -> Email:
         status=status,
         reason=reason,
         custodian=origin.custodian,
+        custodian_given=origin.custodian_given,
         attachments=tuple(content.attachments),
         original=original if content.budget.options.originals else None,
         **content.fields,

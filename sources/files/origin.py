@@ -29,17 +29,25 @@ class Origin(NamedTuple):
     depth: int = 0
     neighbour: Callable[[str], bytes] | None = None
     """Reads the file at a path that this load file gives. None where that is not allowed."""
+    custodian_given: bool = False
+    """The user named the custodian of everything that is read."""
 
     def item(self, position: int | str) -> "Origin":
         """One of the emails in this file."""
-        return Origin(f"{self.id}#{position}", f"{self.source}#{position}", "", self.custodian)
+        id, source = f"{self.id}#{position}", f"{self.source}#{position}"
+        return Origin(id, source, "", self.custodian, custodian_given=self.custodian_given)
 
     def inside(self, name: str, custodian: str) -> "Origin":
         """A file in this folder or archive."""
         name = clean_name(name)
         base = name.rpartition("/")[2]
         return Origin(
-            f"{self.id}/{name}", f"{self.source}/{name}", base, custodian, depth=self.depth
+            f"{self.id}/{name}",
+            f"{self.source}/{name}",
+            base,
+            custodian,
+            depth=self.depth,
+            custodian_given=self.custodian_given,
         )
 
     def as_mailbox(self, custodian: str | None) -> "Origin":
@@ -58,6 +66,7 @@ class Origin(NamedTuple):
             reason=reason,
             custodian=self.custodian,
             unlisted=unlisted,
+            custodian_given=self.custodian_given,
         )
 
 

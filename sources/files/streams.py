@@ -24,13 +24,13 @@ class Task(NamedTuple):
     read: Callable[[], Iterable[Item]]
 
 
-def ready(item: Item) -> Task:
+def ready(*items: Item) -> Task:
     """A task whose work is already done."""
     size = 0
-    if isinstance(item, Email):
-        size = len(item.content) + len(item.original or b"")
-        size += sum(len(attachment.original or b"") for attachment in item.attachments)
-    return Task(size, partial(list, [item]))
+    for email in (item for item in items if isinstance(item, Email)):
+        size += len(email.content) + len(email.original or b"")
+        size += sum(len(attachment.original or b"") for attachment in email.attachments)
+    return Task(size, partial(list, items))
 
 
 class ByteRange(NamedTuple):
@@ -72,7 +72,15 @@ def read_blocks(stream: IO[bytes] | io.BufferedIOBase) -> Iterator[bytes]:
 
 def finished(tasks: Iterable[Task]) -> Iterator[Task]:
     """The tasks read here and now, because what they read from will not last."""
-    return (ready(item) for task in tasks for item in task.read())
+    for task in tasks:
+        family: list[Item] = []
+        for item in task.read():
+            if family and not (isinstance(item, Email) and item.attached_to):
+                yield ready(*family)
+                family = []
+            family.append(item)
+        if family:
+            yield ready(*family)
 
 
 class UnpackLimit:

@@ -11,6 +11,7 @@ from sources.files.packing import decompressed
 from sources.files.streams import opened
 from sources.options import DEFAULTS, ReadOptions
 from sources.tables.labels import parse_label
+from sources.tables.opening import sheets
 from sources.tables.sheets import (
     Header,
     Row,
@@ -20,7 +21,6 @@ from sources.tables.sheets import (
     fitted,
     matches,
     refusing,
-    sheets,
     too_many_cells,
 )
 from sources.writing import unescaped

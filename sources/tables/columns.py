@@ -6,7 +6,9 @@ from functools import lru_cache
 
 from sources.errors import InputError
 from sources.options import ReadOptions
-from sources.tables.sheets import Header, Sheet, find_column, plain_name
+from sources.tables.cautions import rule_for
+from sources.tables.links import LinkColumns, link_columns
+from sources.tables.sheets import FAMILY_FILES, Header, Sheet, find_column, plain_name
 
 # The names that exports and review platforms use, the surest first.
 _TEXT = ("email", "text", "body", "extracted text", "full text", "email body", "email text")
@@ -28,27 +30,31 @@ _NATIVE = (
 _BATES = (
     *("begbates", "bates begin", "begin bates", "bates beg", "bates start", "control number"),
     *("begdoc", "prodbeg", "begno", "prod beg bates", "production begin bates"),
+    *("beg doc no", "begin doc", "start bates", "bates number", "control no", "beg control"),
 )
 _NAMES = {
     "id": ("id", *_BATES, "docid", "document id"),
     "label": ("responsive",),
     "subject": ("email subject", "subject"),
-    "sender": ("from", "email from", "from address", "sender", "author"),
+    "sender": ("from", "email from", "from address", "sender", "author", "from smtp address"),
     "to": ("to", "email to", "to address", "recipients", "recipient"),
     "cc": ("cc", "email cc", "cc address"),
     "bcc": ("bcc", "email bcc", "bcc address"),
-    "date": ("date sent", "sent date", "date time sent", "date", "sent", "date received"),
+    "date": (
+        *("date sent", "sent date", "date time sent", "sent date time", "date", "sent"),
+        *("date received", "received date time"),
+    ),
     "time": ("time sent", "sent time"),
     "custodian": ("custodian",),
     "message_id": ("message id", "internet message id"),
     "references": ("references", "in reply to"),
     "file_name": ("file name", "original file name"),
-    "parent": ("parent id", "parent bates", "parent document id", "parent doc id"),
-    "family": (
-        *("begattach", "attach begin", "begin attach", "attach beg", "prod beg attach"),
-        *("begin family", "beg family", "group identifier", "family id", "group id"),
-    ),
+    "zone": ("time zone", "time zone processed", "processing time zone"),
 }
+_AUTHOR = re.compile(
+    r"(doc|document|file|last|original)?(authors?|creator|editor)(name)?|participants|organi[sz]er"
+    r"|(last)?(created|modified|saved|edited|printed|signed|prepared)by|attendees|onbehalfof"
+)
 _ADDRESS = re.compile(r"\s*[^\s@]+@[^\s@]+\s*")
 
 
@@ -77,8 +83,14 @@ class Columns:
     message_id: int | None
     references: int | None
     file_name: int | None
-    parent: int | None
-    family: int | None
+    zone: int | None
+    family_files: int | None
+    id_given: int | None
+    custodian_given: int | None
+    written_cautions: int | None
+    links: LinkColumns
+    cautions: tuple[int, ...]
+    authors: tuple[int, ...]
     more_text: tuple[int, ...]
     spare_text: tuple[int, ...]
     """Other versions of the text, for a row whose own is blank."""
@@ -86,13 +98,10 @@ class Columns:
     """Outlook gives the names for sender, to, cc and bcc apart from the addresses."""
 
     @property
-    def has_families(self) -> bool:
-        return self.id is not None and (self.parent, self.family) != (None, None)
-
-    @property
     def has_headers(self) -> bool:
         headers = (self.sender, self.to, self.cc, self.bcc, self.date, self.message_id)
-        return any(column is not None for column in (*headers, self.references, *self.names))
+        others = (self.references, *self.names, *self.authors)
+        return any(column is not None for column in (*headers, *others))
 
 
 def expected_names(options: ReadOptions) -> list[str]:
@@ -104,7 +113,12 @@ def expected_names(options: ReadOptions) -> list[str]:
 
 def is_load_file(sheet: Sheet) -> bool:
     """Review platforms also export a load file as CSV, which its column names give away."""
-    return sheet.is_dat or find_column(sheet.header, _BATES + _TEXT_PATH) is not None
+    telling = (*_BATES, *_TEXT_PATH, "native path", "native link")
+    return sheet.is_dat or find_column(sheet.header, telling) is not None
+
+
+def is_read_output(header: Header) -> bool:
+    return {"source", "status", "reason", "attachments"}.issubset(header)
 
 
 def text_column(sheet: Sheet, options: ReadOptions, name: str) -> str | None:
@@ -142,8 +156,12 @@ def columns_of(header: Header, text: str | None, options: ReadOptions, load_file
     if not options.labels:
         names["label"] = ()
     # What Mailsift wrote itself reads back with its status and its attachments' text.
-    own = {"source", "status", "reason", "attachments"}.issubset(header)
+    own = is_read_output(header)
     names |= {
+        "family_files": (FAMILY_FILES,) if own else (),
+        "id_given": ("id_given",) if own else (),
+        "custodian_given": ("custodian_given",) if own else (),
+        "written_cautions": ("cautions",),
         "text": (text,) if text else (),
         "text_path": _TEXT_PATH if load_file else (),
         "native": _NATIVE if load_file else (),
@@ -151,15 +169,20 @@ def columns_of(header: Header, text: str | None, options: ReadOptions, load_file
         "status": ("status",) if own else ("read status",),
         "reason": ("reason",) if own else ("read reason",),
     }
-    if not load_file:
-        # Elsewhere a parent is the message that this one answers.
-        names |= {"parent": (), "family": (), "file_name": ()}
     found = {part: find_column(header, aliases) for part, aliases in names.items()}
     people = (find_column(header, [f"{part} name"]) for part in ("from", "to", "cc", "bcc"))
     others = {} if options.text_column else dict(enumerate(map(plain_name, header)))
     spare = set(map(plain_name, _SPARE_TEXT))
+    links = link_columns(header, found["id"], load_file)
+    if found["status"] is not None or "attachmenttext" in others.values():
+        # The attachments that such a row counts or names are in its own text.
+        links = links._replace(counts=(), names=())
+    taken = {found[part] for part in ("text", "status", "reason", "written_cautions")}
     return Columns(
         **found,
+        links=links,
+        cautions=tuple(i for i, name in enumerate(header) if i not in taken and rule_for(name)),
+        authors=tuple(i for i, name in enumerate(header) if _AUTHOR.fullmatch(plain_name(name))),
         more_text=tuple(index for index, name in others.items() if _MORE_TEXT.fullmatch(name)),
         spare_text=tuple(index for index, name in others.items() if name in spare),
         names=tuple(people),

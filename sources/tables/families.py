@@ -1,86 +1,113 @@
-"""A load file gives each attachment a row of its own, below that of its email."""
+"""A load file gives each attachment a row of its own. Here they join their email."""
 
-from collections.abc import Iterable, Iterator
+import mimetypes
+from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
+from typing import NamedTuple
 
 from sources import limits
-from sources.content import Budget, Content, words
-from sources.dispatch.children import read_children
+from sources.content import Budget, Child, Content, with_new_lines, words
+from sources.dispatch.records import as_attachment
 from sources.options import ReadOptions
-from sources.record import Email
-from sources.tables.columns import Columns
-from sources.tables.sheets import Batch, Row
-
-# A row that names files is short, and yet as much work as a message.
-_ROWS_A_BATCH = 200
+from sources.record import Attachment, Email
+from sources.tables.gaps import NO_ATTACHMENT, gaps, top_row
+from sources.tables.links import Links
 
 
-class Family:
-    """Follows the rows in order. One belongs if it names a row of the family as its parent."""
-
-    def __init__(self, columns: Columns) -> None:
-        self._columns = columns
-        self._ids: set[str] = set()
-
-    def takes(self, cells: list[str]) -> bool:
-        """If not, the row starts the next family."""
-        own, *parents = (
-            cells[column].strip() if column is not None and column < len(cells) else ""
-            for column in (self._columns.id, self._columns.parent, self._columns.family)
-        )
-        belongs = any(parent in self._ids for parent in parents if parent and parent != own)
-        if not belongs:
-            self._ids.clear()
-        self._ids.add(own)
-        return belongs
+class Relative(NamedTuple):
+    email: Email
+    """With its originals, by which a file is known inside its parent."""
+    links: Links
+    name: str
+    """Of its file, as the row gives it."""
+    authors: str
+    """The lines for the row's people who are neither sender nor recipient."""
 
 
-def whole_families(batches: Iterable[Batch], columns: Columns) -> Iterator[Batch]:
-    """The same rows, in batches that part no attachment from its email."""
-    family = Family(columns)
-    held: list[Row] = []
-    size = 0
-    try:
-        for row in (row for batch in batches for row in batch.read()):
-            is_full = size >= limits.SHARE_BYTES or len(held) >= _ROWS_A_BATCH
-            if not family.takes(row[2]) and is_full:
-                yield Batch(max(size, limits.SHARE_BYTES), len(held), partial(list, held))
-                held, size = [], 0
-            held.append(row)
-            size += sum(map(len, row[2]))
-    except Exception:
-        yield Batch(size, len(held), partial(list, held))
-        raise
-    yield Batch(size, len(held), partial(list, held))
+def joined(family: list[Relative], is_cut: bool, options: ReadOptions) -> Iterator[Email]:
+    """The email with its attachments, then each of them by itself."""
+    links = [each.links for each in family]
+    top = top_row(links, list(map(_is_email, family))) if len(family) > 1 else 0
+    faults = gaps(links, top)
+    children = [each for index, each in enumerate(family) if index != top]
+    parent = _with_attachments(family[top].email, children, options)
+    if links[top].count > len(parent.attachments):
+        faults[top] = faults[top] or NO_ATTACHMENT
+    cautions = [caution for each in (family[top], *children) for caution in each.email.cautions]
+    if is_cut:
+        faults[top] = f"its family has more than the limit of {limits.PARTS:,} attachments"
+        cautions.append("Family: too large to keep together")
+    yield _kept(replace(parent, cautions=tuple(dict.fromkeys(cautions))), faults.pop(top), options)
+    for child, fault in zip(children, faults, strict=True):
+        yield _kept(replace(child.email, attached_to=parent.id), fault, options)
 
 
-def joined(family: list[tuple[Email, str]], options: ReadOptions) -> Iterator[Email]:
-    """The email with its attachments, then each of them by itself. Each comes with a file name."""
-    (parent, _), *children = family
-    draft = Content(Budget(options))
-    known = set(words(parent.content)) if parent.attachments and children else None
-    for child, name in children:
-        text = f"{child.subject}\n{child.content}".strip()
-        # A native email holds its attachments already, but not what was recognised in its scans.
-        if known and text and known.issuperset(words(text)):
+def _is_email(relative: Relative) -> bool:
+    email = relative.email
+    is_named_so = relative.name.lower().endswith((".eml", ".msg"))
+    return is_named_so or bool(email.to or (email.sender and not relative.authors))
+
+
+def _with_attachments(parent: Email, children: list[Relative], options: ReadOptions) -> Email:
+    if not children:
+        return parent
+    inside, apart = list(parent.attachments), []
+    budget = Budget(replace(options, originals=True))
+    for child in children:
+        email, text = child.email, _text(child)
+        if (index := _place(child, inside)) is not None:
+            held = inside[index]
+            # The row may have what the file does not: its people, or the words of a scan.
+            text = with_new_lines(held.text, text, f"{held.name} {email.original_name}").strip()
+            inside[index] = replace(held, id=email.id, text=text)
             continue
-        inner = draft.inner()
-        inner.add_text(text)
-        inner.faults += filter(None, [child.reason])
-        draft.attach(name or child.id, inner, "application/octet-stream", _original(child))
-    read_children(draft)
-    if added := draft.attachments:
-        parent = replace(parent, attachments=(*parent.attachments, *added))
-    if unread := next((each for each in added if each.reason), None):
+        content = Content(budget, ocr=any(file.ocr for file in email.attachments))
+        content.add_text(text)
+        content.faults += filter(None, [email.reason])
+        name = child.name or (email.id if email.id_given else "attachment")
+        file = as_attachment(Child(name, email.original, _media_type(email)), content)
+        apart.append(replace(file, id=email.id, apart=True))
+    parent = replace(parent, attachments=(*inside, *apart))
+    if unread := next((each for each in apart if each.reason), None):
         reason = parent.reason or f"an attachment: {unread.reason}"
-        parent = replace(parent, status="partial", reason=reason)
-    elif parent.status == "unreadable" and added:
-        parent = replace(parent, status="partial")
-    yield parent
-    yield from (child for child, _ in children)
+        return replace(parent, status="partial", reason=reason)
+    return replace(parent, status="partial") if parent.status == "unreadable" else parent
 
 
-def _original(child: Email) -> bytes | None:
-    is_document = len(child.attachments) == 1 and not (child.sender or child.subject)
-    return child.original or (child.attachments[0].original if is_document else None)
+def _place(child: Relative, files: list[Attachment]) -> int | None:
+    """Which of the files inside the parent this row stands for."""
+    email = child.email
+    free = [(index, file) for index, file in enumerate(files) if file.id in ("", email.id)]
+    found = [index for index, file in free if file.id]
+    if email.original is not None:
+        found += [index for index, file in free if file.original == email.original]
+    elif named := [index for index, file in free if file.name.lower() == child.name.lower() != ""]:
+        found += named
+    elif own := set(words(email.text)):
+        found += [index for index, file in free if own == set(words(file.text))]
+    return found[0] if found else None
+
+
+def _text(child: Relative) -> str:
+    """Counsel may be named only in the row's own fields."""
+    email = child.email
+    people = {"To": email.to, "Cc": email.cc, "Bcc": email.bcc}
+    lines = [f"From: {email.sender}" if email.sender not in child.authors else "", child.authors]
+    lines += [f"{name}: {'; '.join(each)}" for name, each in people.items() if each]
+    return "\n".join(filter(None, [*lines, email.subject, email.content])).strip()
+
+
+def _media_type(email: Email) -> str:
+    if email.original is not None and email.form == "mime":
+        return "message/rfc822"
+    return mimetypes.guess_type(email.original_name)[0] or "application/octet-stream"
+
+
+def _kept(email: Email, fault: str | None, options: ReadOptions) -> Email:
+    if fault and fault not in (email.reason or ""):
+        status = "partial" if email.status == "ok" else email.status
+        email = replace(email, status=status, reason="; ".join(filter(None, [email.reason, fault])))
+    if options.originals or (email.original is None and not email.attachments):
+        return email
+    files = tuple(replace(file, original=None) for file in email.attachments)
+    return replace(email, original=None, form="mime", original_name="", attachments=files)

@@ -4,10 +4,10 @@ import re
 from dataclasses import replace
 
 from sources.charsets import decode, unix_lines
-from sources.content import with_new_lines
+from sources.content import with_new_lines, words
 from sources.dispatch.emails import read_any_file
 from sources.errors import UnreadableError, reason_for
-from sources.files.origin import Origin
+from sources.files.origin import Origin, suffix_of
 from sources.files.signatures import is_binary
 from sources.options import ReadOptions
 from sources.record import Email
@@ -30,10 +30,36 @@ def is_file_name(text: str) -> bool:
     return " " not in text or "\\" in text or bool(_PATH_START.match(text))
 
 
+def base_name(path: str) -> str:
+    return re.split(r"[\\/]", path)[-1]
+
+
+def file_name(given: str, native_path: str) -> str:
+    """What to call a row's file. Folders may be someone's own, and are left off."""
+    name, native = base_name(given), base_name(native_path)
+    return name + suffix_of(native) if name and not suffix_of(name) else name or native
+
+
+def exists(origin: Origin, path: str) -> bool:
+    try:
+        _neighbour(origin, path)
+    except (OSError, UnreadableError):
+        return False
+    return True
+
+
 def with_files(
-    row: Email, text_path: str, native_path: str, origin: Origin, options: ReadOptions
+    row: Email,
+    text_path: str,
+    native_path: str,
+    origin: Origin,
+    options: ReadOptions,
+    has_natives: bool,
 ) -> Email:
-    """The row with the words of its own text, its text file and its native file."""
+    """The row with the words of its own text, its text file and its native file.
+
+    `has_natives` says that the delivery came with native files, so that this one should be there.
+    """
     text, faults = row.text, []
     if is_file_name(text):
         text_path, text = text, ""
@@ -54,9 +80,13 @@ def with_files(
         except (OSError, UnreadableError) as error:
             # Natives are often left out of a delivery. That loses nothing if the text is there.
             faults += [f"its native file cannot be read: {reason_for(error)}"] if faults else []
+            if has_natives:
+                row = replace(row, cautions=(*row.cautions, "Native file: missing"))
         else:
-            name = re.split(r"[\\/]", native_path)[-1]
+            name = base_name(native_path)
             native = read_any_file(data, origin._replace(name=name), options)
+            if options.originals and native.original is None:
+                native = replace(native, original=data, form="file", original_name=name)
             return _with_native(row, native, has_text=not faults)
     if not faults:
         return row
@@ -80,8 +110,18 @@ def filled(row: Email, message: Email) -> Email:
     """A message that a row holds or names, with whatever the row says of it."""
     parts = ("subject", "sender", "to", "cc", "bcc", "date", "raw_date", "message_id", "references")
     said = {part: getattr(row, part) for part in parts if getattr(row, part)}
+    for part in ("to", "cc", "bcc"):
+        # A row often has only the names, or leaves someone out.
+        known = set(words(" ".join(said.get(part, ()))))
+        more = [each for each in getattr(message, part) if not known.issuperset(words(each))]
+        said[part] = (*said.get(part, ()), *more) if known else getattr(message, part)
+    if set(words(row.sender)) < set(words(message.sender)):
+        said["sender"] = message.sender
     return replace(
         message,
+        cautions=row.cautions,
+        id_given=row.id_given,
+        custodian_given=row.custodian_given,
         id=row.id,
         source=row.source,
         custodian=row.custodian,

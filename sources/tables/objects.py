@@ -9,20 +9,22 @@ from itertools import chain
 from sources.charsets import valid
 from sources.errors import InputError
 from sources.files.streams import ByteRange, File, load
+from sources.tables.cautions import rule_for
 from sources.tables.delimited import misfit
 from sources.tables.grids import cell_text, held_batches
 from sources.tables.ranges import row_ranges, sample_of
-from sources.tables.sheets import SAMPLE_ROWS, Row, Sheet, all_keys
+from sources.tables.sheets import FAMILY_FILES, SAMPLE_ROWS, Row, Sheet, all_keys
 
 # Numbers stay as written, so that an id keeps its digits.
 _JSON = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: "", strict=False)
 _SURROGATE = re.compile(r"\\u[dD]")
+_FAMILY_KEYS = (re.compile(rb'attached_to"\s*:\s*"'), re.compile(rb'row_id"\s*:'))
 
 
 def json_lines(file: File, start: int, encoding: str) -> Sheet:
     newline = b"\r" if b"\r" in file.head and b"\n" not in file.head else b"\n"
     read = partial(_json_rows, encoding, newline, file.origin.source)
-    batches = row_ranges(file, start, newline, partial(_whole_lines, newline), read)
+    batches = row_ranges(file, start, newline, partial(_whole_lines, newline), read, _is_plain)
     first = []
     for batch in batches:
         first.append(batch)
@@ -33,6 +35,10 @@ def json_lines(file: File, start: int, encoding: str) -> Sheet:
     if not sample and file.suffix != ".json":
         sample = list(first[-1].read())
     return Sheet(all_keys(sample), sample, chain(first, batches), is_json=True)
+
+
+def _is_plain(data: bytes) -> bool:
+    return not any(key.search(data) for key in _FAMILY_KEYS)
 
 
 def _whole_lines(newline: bytes, data: bytes) -> tuple[int, int]:
@@ -72,7 +78,20 @@ def json_array(file: File, start: int, encoding: str) -> Sheet:
 def _json_row(number: int, found: object) -> Row:
     if not isinstance(found, dict):
         raise ValueError("not an object")
+    files = found.get("attachments")
+    if isinstance(files, list) and any(type(f) is dict and "row_id" in f for f in files):
+        found |= {"attachments": "", FAMILY_FILES: json.dumps(files)}
+    if dict in map(type, found.values()):
+        found |= dict(_nested_cautions(found))
     return number, tuple(found), [v if type(v) is str else cell_text(v) for v in found.values()]
+
+
+def _nested_cautions(found: dict[str, object]) -> Iterator[tuple[str, object]]:
+    """An object becomes one cell of its values, in which {"privileged": true} says nothing."""
+    for inner in found.values():
+        if isinstance(inner, dict):
+            yield from ((f"{key} (nested)", inner[key]) for key in inner if rule_for(key))
+            yield from _nested_cautions(inner)
 
 
 def _valid(row: Row) -> Row:

@@ -28,6 +28,7 @@ def row_ranges(
     newline: bytes,
     whole_rows: Callable[[bytes], tuple[int, int]],
     read: _Reader,
+    is_plain: Callable[[bytes], bool] = lambda _: False,
 ) -> Iterator[Batch]:
     line = 1 + file.head.count(newline, 0, start)
     held: list[bytes] = []
@@ -40,9 +41,8 @@ def row_ranges(
         data = b"".join(held)
         end, rows = whole_rows(data)
         if end:
-            yield Batch(
-                end, rows, partial(read, file.byte_range(start, memoryview(data)[:end]), line)
-            )
+            span = file.byte_range(start, memoryview(data)[:end])
+            yield Batch(end, rows, partial(read, span, line), is_plain(data))
             start, line = start + end, line + _count(data, newline, end)
         held, size = [data[end:]], size - end
         if size > limits.MESSAGE_BYTES:
@@ -55,7 +55,7 @@ def row_ranges(
     data = b"".join(held)
     # The line ends close a last row that has none.
     rows = whole_rows(data + newline * 2)[1]
-    yield Batch(size, rows, partial(read, file.byte_range(start, data), line))
+    yield Batch(size, rows, partial(read, file.byte_range(start, data), line), is_plain(data))
 
 
 def _count(data: bytes, byte: bytes, end: int) -> int:

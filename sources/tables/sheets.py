@@ -9,8 +9,6 @@ from itertools import islice
 from typing import NamedTuple
 
 from sources.errors import InputError, reason_for
-from sources.files.streams import File
-from sources.options import ReadOptions
 
 Header = tuple[str, ...]
 Row = tuple[int, Header, list[str]]
@@ -18,6 +16,8 @@ Row = tuple[int, Header, list[str]]
 
 SUFFIXES = {".csv", ".tsv", ".tab", ".dat", ".jsonl", ".ndjson", ".json", ".parquet"}
 WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
+FAMILY_FILES = "attachments as JSON"
+"""The key under which a family that `mailsift read` printed keeps its attachments apart."""
 HEADER_WITHIN = 50
 SAMPLE_ROWS = 200
 
@@ -26,6 +26,8 @@ class Batch(NamedTuple):
     size: int
     rows: int
     read: Callable[[], Iterable[Row]]
+    is_plain: bool = False
+    """If `mailsift read` printed these rows, none of them is of a family."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,17 +37,6 @@ class Sheet:
     batches: Iterable[Batch]
     is_dat: bool = False
     is_json: bool = False
-
-
-def sheets(file: File, options: ReadOptions, expect: Sequence[str]) -> Iterator[Sheet]:
-    """The tables in a file: none if it is empty, several in some workbooks."""
-    if file.head.startswith((b"PAR1", b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        from sources.tables.grids import grid_sheets
-
-        return grid_sheets(file, options, expect)
-    from sources.tables.text import text_sheets
-
-    return text_sheets(file, options, expect)
 
 
 @lru_cache(maxsize=1024)

@@ -1,0 +1,165 @@
+"""What a row of a load file says about its family."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from sources.tables.sheets import Header, plain_name
+
+_BEGIN, _END = "(beg|begin|beginning|start|first)", "(end|ending|last)"
+_NUMBERING = "(prod|production|bates|controlnumber|control|doc|document|id|no|num|number)*"
+_FAMILY = "(att|attach|attachments?|family|fam|group)"
+_CHILDREN = "(attach|attachments?|child|children)"
+_ID = "(ids?|bates|(control|bates)?(numbers|nos)|controlnumber|batesnumber|begbates|begdocs?)"
+
+
+def _either_order(first: str, second: str) -> str:
+    return f"{_NUMBERING}({first}{_NUMBERING}{second}|{second}{_NUMBERING}{first}){_NUMBERING}"
+
+
+# Each is matched against a name in lower case with nothing between its words.
+_COLUMNS = {
+    "ids": f"id|doc(ument)?id|control(number|no)|bates(number|no)?|{_either_order(_BEGIN, '')}",
+    "ends": _either_order(_END, ""),
+    "pages": "(page|pg)count|pages|num(berof)?pages",
+    "parents": f"{_NUMBERING}parent{_BEGIN}?{_NUMBERING}{_BEGIN}?|attachedto|attach(ment)?parentid",
+    "groups": f"(family(group)?|group)(identifier|{_NUMBERING})",
+    "firsts": _either_order(_BEGIN, _FAMILY),
+    "lasts": _either_order(_END, _FAMILY),
+    "ranges": f"{_NUMBERING}{_FAMILY}{_NUMBERING}range",
+    "lists": f"{_CHILDREN}(doc|document)?{_ID}",
+    "counts": f"{_CHILDREN}count|(num|number|no)(of)?(attach|attachments|children)",
+    "names": "attach(ment)?(file)?(names?|list)",
+    "kinds": "(record|doc|document|item|file)(type|kind)|parentorattachment|parentchild",
+}
+# These alone do not show families: in other tables a parent is the message that one answers.
+_VAGUE = re.compile(r"parent(id)?|group(id|no|num|number)?|family")
+_PLATFORM_ID = re.compile(r"doc(ument)?id")
+_NOTHING = {"", "0", "-", "-1", "n/a", "na", "none", "null", "nan", "no", "yes", "true", "false"}
+_DIGITS = re.compile(r"[0-9]+")
+_WIDTH = 20
+
+
+class LinkColumns(NamedTuple):
+    ids: tuple[int, ...]
+    ends: tuple[int, ...]
+    pages: tuple[int, ...]
+    parents: tuple[int, ...]
+    groups: tuple[int, ...]
+    firsts: tuple[int, ...]
+    lasts: tuple[int, ...]
+    ranges: tuple[int, ...]
+    lists: tuple[int, ...]
+    counts: tuple[int, ...]
+    names: tuple[int, ...]
+    kinds: tuple[int, ...]
+
+    @property
+    def ties(self) -> tuple[int, ...]:
+        return self.parents + self.groups + self.firsts + self.ranges + self.lists
+
+    @property
+    def are_used(self) -> bool:
+        return bool(self.ties or self.counts or self.names)
+
+
+@dataclass(frozen=True, slots=True)
+class Links:
+    """Every id is a `key`."""
+
+    ids: tuple[str, ...] = ()
+    """A row may have a control number and a Bates number, and be named by either."""
+    ends: tuple[str, ...] = ()
+    pages: int = 0
+    parents: tuple[str, ...] = ()
+    groups: tuple[str, ...] = ()
+    """Values that the whole family shares. One may be the id of its top row."""
+    ranges: tuple[tuple[str, str], ...] = ()
+    children: tuple[str, ...] = ()
+    count: int = 0
+    is_attachment: bool = False
+
+
+def link_columns(header: Header, own_id: int | None, load_file: bool) -> LinkColumns:
+    names = [plain_name(name) for name in header]
+    found = {
+        part: tuple(index for index, name in enumerate(names) if re.fullmatch(pattern, name))
+        for part, pattern in _COLUMNS.items()
+    }
+    # "Group" is as often a department as a family, and "Start" a time.
+    for part, vague in (("groups", "group"), ("ids", _BEGIN), ("ends", _END)):
+        found[part] = tuple(i for i in found[part] if not re.fullmatch(vague, names[i]))
+    found["ids"] = tuple(dict.fromkeys([*([] if own_id is None else [own_id]), *found["ids"]]))
+    columns = LinkColumns(**found)
+    if load_file or not all(_VAGUE.fullmatch(names[index]) for index in columns.ties):
+        return columns
+    if columns.ties and any(map(_PLATFORM_ID.fullmatch, names)):
+        return columns
+    return columns._replace(parents=(), groups=(), counts=(), names=())
+
+
+def links_of(columns: LinkColumns, cells: list[str]) -> Links:
+    def values(indexes: Iterable[int]) -> list[str]:
+        found = (cells[index].strip() for index in indexes)
+        return [value for value in found if value.lower() not in _NOTHING]
+
+    def number(indexes: Iterable[int]) -> int:
+        return max((int(v) for v in values(indexes) if v.isdecimal() and len(v) < 10), default=0)
+
+    ids = tuple(filter(None, (key(cells[index]) for index in columns.ids)))
+    firsts = [key(value) for value in values(columns.firsts)]
+    lasts = [key(value) for value in values(columns.lasts)]
+    ranges = [(first, last) for first in firsts for last in lasts if _is_range(first, last)]
+    listed = [each for value in values(columns.lists) for each in _listed(value)]
+    ranges += [each for value in values(columns.ranges) for each in _listed(value)]
+    ranges += [(first, last) for first, last in listed if first != last]
+    # With no end, a range still says where its family starts.
+    ranges += [(first, first) for first in firsts if all(first != each for each, _ in ranges)]
+    names = max((value.strip(";").count(";") + 1 for value in values(columns.names)), default=0)
+    # A parent of 0 is none, unless the rows are numbered from there.
+    parents = (key(cells[i]) for i in columns.parents if values([i]) or cells[i].strip() == "0")
+    return Links(
+        ids,
+        tuple(map(key, values(columns.ends))),
+        number(columns.pages),
+        tuple(parent for parent in parents if parent not in ids),
+        tuple(map(key, values(columns.groups))),
+        tuple(dict.fromkeys(ranges)),
+        tuple(first for first, last in listed if first == last and first not in ids),
+        number(columns.counts) if values(columns.counts) else names,
+        any(re.search(r"(?i)attach(ment)?\b|^child", kind) for kind in values(columns.kinds)),
+    )
+
+
+def key(id: str) -> str:
+    """An id in a form that sorts in Bates order, whatever its letter case, spaces and zeros."""
+    return _DIGITS.sub(lambda digits: digits[0].zfill(_WIDTH), "".join(id.casefold().split()))
+
+
+def stem_and_number(key: str) -> tuple[str, int]:
+    tail = key[-_WIDTH:]
+    return (key[:-_WIDTH], int(tail)) if _DIGITS.fullmatch(tail) else (key, 0)
+
+
+def prefix(key: str) -> str:
+    """The letters before its first number."""
+    return _DIGITS.split(key, maxsplit=1)[0]
+
+
+def _is_range(first: str, last: str) -> bool:
+    return prefix(first) == prefix(last) != first and first <= last
+
+
+def _listed(value: str) -> list[tuple[str, str]]:
+    """The ids in a list, each as a range: "A2; A3 - A5"."""
+    found = []
+    for entry in filter(str.strip, re.split(r"[;,|\n®]", value)):
+        words = [key(word) for word in entry.split()]
+        if len(words) > 1 and all(prefix(word) == prefix(words[0]) != word for word in words):
+            found += [(word, word) for word in words]
+            continue
+        dashes = re.finditer(r"[-\u2013\u2014]|\bto\b", entry[:200])
+        halves = ((key(entry[: dash.start()]), key(entry[dash.end() :])) for dash in dashes)
+        found.append(next((each for each in halves if _is_range(*each)), (key(entry),) * 2))
+    return found
