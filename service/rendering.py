@@ -14,6 +14,22 @@ from reports.formats import FILTERS
 FOLDER = Path(__file__).parent
 
 
+_COMMAND = r"(?:(?<![\w-])--[a-z]{2}|`(?:mailsift|review|uv|pip) )"
+_ASIDE = re.compile(rf" ?\([^()]*{_COMMAND}[^()]*\)")
+_CLAUSE_START = re.compile(r"(?=[.:;] |, or )")
+
+
+def for_a_page(message: object) -> str:
+    """A message without its advice on commands and options, which a page's reader cannot follow."""
+    first, *rest = _CLAUSE_START.split(_ASIDE.sub("", str(message)))
+    kept = [clause for clause in rest if not re.search(_COMMAND, clause)]
+    if re.search(_COMMAND, first):
+        first = "A setting is missing or wrong"
+    elif kept == rest:
+        return "".join([first, *rest])
+    return f"{''.join([first, *kept]).rstrip('.')}. Whoever runs this server can help."
+
+
 def _code(text: object) -> Markup:
     """Show what a message puts in `backticks` as code."""
     return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
@@ -31,7 +47,7 @@ templates = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-templates.filters.update(FILTERS, code=_code)
+templates.filters.update(FILTERS, code=_code, for_a_page=for_a_page)
 
 
 def render(request: Request, name: str, /, status_code: int = 200, **context: Any) -> HTMLResponse:

@@ -73,8 +73,7 @@ def read_upload(
     name: str, content: bytes, tally: Tally | None = None, options: ReadOptions = DEFAULTS
 ) -> Iterator[Email]:
     """An upload has no neighbours, so a load file cannot make the reader open anything."""
-    name = clean_name(name)
-    file = File(Origin(name, name, name, named=True), [content])
+    file = File(_uploaded(name, options), [content])
     return _emails(split(file, options), tally)
 
 
@@ -82,9 +81,7 @@ def read_large_upload(
     name: str, stream: IO[bytes], size: int, path: Path | None, tally: Tally, options: ReadOptions
 ) -> Iterator[Email]:
     """`read_upload` for a file too large for memory. `path`, if any, gives the same bytes."""
-    name = clean_name(name)
-    origin = Origin(name, name, name, named=True)
-    file = File(origin, read_blocks(stream), path, UnpackLimit(size))
+    file = File(_uploaded(name, options), read_blocks(stream), path, UnpackLimit(size))
     for task in split(file, options):
         yield from _emails([task], tally)
         tally.bytes_read = min(size, max(stream.tell(), tally.bytes_read + task.size))
@@ -94,6 +91,11 @@ def find_not_mail(paths: Iterable[Path], options: ReadOptions = DEFAULTS) -> Ite
     """Every file that the reader leaves out."""
     for task, _ in _tasks(paths, options):
         yield from (item.source for item in task.read() if isinstance(item, NotMail))
+
+
+def _uploaded(name: str, options: ReadOptions) -> Origin:
+    name, custodian = clean_name(name), options.custodian or ""
+    return Origin(name, name, name, custodian, named=True, custodian_given=bool(custodian))
 
 
 def _emails(tasks: Iterable[Task], tally: Tally | None) -> Iterator[Email]:
