@@ -24,3 +24,13 @@ EXPANSION_GRACE = 256 * MB
 MESSAGE_SECONDS = 300
 DOCUMENT_SECONDS = 60
 DOCUMENT_MEMORY = 2_048 * MB
+
+PICTURE_PIXELS = 150_000_000
+OCR_PIXELS = 20_000_000
+"""A larger page is scaled down to this before it is read."""
+OCR_SECONDS = 120
+"""The first reading of a page."""
+OCR_RETRY_SECONDS = 20
+"""Each of the five further attempts that a poor reading may get."""
+OCR_PAGES = 2_000
+"""The pages and pictures of one message."""

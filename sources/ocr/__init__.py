@@ -1,0 +1,1 @@
+"""Reads the words in scans and pictures, with the installed Tesseract."""
