@@ -23,6 +23,11 @@ COPY . .
 RUN uv pip install --no-deps .
 
 FROM ${BASE} AS runtime
+# For scans in more languages: --build-arg OCR_PACKAGES="tesseract-ocr-deu tesseract-ocr-fra"
+ARG OCR_PACKAGES=""
+RUN apt-get update \
+    && apt-get install --yes --no-install-recommends tesseract-ocr ${OCR_PACKAGES} \
+    && rm -rf /var/lib/apt/lists/*
 # A named volume takes its owner from the folder that it is mounted on.
 RUN groupadd --gid 10001 mailsift \
     && useradd --uid 10001 --gid 10001 --create-home mailsift \

@@ -62,6 +62,7 @@ def _shown(email: "Email") -> dict[str, Any]:
         "text": email.text,
         "attachments": [
             {"name": each.name, "status": each.status, "reason": each.reason, "text": each.text}
+            | {"ocr": each.ocr}
             | ({"row_id": each.id} if each.id else {})
             for each in email.attachments
         ],

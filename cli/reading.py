@@ -5,6 +5,7 @@ import inspect
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -30,7 +31,48 @@ _OPTIONS = {
     "encoding": ("NAME", "The encoding of tables, if not UTF-8, UTF-16 or Windows-1252."),
     "custodian": ("NAME", "Whose mail this is, if not the mailbox's or top folder's name."),
 }
+NoOcr = Annotated[
+    bool,
+    typer.Option("--no-ocr", envvar="MAILSIFT_NO_OCR", help="Leave scans and pictures unread."),
+]
+Languages = Annotated[
+    str | None,
+    typer.Option(
+        "--ocr-languages",
+        metavar="CODES",
+        envvar="MAILSIFT_OCR_LANGUAGES",
+        help="The languages of the scans, as in eng+deu, if not English.",
+    ),
+]
+Passwords = Annotated[
+    Path | None,
+    typer.Option(
+        "--passwords", metavar="FILE", help="Passwords to try on locked attachments, one a line."
+    ),
+]
+_FOR_ATTACHMENTS = {
+    "no_ocr": (NoOcr, False),
+    "ocr_languages": (Languages, None),
+    "passwords": (Passwords, None),
+}
 _SHOWN = 20
+
+
+def attachment_options(
+    no_ocr: bool, ocr_languages: str | None, passwords: Path | None = None
+) -> ReadOptions:
+    """What these three options ask for, checked before any mail is read."""
+    options = ReadOptions(ocr=not no_ocr)
+    if ocr_languages and not no_ocr:
+        from sources.ocr.tesseract import checked_languages
+
+        options = replace(options, ocr_languages=checked_languages(ocr_languages))
+    if passwords:
+        from sources.password_file import MOST_BYTES, parse_passwords
+
+        with passwords.open("rb") as file:
+            options = replace(options, passwords=parse_passwords(file.read(MOST_BYTES + 1)))
+    return options
 
 
 def with_read_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -40,7 +82,8 @@ def with_read_options(command: Callable[..., None]) -> Callable[..., None]:
     def run(**arguments: Any) -> None:
         given = {name: arguments.pop(name) for name in _OPTIONS}
         given["columns"] = tuple(given["columns"].split(",")) if given["columns"] else None
-        command(options=ReadOptions(**given), **arguments)
+        options = attachment_options(**{name: arguments.pop(name) for name in _FOR_ATTACHMENTS})
+        command(options=replace(options, **given), **arguments)
 
     own = inspect.signature(command, eval_str=True).parameters.values()
     parameters = [parameter for parameter in own if parameter.name != "options"] + [
@@ -51,6 +94,10 @@ def with_read_options(command: Callable[..., None]) -> Callable[..., None]:
             annotation=Annotated[str | None, typer.Option(metavar=metavar, help=text)],
         )
         for name, (metavar, text) in _OPTIONS.items()
+    ]
+    parameters += [
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=kind)
+        for name, (kind, default) in _FOR_ATTACHMENTS.items()
     ]
     run.__dict__["__signature__"] = inspect.Signature(parameters)
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
@@ -75,13 +122,23 @@ def _progress(paths: Sequence[Path], tally: "Tally") -> Iterator[None]:
     from rich.progress import Progress
 
     from sources.collection.folders import total_size
+    from sources.ocr import pool
 
     console = Console(stderr=True)
     progress = Progress(console=console)
     task = progress.add_task("", total=total_size(paths) or None)
+    ocr, scans = pool.own(), progress.add_task("", visible=False)
 
     def draw() -> Progress:
         progress.update(task, completed=tally.bytes_read, description=f"{tally.emails:,} emails")
+        pages = f"OCR: {ocr.finished:,} of {ocr.queued:,} pages"
+        progress.update(
+            scans,
+            description=pages,
+            completed=ocr.finished,
+            total=ocr.queued,
+            visible=ocr.queued > 0,
+        )
         return progress
 
     with Live(
@@ -104,6 +161,8 @@ def _counts(tally: "Tally") -> Iterator[str]:
     if tally.unlisted:
         names = _some(tally.unlisted_reasons, tally.unlisted, 3)
         yield f"Emails may be missing, since these could not be listed whole: {names}"
+    if tally.scanned:
+        yield from _about_scans(tally.scanned)
     if repeated := tally.repeated_ids():
         yield (
             f"Ids repeat in the tables, {repeated:,} in all. Each row still has its own record: "
@@ -113,6 +172,16 @@ def _counts(tally: "Tally") -> Iterator[str]:
         f"{tally.emails + tally.not_mail:,} found: {tally.ok:,} read, {tally.partial:,} partial, "
         f"{tally.unreadable:,} unreadable, {tally.not_mail:,} not mail."
     )
+
+
+def _about_scans(emails: int) -> Iterator[str]:
+    from sources.ocr import tesseract
+
+    if not tesseract.program():
+        yield (
+            f"Emails with scans or pictures that were not read: {emails:,}. To read them, "
+            f"install Tesseract with `{tesseract.install_command()}`."
+        )
 
 
 def printable(name: str) -> str:

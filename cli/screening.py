@@ -1,13 +1,14 @@
 """`mailsift people` and `mailsift access`."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
 from cli.progress import progress_bar
-from cli.reading import printable, reading
+from cli.reading import Languages, NoOcr, Passwords, attachment_options, printable, reading
 from sources.errors import InputError
 from sources.options import ReadOptions
 
@@ -62,6 +63,9 @@ def people(
         Literal[".", ","] | None, _option(".|,", "The decimal mark, if the table does not show it.")
     ] = None,
     encoding: Encoding = None,
+    no_ocr: NoOcr = False,
+    ocr_languages: Languages = None,
+    passwords: Passwords = None,
     splits: Splits = None,
     seed: Seed = 0,
 ) -> None:
@@ -71,6 +75,7 @@ def people(
     if model and not mail:
         raise InputError("--model scores each person's mail, so it needs --mail.")
     _check_folder(out, table)
+    for_mail = replace(attachment_options(no_ocr, ocr_languages, passwords), encoding=encoding)
     options = PeopleOptions(
         ReadOptions(label_column=label_column, id_column=id_column, encoding=encoding),
         address_column=address_column,
@@ -85,7 +90,7 @@ def people(
     from screening.people.features import make_features
     from screening.people.screen import screen_people
 
-    correspondence = _read_mail(roster, mail, model, encoding) if mail else None
+    correspondence = _read_mail(roster, mail, model, for_mail) if mail else None
     features = make_features(roster, options.ratios, correspondence)
     with progress_bar("Fitting") as progress:
         results = screen_people(roster, features, splits, seed, progress)
@@ -132,7 +137,7 @@ def access(
 
 
 def _read_mail(
-    roster: "Roster", paths: list[Path], folder: Path | None, encoding: str | None
+    roster: "Roster", paths: list[Path], folder: Path | None, options: ReadOptions
 ) -> "Correspondence":
     from models.bundle import load_model
     from screening.people.correspondence import read_correspondence
@@ -140,9 +145,7 @@ def _read_mail(
 
     model = load_model(folder) if folder else None
     with reading(paths) as tally:
-        return read_correspondence(
-            roster, read_emails(paths, ReadOptions(encoding=encoding), tally), model
-        )
+        return read_correspondence(roster, read_emails(paths, options, tally), model)
 
 
 def _check_folder(out: Path, *tables: Path | None) -> None:

@@ -8,6 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
+from cli.reading import Languages, NoOcr, attachment_options
 from sources.errors import InputError
 
 
@@ -36,10 +37,15 @@ def serve(
         list[str] | None,
         _option("ALLOWED_HOST", "A name that clients use for this service.", metavar="NAME"),
     ] = None,
+    no_ocr: NoOcr = False,
+    ocr_languages: Languages = None,
 ) -> None:
     """Score mail over HTTP and in a browser, or review a matter."""
+    from service import ocr
+
     if model is None and matter is None:
         raise InputError("Nothing to serve. Give --model DIR, --matter FILE or both.")
+    ocr.choose(attachment_options(no_ocr, ocr_languages))
     run(
         model=model,
         matter=matter,

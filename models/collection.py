@@ -15,15 +15,16 @@ from itertools import chain, count, islice
 from multiprocessing.connection import Connection, wait
 from typing import Any, TypeVar
 
+from sources import limits
+from sources.cores import cores
 from sources.errors import InputError
+from sources.ocr import pool as ocr
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
 AHEAD = 4
 """How many outcomes for each worker may wait in memory behind a slow item."""
-_WORTH_A_POOL = 6
-"""Fewer shares of mail than this are scored in about the time that workers take to start."""
 
 
 def in_order(
@@ -33,8 +34,8 @@ def in_order(
 
     `function` is pickled to each worker once. A few items are done in this process.
     """
-    fewest = 2 if workers else _WORTH_A_POOL
-    workers = workers or cores()
+    fewest = 2 if workers else limits.FEW_SHARES
+    workers = ocr.own().width = workers or cores()
     items = iter(items)
     first = list(islice(items, max(workers, fewest)))
     if workers == 1 or len(first) < fewest:
@@ -46,12 +47,6 @@ def in_order(
             with _alive():
                 pipe.send(function)
         yield from _deal(chain(first, items), pipes)
-
-
-def cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
 
 
 def _deal(items: Iterable[object], idle: list[Connection]) -> Iterator[Any]:
@@ -97,9 +92,11 @@ def _worker() -> Iterator[Connection]:
     # A new Python would import from the working folder, where a .py file may have come by mail.
     os.environ["PYTHONSAFEPATH"] = "1"
     ours, theirs = context.Pipe()
-    process = context.Process(target=_work, args=(theirs,), daemon=True)
+    for_scans, scans = context.Pipe()
+    process = context.Process(target=_work, args=(theirs, scans), daemon=True)
+    ocr.serve(for_scans)
     with ours:
-        with theirs, _ignoring_interrupts():
+        with theirs, scans, _ignoring_interrupts():
             process.start()
         try:
             yield ours
@@ -118,10 +115,10 @@ def _ignoring_interrupts() -> Iterator[None]:
         yield
 
 
-def _work(pipe: Connection) -> None:
+def _work(pipe: Connection, scans: Connection) -> None:
     # The other cores have workers of their own. NumPy reads this when it is first imported.
     os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
-    with suppress(EOFError, ConnectionError):
+    with suppress(EOFError, ConnectionError), ocr.using(ocr.Remote(scans)):
         function = pipe.recv()
         while True:
             pipe.send(attempt(function, pipe.recv()))

@@ -6,12 +6,13 @@ from typing import TypeVar
 
 import numpy as np
 
-from models.collection import cores, in_order
+from models.collection import in_order
 from reports import metrics, summary
 from reports.metrics import Labels, Scores
 from reports.summary import Block
 from screening.frame import Known
 from screening.splits import Split, Verdicts
+from sources.cores import cores
 
 QUICK_ROWS = 2000
 

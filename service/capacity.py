@@ -10,6 +10,12 @@ MAX_VALUES = 10 * MAX_EMAILS
 MAX_FILES = 1_000
 MAX_UPLOAD_TEXT = 128 * MIB
 """Characters of text that the files of one upload may expand to."""
+MAX_OCR_PAGES = 50
+MAX_OCR_SECONDS = 80
+"""For the scans of one request to score. Mail with more is scored too, and is partial."""
+MATTER_OCR_PAGES = 5_000
+MATTER_OCR_SECONDS = 4 * 3600
+"""For the scans of one upload to a matter, for which nobody has to wait."""
 MAX_HEAD = 1 * MIB
 
 GIB = 1024 * MIB

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from typing import TypeVar
 
@@ -11,8 +11,8 @@ import orjson
 from pydantic import ValidationError
 from starlette.exceptions import HTTPException
 
-from service import forms, problems
-from service.capacity import MAX_EMAILS, MAX_UPLOAD_TEXT, MIB
+from service import forms, ocr, problems
+from service.capacity import MAX_EMAILS, MAX_OCR_PAGES, MAX_OCR_SECONDS, MAX_UPLOAD_TEXT, MIB
 from service.schemas import PageOptions, UploadOptions
 from sources.errors import InputError
 from sources.options import ReadOptions
@@ -54,7 +54,7 @@ def read_page(content_type: str, body: bytes) -> Upload:
         return _read(files, options)
     # As a table's row it is decoded if it is raw MIME, just as on the command line.
     row = {"id": "Pasted text", "subject": options.subject, "text": options.text}
-    return _read(files, options, read_upload("pasted.jsonl", orjson.dumps(row)))
+    return _read(files, options, read_upload("pasted.jsonl", orjson.dumps(row), None, ocr.chosen()))
 
 
 def _options(shape: type[Options], fields: dict[str, str]) -> Options:
@@ -68,22 +68,26 @@ def _read(files: forms.Files, options: UploadOptions, pasted: Iterable[Email] = 
     tally = Tally()
     emails: list[Email] = []
     size = 0
-    for email in chain(pasted, _emails(files, options, tally)):
-        emails.append(email)
-        size += len(email.subject) + len(email.content) + _SIZE_OF_AN_EMPTY_EMAIL
-        if len(emails) > MAX_EMAILS:
-            raise problems.too_many_emails()
-        if size > MAX_UPLOAD_TEXT:
-            raise HTTPException(
-                413,
-                f"These files hold over {MAX_UPLOAD_TEXT // MIB} MiB of text. "
-                "Split them, or use `mailsift score`.",
-            )
+    with ocr.for_upload(MAX_OCR_PAGES, MAX_OCR_SECONDS) as served:
+        for email in chain(pasted, _emails(files, served, options, tally)):
+            emails.append(email)
+            size += len(email.subject) + len(email.content) + _SIZE_OF_AN_EMPTY_EMAIL
+            if len(emails) > MAX_EMAILS:
+                raise problems.too_many_emails()
+            if size > MAX_UPLOAD_TEXT:
+                raise HTTPException(
+                    413,
+                    f"These files hold over {MAX_UPLOAD_TEXT // MIB} MiB of text. "
+                    "Split them, or use `mailsift score`.",
+                )
     return Upload(emails, options, size, tally.not_mail)
 
 
-def _emails(files: forms.Files, asked: UploadOptions, tally: Tally) -> Iterator[Email]:
-    options = ReadOptions(
+def _emails(
+    files: forms.Files, served: ReadOptions, asked: UploadOptions, tally: Tally
+) -> Iterator[Email]:
+    options = replace(
+        served,
         text_column=asked.text_column,
         id_column=asked.id_column,
         columns=tuple(asked.columns.split(",")) if asked.columns else None,

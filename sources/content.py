@@ -30,6 +30,7 @@ class Budget:
     parts: int = 0
     unpacked: int = 0
     characters: int = 0
+    ocr_pages: int = 0
     started: float = field(default_factory=time.monotonic)
 
     def unpacking(self, blocks: Iterable[bytes]) -> Iterator[bytes]:

@@ -104,6 +104,8 @@ def _start() -> subprocess.Popen[bytes]:
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
+        # NumPy would start a thread a core, each with memory of its own.
+        env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
     )
 
 

@@ -4,14 +4,18 @@ MB = 1 << 20
 
 SHARE_BYTES = 2 * MB
 SHARE_ITEMS = 2_000
+FEW_SHARES = 6
+"""Fewer shares of mail than this are scored in about the time that workers take to start."""
 
 MESSAGE_BYTES = 200 * MB
 """One message, attachment, workbook or table row."""
 TEXT_CHARACTERS = 20_000_000
 """The text taken from one message with its attachments."""
 LOGO_BYTES = 100_000
+LOGO_AREA = 200_000
+"""An inline picture of more bytes or more pixels may be a screenshot or a scan."""
 LOGO_PIXELS = 300
-"""A picture of more bytes, or more pixels both ways, may be a screenshot or a scan."""
+"""So may a picture in a PDF that has more pixels both ways."""
 NESTING = 20
 """Messages and archives inside one another."""
 PARTS = 5_000

@@ -19,6 +19,10 @@ class ReadOptions:
     """Keep the bytes of each message and attachment."""
     headers: bool = True
     """Read people, dates and thread headers. They take time, and no score depends on them."""
+    ocr: bool = True
+    """Read scans and pictures, if Tesseract is installed."""
+    ocr_languages: str = "eng"
+    """Tesseract's codes, joined by `+`."""
     passwords: tuple[str, ...] = field(default=(), repr=False)
     """Tried in turn on each locked PDF, Office file and zip."""
 

@@ -1,8 +1,9 @@
 """The one reader: paths in, a record for every email out, in one process or shared among many."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import IO
 
@@ -13,6 +14,8 @@ from sources.errors import InputError, reason_for
 from sources.files.origin import Origin, clean_name
 from sources.files.streams import File, Item, Task, UnpackLimit, opened, read_blocks, ready
 from sources.headers import looks_like_mime
+from sources.ocr import tesseract
+from sources.ocr.ahead import read_ahead
 from sources.options import DEFAULTS, ReadOptions
 from sources.record import Email, NotMail
 from sources.tally import Tally
@@ -28,6 +31,8 @@ __all__ = [
     "read_upload",
 ]
 
+_JOINED_BYTES = 64 * limits.MB
+
 
 @dataclass(frozen=True, slots=True)
 class Share:
@@ -41,11 +46,31 @@ class Share:
 def read_emails(
     paths: Iterable[Path], options: ReadOptions = DEFAULTS, tally: Tally | None = None
 ) -> Iterator[Email]:
-    for share in plan(paths, options):
-        yield from read_share(share, tally)
+    return _emails(_with_progress(_tasks(paths, options), tally), tally)
 
 
 def plan(paths: Iterable[Path], options: ReadOptions = DEFAULTS) -> Iterator[Share]:
+    shares = _shares(paths, options)
+    return _joined_if_few(shares) if options.ocr and tesseract.program() else shares
+
+
+def _joined_if_few(shares: Iterator[Share]) -> Iterator[Share]:
+    """A few shares are read one after another, and OCR looks ahead only within a share."""
+    first: list[Share] = []
+    try:
+        first.extend(islice(shares, limits.FEW_SHARES))
+    except InputError:
+        yield from first
+        raise
+    size = sum(share.size for share in first)
+    if 1 < len(first) < limits.FEW_SHARES and size < _JOINED_BYTES:
+        first = [Share(tuple(task for share in first for task in share.tasks), size)]
+    while first:
+        yield first.pop(0)
+    yield from shares
+
+
+def _shares(paths: Iterable[Path], options: ReadOptions) -> Iterator[Share]:
     tasks: list[Task] = []
     work = size = 0
     try:
@@ -82,14 +107,18 @@ def read_large_upload(
 ) -> Iterator[Email]:
     """`read_upload` for a file too large for memory. `path`, if any, gives the same bytes."""
     file = File(_uploaded(name, options), read_blocks(stream), path, UnpackLimit(size))
-    for task in split(file, options):
-        yield from _emails([task], tally)
-        tally.bytes_read = min(size, max(stream.tell(), tally.bytes_read + task.size))
+
+    def tasks() -> Iterator[Task]:
+        for task in split(file, options):
+            yield task
+            tally.bytes_read = min(size, max(stream.tell(), tally.bytes_read + task.size))
+
+    return _emails(tasks(), tally)
 
 
 def find_not_mail(paths: Iterable[Path], options: ReadOptions = DEFAULTS) -> Iterator[str]:
     """Every file that the reader leaves out."""
-    for task, _ in _tasks(paths, options):
+    for task, _ in _tasks(paths, replace(options, ocr=False)):
         yield from (item.source for item in task.read() if isinstance(item, NotMail))
 
 
@@ -99,12 +128,18 @@ def _uploaded(name: str, options: ReadOptions) -> Origin:
 
 
 def _emails(tasks: Iterable[Task], tally: Tally | None) -> Iterator[Email]:
-    for task in tasks:
-        for item in task.read():
-            if tally:
-                tally.count(item)
-            if isinstance(item, Email):
-                yield item
+    for item in read_ahead(tasks):
+        if tally:
+            tally.count(item)
+        if isinstance(item, Email):
+            yield item
+
+
+def _with_progress(tasks: Iterable[tuple[Task, int]], tally: Tally | None) -> Iterator[Task]:
+    for task, on_disk in tasks:
+        yield task
+        if tally:
+            tally.bytes_read += on_disk
 
 
 def _tasks(paths: Iterable[Path], options: ReadOptions) -> Iterator[tuple[Task, int]]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from hashlib import blake2b
 from typing import Self
 
+from sources.content import SCANNED
 from sources.record import Email, NotMail
 
 NAMES_KEPT = 1_000
@@ -16,6 +17,8 @@ class Tally:
     partial: int = 0
     unreadable: int = 0
     not_mail: int = 0
+    scanned: int = 0
+    """The emails with a scan or a picture that was not read whole."""
     unlisted: int = 0
     """The unreadable records that each stand for an unknown number of emails."""
     unlisted_reasons: list[str] = field(default_factory=list)
@@ -48,6 +51,9 @@ class Tally:
             return
         self.id_hashes += blake2b(item.id.encode(), digest_size=8).digest()
         self.custodians[item.custodian] += 1
+        if item.reason:
+            reasons = [item.reason, *(file.reason or "" for file in item.attachments)]
+            self.scanned += any(SCANNED in reason for reason in reasons)
         if item.status == "ok":
             self.ok += 1
         elif item.status == "partial":
@@ -63,6 +69,7 @@ class Tally:
         self.partial += other.partial
         self.unreadable += other.unreadable
         self.not_mail += other.not_mail
+        self.scanned += other.scanned
         self.unlisted += other.unlisted
         self.unlisted_reasons = (self.unlisted_reasons + other.unlisted_reasons)[:NAMES_KEPT]
         self.not_mail_names = (self.not_mail_names + other.not_mail_names)[:NAMES_KEPT]

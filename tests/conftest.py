@@ -7,6 +7,9 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+# Tests read the same with or without Tesseract. Those of OCR ask for it with a fixture.
+os.environ["MAILSIFT_TESSERACT"] = "no-tesseract"
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 

@@ -1,26 +1,114 @@
 """Every picture comes here, whether it was attached, shown in a body or part of a document."""
 
+import time
+from collections import defaultdict
+from hashlib import sha256
+
 from sources import limits
-from sources.content import SCANNED, Content, Picture
+from sources.content import SCANNED, Content, Picture, with_new_lines
+from sources.errors import UnreadableError
+from sources.isolated import isolated
+from sources.ocr import tesseract
+from sources.ocr.ahead import readings
+from sources.ocr.jobs import Job, Reading, measure
+
+OCR_HEADING = "[OCR]"
+"""The line before recognised text that stands in a body, or after a document's own text."""
+
+_TIFF = (b"II", b"MM")
+_ONE_FRAME = (b"\xff\xd8", b"BM")
+_PAGES_NAMED = 5
 
 
 def read_pictures(content: Content) -> None:
     """A picture may hold words, so one that is not read is a fault unless it is decoration."""
-    for picture in content.pictures:
-        if may_be_decoration(picture) and (content.texts or picture.place == "inline"):
-            content.has_logos = True
-        else:
+    pictures, content.pictures = content.pictures, []
+    program = tesseract.program() if content.budget.options.ocr else None
+    jobs: list[Job] = []
+    digests: dict[bytes, bytes] = {}
+    for picture in pictures:
+        may_be_logo = picture.place == "inline" or (picture.place == "document" and content.texts)
+        is_decoration = bool(may_be_logo) and _is_small(picture)
+        content.has_logos |= is_decoration
+        if program and picture.data:
+            if picture.data not in digests:
+                digests[picture.data] = sha256(picture.data).digest()
+            languages = content.budget.options.ocr_languages
+            jobs += [
+                Job(digests[picture.data], page, program, languages, is_decoration, picture.data)
+                for page in ([0] if is_decoration else _pages(content, picture))
+            ]
+        elif not is_decoration:
             content.faults.append(SCANNED)
-    content.pictures.clear()
+    if jobs := _within_limit(content, list(dict.fromkeys(jobs))):
+        began = time.monotonic()
+        found = readings(jobs)
+        # OCR has limits of its own, and a long scan takes longer than a message may.
+        content.budget.started += time.monotonic() - began
+        _add(content, jobs, found)
 
 
-def may_be_decoration(picture: Picture) -> bool:
-    """Some programs send every picture inline. A fax is a small TIFF, a screenshot a wide PNG."""
+def _is_small(picture: Picture) -> bool:
+    """Some programs send every picture inline, and a scan of few bytes still has many pixels."""
     data = picture.data
-    if picture.place == "attached" or picture.page is not None or not data:
+    if picture.page is not None or not 0 < len(data) <= limits.LOGO_BYTES or data.startswith(_TIFF):
         return False
     if data.startswith(b"\x89PNG"):
-        width, height = int.from_bytes(data[16:20]), int.from_bytes(data[20:24])
-        if min(width, height) > limits.LOGO_PIXELS:
-            return False
-    return len(data) <= limits.LOGO_BYTES and not data.startswith((b"II", b"MM"))
+        return int.from_bytes(data[16:20]) * int.from_bytes(data[20:24]) <= limits.LOGO_AREA
+    try:
+        pixels, _ = isolated(measure, data)
+    except UnreadableError as error:
+        # What cannot be opened showed nothing to its reader either.
+        return "limit" not in str(error)
+    return pixels <= limits.LOGO_AREA
+
+
+def _pages(content: Content, picture: Picture) -> range:
+    if picture.page is not None:
+        return range(picture.page, picture.page + 1)
+    if picture.data.startswith(_ONE_FRAME):
+        return range(1)
+    try:
+        _, frames = isolated(measure, picture.data)
+    except UnreadableError as error:
+        content.faults.append(f"{SCANNED} ({error})")
+        return range(0)
+    if frames > 1 and not picture.data.startswith(_TIFF):
+        content.faults.append(f"{SCANNED} (only the first frame of an animation was read)")
+        return range(1)
+    return range(min(frames, limits.OCR_PAGES + 1))
+
+
+def _within_limit(content: Content, jobs: list[Job]) -> list[Job]:
+    room = max(0, limits.OCR_PAGES - content.budget.ocr_pages)
+    content.budget.ocr_pages += len(jobs)
+    if len(jobs) > room:
+        content.faults.append(f"{SCANNED} (past the limit of {limits.OCR_PAGES:,} pages of OCR)")
+    return jobs[:room]
+
+
+def _add(content: Content, jobs: list[Job], found: list[Reading]) -> None:
+    pages: defaultdict[str, list[int]] = defaultdict(list)
+    for job, reading in zip(jobs, found, strict=True):
+        if reading.fault:
+            pages[reading.fault].append(job.page + 1)
+    # Only the pages of one file have numbers that mean something.
+    is_paged = len({job.digest for job in jobs}) == 1 and any(job.page for job in jobs)
+    for fault, numbers in pages.items():
+        content.faults.append(f"{SCANNED} ({_named(numbers) if is_paged else ''}{fault})")
+    text = "\n\n".join(reading.text for reading in found if reading.text)
+    if text and (known := "\n".join(content.texts)):
+        # A PDF's page is read whole, with any words that are in its text already.
+        text = with_new_lines("", text, known).strip()
+    if text:
+        is_mixed = content.texts or content.fields
+        content.add_text(f"{OCR_HEADING}\n{text}" if is_mixed else text)
+        content.ocr = True
+    elif not (content.texts or pages or all(job.is_decoration for job in jobs)):
+        content.faults.append(f"{SCANNED} (OCR found no words)")
+
+
+def _named(numbers: list[int]) -> str:
+    shown = ", ".join(map(str, numbers[:_PAGES_NAMED]))
+    more = f" and {len(numbers) - _PAGES_NAMED:,} more" if numbers[_PAGES_NAMED:] else ""
+    return f"page{'s' if numbers[1:] else ''} {shown}{more}: "

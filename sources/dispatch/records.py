@@ -72,7 +72,7 @@ def _verdict(content: Content) -> tuple[Status, str | None]:
         return "ok", None
     if len(reasons) > _REASONS_SHOWN:
         reasons[_REASONS_SHOWN:] = [f"and {len(reasons) - _REASONS_SHOWN:,} more"]
-    is_lost = content.faults and not has_text and set(content.faults) != {SCANNED}
+    is_lost = not has_text and not all(fault.startswith(SCANNED) for fault in content.faults)
     return "unreadable" if is_lost else "partial", "; ".join(reasons)[:500]
 
 

@@ -11,6 +11,7 @@ from typing import IO, Any, NamedTuple
 from sources import limits
 from sources.errors import InputError, UnreadableError
 from sources.files.origin import Origin, suffix_of
+from sources.ocr.ahead import read_ahead
 from sources.record import Email, NotMail
 
 Item = Email | NotMail
@@ -72,15 +73,14 @@ def read_blocks(stream: IO[bytes] | io.BufferedIOBase) -> Iterator[bytes]:
 
 def finished(tasks: Iterable[Task]) -> Iterator[Task]:
     """The tasks read here and now, because what they read from will not last."""
-    for task in tasks:
-        family: list[Item] = []
-        for item in task.read():
-            if family and not (isinstance(item, Email) and item.attached_to):
-                yield ready(*family)
-                family = []
-            family.append(item)
-        if family:
+    family: list[Item] = []
+    for item in read_ahead(tasks):
+        if family and not (isinstance(item, Email) and item.attached_to):
             yield ready(*family)
+            family = []
+        family.append(item)
+    if family:
+        yield ready(*family)
 
 
 class UnpackLimit:

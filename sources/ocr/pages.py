@@ -7,9 +7,10 @@ from operator import attrgetter
 Box = tuple[float, float, float, float]
 """Left, top, right and bottom, as shares of the page's width and height."""
 
-SURE = 60
-"""The confidence, out of 100, below which a word is more often wrong than right."""
+SURE = 80
+"""The confidence, out of 100, below which words are often wrong."""
 _DOUBTFUL_SHARE = 0.2
+_PROSE_WORDS = 15
 
 
 def is_pdf(data: bytes) -> bool:
@@ -50,6 +51,11 @@ class Page:
         """The share of its letters that stand in words of low confidence."""
         unsure = sum(_weight(word) for word in self.words if word.confidence < SURE)
         return unsure / sum(map(_weight, self.words)) if self.merit else 1.0
+
+    @property
+    def is_prose(self) -> bool:
+        """It has more words than a logo or a slogan, however poorly they were read."""
+        return sum(_weight(word) >= 3 for word in self.words) >= _PROSE_WORDS
 
     @property
     def is_doubtful(self) -> bool:

@@ -31,6 +31,11 @@ def page_count(data: bytes) -> int:
         return 1 if picture.format == "MPO" else getattr(picture, "n_frames", 1)
 
 
+def pixels(data: bytes) -> int:
+    with _picture(data) as picture:
+        return picture.width * picture.height
+
+
 def raster(data: bytes, page: int, dpi: float, most_pixels: int) -> Image.Image:
     """The page, counted from 0, as a viewer shows it: opaque, in mode L or RGB, pixels square.
 
@@ -42,9 +47,9 @@ def raster(data: bytes, page: int, dpi: float, most_pixels: int) -> Image.Image:
         picture.seek(page)
         _check_size(picture)
         image = _opaque(picture)
-        across, down = picture.info.get("dpi") or (1, 1)
+        across, down = map(float, picture.info.get("dpi") or (1, 1))
         # A fax has half as many lines an inch as it has columns.
-        stretch = float(across / down) if across and down and 1.2 < across / down < 4 else 1.0
+        stretch = across / down if down and 1.2 < across / down < 4 else 1.0
         scale = min(1.0, math.sqrt(most_pixels / (image.width * image.height * stretch)))
         if scale < 1 or stretch > 1:
             size = max(1, int(image.width * scale)), max(1, int(image.height * scale * stretch))

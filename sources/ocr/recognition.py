@@ -23,7 +23,7 @@ _LONGEST_SIDE = 30_000
 _LEAST_MARKS, _FEW_MARKS = 20, 20_000
 _EVEN = 8
 """A blank page's levels have a smaller standard deviation, and a photograph's a larger."""
-_GOOD_ENOUGH = 0.05
+_GOOD_ENOUGH = 0.1
 _ANY_WAY_UP, _UPRIGHT, _ONE_BLOCK = 1, 3, 6
 
 

@@ -1,6 +1,7 @@
 """Finds and runs the Tesseract program."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -32,15 +33,17 @@ def languages() -> list[str]:
     return [name for name in _data_files(path) if name != _ORIENTATION] if path else []
 
 
-def check_languages(wanted: str) -> None:
-    """Refuse codes, joined by `+`, that cannot be read. Tesseract would go on without them."""
+def checked_languages(given: str) -> str:
+    """The codes joined by `+`. Tesseract would go on in silence without one that it lacks."""
+    wanted = re.split(r"[+,\s]+", given.strip())
     if not program():
         raise InputError(f"Tesseract is not installed. Install it with `{install_command()}`.")
-    if missing := [name for name in wanted.split("+") if name not in languages()]:
+    if missing := [name for name in wanted if name not in languages()]:
         raise InputError(
-            f"Tesseract has no language {missing[0]!r}. It has: {', '.join(languages()) or 'none'}. "
+            f"Tesseract has no language {missing[0]!r}. It has: {', '.join(languages())}. "
             "On Debian and Ubuntu each is a package, such as tesseract-ocr-deu."
         )
+    return "+".join(wanted)
 
 
 def finds_orientation(path: str) -> bool:

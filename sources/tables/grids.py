@@ -67,7 +67,8 @@ def cell_text(value: Any) -> str:
     if isinstance(value, list):
         return "; ".join(map(cell_text, value))
     if isinstance(value, dict):
-        return "\n".join(cell_text(value[key]) for key in value if key not in ("status", "reason"))
+        labels = ("status", "reason", "ocr")
+        return "\n".join(cell_text(value[key]) for key in value if key not in labels)
     return str(value)
 
 

@@ -1,0 +1,52 @@
+"""A page to read, and what the reader keeps of it.
+
+The libraries are imported inside the functions, so that only the isolated process loads them.
+"""
+
+from dataclasses import dataclass, field
+
+from sources.ocr.pages import as_text
+
+_MOSTLY_NOISE = 0.8
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    """Jobs that are equal give the same reading."""
+
+    digest: bytes
+    page: int
+    program: str
+    languages: str
+    is_decoration: bool
+    data: bytes = field(compare=False, repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    text: str = ""
+    fault: str | None = None
+    """Why a person should still look at the page."""
+
+
+def measure(data: bytes) -> tuple[int, int]:
+    """A picture's pixels and frames. Call it in an isolated process."""
+    from sources.ocr import rasters
+
+    return rasters.pixels(data), rasters.page_count(data)
+
+
+def read(job: Job) -> Reading:
+    """Call it in an isolated process."""
+    from sources.ocr.recognition import recognise
+
+    page = recognise(job.data, job.page, job.program, job.languages, quick=job.is_decoration)
+    if page.is_blank or not page.is_doubtful:
+        return Reading(page.text)
+    sure = as_text(tuple(page.sure_words))
+    if job.is_decoration and not page.is_prose:
+        return Reading(sure if page.doubt < _MOSTLY_NOISE else "")
+    if not page.merit:
+        return Reading("", "OCR found no words")
+    # A word read with little confidence may still be right, and may be counsel's name.
+    return Reading(page.text if page.doubt < _MOSTLY_NOISE else sure, "OCR is unsure of the words")
