@@ -17,6 +17,8 @@ OCR_HEADING = "[OCR]"
 
 _TIFF = (b"II", b"MM")
 _ONE_FRAME = (b"\xff\xd8", b"BM")
+_TOO_SMALL_FOR_A_SCAN = 20_000
+"""Bytes, for a picture whose pixels cannot be counted."""
 _PAGES_NAMED = 5
 
 
@@ -58,8 +60,7 @@ def _is_small(picture: Picture) -> bool:
     try:
         pixels, _ = isolated(measure, data)
     except UnreadableError as error:
-        # What cannot be opened showed nothing to its reader either.
-        return "limit" not in str(error)
+        return len(data) < _TOO_SMALL_FOR_A_SCAN and "limit" not in str(error)
     return pixels <= limits.LOGO_AREA
 
 

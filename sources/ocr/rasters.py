@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from itertools import islice
 from typing import Any
 
-from PIL import Image, ImageOps, ImageStat, UnidentifiedImageError
+from PIL import Image, ImageOps, ImageSequence, ImageStat, UnidentifiedImageError
 
 from sources import limits
 from sources.errors import UnreadableError
@@ -16,6 +16,7 @@ from sources.ocr.pages import is_pdf
 
 # Pillow knows more kinds, and opens one of them by running Ghostscript.
 _KINDS = ("PNG", "JPEG", "TIFF", "GIF", "BMP", "DIB", "WEBP", "JPEG2000", "AVIF")
+_ORIENTATION = 0x0112
 _POINTS_AN_INCH = 72
 _JUST_UNDER = 0.99999
 """Sizes are rounded up, and one pixel too many would resample a whole scan."""
@@ -24,7 +25,7 @@ _JUST_UNDER = 0.99999
 def page_count(data: bytes) -> int:
     """The pages of a PDF or a TIFF, or the frames of an animation."""
     if is_pdf(data):
-        with _pdf(data) as document:
+        with opened_pdf(data) as document:
             return len(document)
     with _picture(data) as picture:
         # A camera's further frames are previews of the first.
@@ -34,6 +35,16 @@ def page_count(data: bytes) -> int:
 def pixels(data: bytes) -> int:
     with _picture(data) as picture:
         return picture.width * picture.height
+
+
+def shapes(data: bytes) -> Iterator[tuple[int, int]]:
+    """The width and height of each page of a picture, as `raster` gives it with no limit."""
+    with _picture(data) as picture:
+        for frame in ImageSequence.Iterator(picture):
+            _check_size(frame)
+            shape = frame.width, int(frame.height * _stretch(frame))
+            is_turned = frame.format != "TIFF" and frame.getexif().get(_ORIENTATION) in range(5, 9)
+            yield shape[::-1] if is_turned else shape
 
 
 def raster(data: bytes, page: int, dpi: float, most_pixels: int) -> Image.Image:
@@ -47,9 +58,7 @@ def raster(data: bytes, page: int, dpi: float, most_pixels: int) -> Image.Image:
         picture.seek(page)
         _check_size(picture)
         image = _opaque(picture)
-        across, down = map(float, picture.info.get("dpi") or (1, 1))
-        # A fax has half as many lines an inch as it has columns.
-        stretch = across / down if down and 1.2 < across / down < 4 else 1.0
+        stretch = _stretch(picture)
         scale = min(1.0, math.sqrt(most_pixels / (image.width * image.height * stretch)))
         if scale < 1 or stretch > 1:
             size = max(1, int(image.width * scale)), max(1, int(image.height * scale * stretch))
@@ -62,7 +71,7 @@ def scan_dpi(data: bytes, page: int) -> float | None:
     """The resolution of a PDF page that is one picture and nothing else."""
     import pypdfium2
 
-    with _pdf(data) as document:
+    with opened_pdf(data) as document:
         sheet = document[page]
         drawn = list(islice(sheet.get_objects(), 2))
         if len(drawn) != 1 or drawn[0].type != pypdfium2.raw.FPDF_PAGEOBJ_IMAGE:
@@ -75,7 +84,7 @@ def scan_dpi(data: bytes, page: int) -> float | None:
 
 
 def _drawn(data: bytes, number: int, dpi: float, most_pixels: int) -> Image.Image:
-    with _pdf(data) as document:
+    with opened_pdf(data) as document:
         document.init_forms()
         page = document[number]
         width, height = page.get_size()
@@ -85,7 +94,7 @@ def _drawn(data: bytes, number: int, dpi: float, most_pixels: int) -> Image.Imag
 
 
 @contextmanager
-def _pdf(data: bytes) -> Iterator[Any]:
+def opened_pdf(data: bytes) -> Iterator[Any]:
     import pypdfium2
 
     try:
@@ -107,6 +116,12 @@ def _picture(data: bytes) -> Iterator[Image.Image]:
             raise UnreadableError("a damaged or unsupported kind of picture") from None
         except Image.DecompressionBombError:
             raise _too_large() from None
+
+
+def _stretch(picture: Image.Image) -> float:
+    """A fax has half as many lines an inch as it has columns."""
+    across, down = map(float, picture.info.get("dpi") or (1, 1))
+    return across / down if down and 1.2 < across / down < 4 else 1.0
 
 
 def _check_size(picture: Image.Image) -> None:
