@@ -87,6 +87,8 @@ class Content:
     """The children, once the dispatcher has read them."""
     has_logos: bool = False
     """It shows pictures that were taken for decoration, or that lie on a server."""
+    is_full: bool = False
+    """Text was left off, at the limit."""
     ocr: bool = False
     """Some of its text was recognised from pictures."""
 
@@ -119,7 +121,7 @@ class Content:
     def _within_limit(self, text: str) -> str:
         room = max(0, limits.TEXT_CHARACTERS - self.budget.characters)
         if len(text) > room:
-            text = text[:room]
+            text, self.is_full = text[:room], True
             self.faults.append(f"text past the limit of {limits.TEXT_CHARACTERS:,} characters")
         self.budget.characters += len(text)
         return text

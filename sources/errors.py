@@ -9,6 +9,13 @@ class UnreadableError(Exception):
     """Content that cannot be read. The message is the reason on its record, and quotes no mail."""
 
 
+class LockedError(UnreadableError):
+    """A file that needs a password, and that none of those given will open."""
+
+    def __init__(self) -> None:
+        super().__init__("encrypted")
+
+
 def reason_for(error: Exception) -> str:
     """Why reading failed. A library's own message may quote mail, so it is never passed on."""
     if isinstance(error, UnreadableError | InputError):

@@ -108,7 +108,7 @@ FILES = {
     "recognised.pdf": pdf("the bid " * 50, picture=790),
     "a.pdf": pdf("the bid"),
     "wrong-name.jpg": pdf("the bid"),
-    "a.docx": docx("<w:tbl><w:p><w:t>the b</w:t><w:delText>id</w:delText></w:p></w:tbl>"),
+    "a.docx": docx("<w:tbl><w:p><w:t>the b</w:t><w:t>id</w:t></w:p></w:tbl>"),
     "a.pptx": zipped(
         {"[Content_Types].xml": "", "ppt/notesSlides/notesSlide1.xml": "<a:t>the bid</a:t>"}
     ),
@@ -280,7 +280,7 @@ def bombs():
         "deep.zip": nested(lambda data, _: zipped({"a.zip": data}), 40),
         "wide.zip": nested(lambda data, _: zipped({f"{n}.zip": data for n in range(20)}), 4),
         "a.docx": docx("<w:t>&e9;</w:t>", f'<!DOCTYPE d [<!ENTITY e0 "x">{entities}]>'),
-        "a.xlsx": xlsx(Sheet=corners),
+        "a.xlsx": xlsx(Sheet=corners * 2000),
         "a.txt": b"word " * 4_100_000,
     }
     yield from ((f"{name}.eml", message(attached={name: data})) for name, data in files.items())

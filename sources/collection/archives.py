@@ -1,10 +1,10 @@
 """Zip and tar archives. Nothing is ever unpacked under its own name."""
 
 import re
-import struct
+import sqlite3
 from collections.abc import Callable, Iterator
+from contextlib import closing
 from functools import partial
-from hashlib import blake2b
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, Self
 
@@ -12,7 +12,7 @@ from sources import limits
 from sources.errors import UnreadableError
 from sources.files import neighbours
 from sources.files.origin import Origin, clean_name, stem, top_folder
-from sources.files.packing import codec, zip_blocks
+from sources.files.packing import codec, open_zip, zip_blocks
 from sources.files.signatures import ZIP
 from sources.files.streams import File, Item, Task, finished, read_blocks
 from sources.options import ReadOptions
@@ -25,7 +25,6 @@ Split = Callable[[File, ReadOptions], Iterator[Task]]
 
 _DOCUMENTS = re.compile(r"\.(doc|dot|xls|xlt|ppt|pps|vsd)[xmb]?|\.od[tspg]|\.epub|\.jar")
 _MEMBER_COST = 4096
-_FILTER_BYTES = 4 * limits.MB
 
 
 def is_archive(file: File) -> bool:
@@ -37,8 +36,7 @@ def is_archive(file: File) -> bool:
 def split_archive(file: File, options: ReadOptions, split: Split) -> Iterator[Task]:
     if file.origin.depth >= limits.NESTING:
         raise UnreadableError(f"archives are nested more than {limits.NESTING} deep")
-    members = _zip_members if file.head.startswith(b"PK") else _tar_members
-    for member in members(file, options):
+    for member in _members(file, options):
         # Even an empty member is work.
         file.unpack_limit.spend(_MEMBER_COST)
         if member.origin.neighbour:
@@ -57,12 +55,18 @@ def _read(split: Split, origin: Origin, data: bytes, options: ReadOptions) -> It
 
 
 class _Names:
-    """Origins for members, which may share a name. A Bloom filter spots those in fixed memory."""
+    """Origins for members, which may share a name."""
 
     def __init__(self, archive: Origin, custodian: str | None) -> None:
         self._archive, self._custodian = archive, custodian
-        self._seen = bytearray(_FILTER_BYTES)
+        # A database with no name stays in a small cache, and spills to a private, unlinked file.
+        # So an archive may have any number of members.
+        self._seen = sqlite3.connect("", check_same_thread=False)
+        self._seen.execute("CREATE TABLE names (name BLOB PRIMARY KEY) WITHOUT ROWID")
         self._count = 0
+
+    def close(self) -> None:
+        self._seen.close()
 
     def origin(self, name: str) -> Origin:
         archive = self._archive
@@ -70,19 +74,22 @@ class _Names:
         custodian = self._custodian or clean_name(top_folder(archive.name, name))
         origin = archive.inside(name, custodian)._replace(depth=archive.depth + 1)
         self._count += 1
-        digest = blake2b(origin.id.removeprefix(archive.id).encode(), digest_size=16).digest()
-        is_new = False
-        for number in struct.unpack("<4I", digest):
-            place, bit = divmod(number % (_FILTER_BYTES * 8), 8)
-            is_new |= not self._seen[place] >> bit & 1
-            self._seen[place] |= 1 << bit
-        if is_new:
+        key = origin.id.removeprefix(archive.id).encode()
+        if self._seen.execute("INSERT OR IGNORE INTO names VALUES (?)", (key,)).rowcount:
             return origin
         copy = f"#copy{self._count}"
         return origin._replace(id=origin.id + copy, source=origin.source + copy)
 
 
-def _tar_members(file: File, options: ReadOptions) -> Iterator[File]:
+def _members(file: File, options: ReadOptions) -> Iterator[File]:
+    with closing(_Names(file.origin, options.custodian)) as names:
+        if file.head.startswith(b"PK"):
+            yield from _zip_members(file, names, options)
+        else:
+            yield from _tar_members(file, names)
+
+
+def _tar_members(file: File, names: _Names) -> Iterator[File]:
     import tarfile
 
     class Header(tarfile.TarInfo):
@@ -96,7 +103,6 @@ def _tar_members(file: File, options: ReadOptions) -> Iterator[File]:
                     raise
                 raise UnreadableError("the archive is damaged or cut short") from None
 
-    names = _Names(file.origin, options.custodian)
     stream = file.stream()
     # Zeros may be followed by more members, as when archives are joined end to end.
     while stream.peek(1):
@@ -119,11 +125,8 @@ def _link() -> Iterator[bytes]:
     raise UnreadableError("a link inside an archive, which is never followed")
 
 
-def _zip_members(file: File, options: ReadOptions) -> Iterator[File]:
-    from zipfile import ZipFile
-
-    names = _Names(file.origin, options.custodian)
-    with file.on_disk() as path, ZipFile(path) as archive:
+def _zip_members(file: File, names: _Names, options: ReadOptions) -> Iterator[File]:
+    with file.on_disk() as path, open_zip(path) as archive:
         members = [member for member in archive.infolist() if not member.is_dir()]
         # The archive stands for a folder of its name, which may be the volume.
         root = PurePosixPath(stem(file.origin.name))
@@ -131,7 +134,7 @@ def _zip_members(file: File, options: ReadOptions) -> Iterator[File]:
         by_key = {path.as_posix().lower(): member for member, path in paths.items()}
 
         def opened(member: "ZipInfo", origin: Origin) -> File:
-            blocks = file.unpack_limit.spending(zip_blocks(archive, member))
+            blocks = file.unpack_limit.spending(zip_blocks(archive, member, options.passwords))
             return File(origin, blocks, unpack_limit=file.unpack_limit)
 
         def neighbour(folder: PurePosixPath, written: str) -> bytes:

@@ -7,6 +7,7 @@ from sources.content import REMOVED, Child, Content, Picture, with_new_lines
 from sources.dispatch.kinds import parse
 from sources.dispatch.pictures import read_pictures
 from sources.dispatch.records import as_attachment, as_email
+from sources.documents.metafiles import is_metafile
 from sources.files.origin import Origin, suffix_of
 from sources.files.signatures import TNEF, is_binary, is_picture
 from sources.messages.smime import add_smime
@@ -64,7 +65,9 @@ def _parse_child(inner: Content, child: Child, is_wrapper: bool) -> None:
         inner.faults.append(REMOVED)
     elif is_wrapper:
         (add_tnef if data.startswith(TNEF) else add_smime)(inner, data)
-    elif is_picture(data) or (child.media_type.startswith("image/") and is_binary(data)):
+    elif is_picture(data) or (
+        child.media_type.startswith("image/") and is_binary(data) and not is_metafile(data)
+    ):
         is_inline = child.inline or _LOGO_NAME.match(child.name)
         inner.pictures.append(Picture(data, "inline" if is_inline else "attached"))
     elif suffix != ".p7s" and not _SIGNATURE.search(child.media_type):

@@ -5,10 +5,11 @@ from collections.abc import Callable
 
 from sources.charsets import decode
 from sources.content import Content
-from sources.documents import office, office97
+from sources.documents.archives import add_tar
 from sources.documents.calendar import add_calendar
-from sources.documents.markup import html_text, page_source, rtf_text
-from sources.documents.pdf import add_pdf
+from sources.documents.html import html_text, page_source
+from sources.documents.metafiles import add_metafile, is_metafile
+from sources.documents.rtf import rtf_text
 from sources.errors import UnreadableError
 from sources.files.origin import Origin, suffix_of
 from sources.files.packing import decompressed
@@ -21,12 +22,18 @@ from sources.messages.mime import add_message
 from sources.outlook.msg import add_msg, is_msg
 from sources.outlook.tnef import add_tnef
 
-_HTML = re.compile(rb"(?:\xef\xbb\xbf)?\s{0,100}<(?:!doctype )?html", re.IGNORECASE)
+_RTF = re.compile(rb"(?:\xef\xbb\xbf)?\s{0,100}\{\\rtf")
+_PROLOG = r"(?s)(?:<\?.*?\?>\s*|<!--.*?-->\s*)*+"
+_PAGE = re.compile(_PROLOG + r"(?i:<(?:!doctype +)?(?:html|svg|head|body|meta|table|div)[\s>])")
+_PAGES = (".htm", ".html", ".xhtml", ".svg")
+_FLAT_DOCUMENT = re.compile(
+    _PROLOG + r"<(?:\w+:wordDocument|pkg:package|Workbook|office:document)\s"
+)
 _NEVER_TEXT = (".pdf", ".docx", ".xlsx", ".pptx", ".zip")
 
 
 def parse(content: Content, name: str, data: bytes, media_type: str, charset: str | None) -> None:
-
+    """The larger parsers are loaded at their first file, since much mail needs none of them."""
     suffix = suffix_of(name)
     file = File(Origin("", "", name), [data])
     if suffix in (".rpmsg", ".pgp", ".gpg"):
@@ -38,25 +45,51 @@ def parse(content: Content, name: str, data: bytes, media_type: str, charset: st
     elif add := message_parser(name, data):
         add(content, data)
     elif data.startswith(OLE):
-        office97.add_binary(content, data)
+        from sources.documents.office97.compound import add_compound
+
+        add_compound(content, data)
     elif data.startswith(ZIP):
-        office.add_zip(content, data)
+        from sources.documents.xml.packages import add_zip
+
+        add_zip(content, data)
+    elif data[257:262] == b"ustar":
+        add_tar(content, data)
+    elif is_metafile(data):
+        add_metafile(content, data)
     elif b"%PDF-" in data[:1024]:
+        from sources.documents.pdf.reading import add_pdf
+
         add_pdf(content, data)
     elif (unpacked := decompressed(file)) is not file:
         content.count_part()
         inside = File(unpacked.origin, content.budget.unpacking(unpacked.blocks())).whole()
         content.add_file(unpacked.origin.name, inside)
-    elif data.startswith(b"{\\rtf"):
+    elif _RTF.match(data):
         content.add_text(rtf_text(content, data))
     elif data and suffix in _NEVER_TEXT:
         raise UnreadableError("damaged")
     elif is_binary(data) and not (charset or "").startswith("utf-16"):
         raise UnreadableError("an unsupported kind of file")
-    elif media_type == "text/html" or suffix in (".htm", ".html") or _HTML.match(data):
+    else:
+        _parse_text(content, suffix, data, media_type, charset)
+
+
+def _parse_text(
+    content: Content, suffix: str, data: bytes, media_type: str, charset: str | None
+) -> None:
+    start = decode(data[:4096]) if data.startswith((b"\xff\xfe", b"\xfe\xff")) else None
+    start = (start or data[:4096].decode(errors="replace")).lstrip("\ufeff \t\r\n")
+    if _FLAT_DOCUMENT.match(start):
+        from sources.documents.xml.packages import add_flat
+
+        add_flat(content, data)
+    elif media_type == "text/html" or suffix in _PAGES or _PAGE.match(start):
         content.add_text(html_text(content, page_source(data, charset)))
-    elif data.startswith((b"BEGIN:VCALENDAR", b"BEGIN:VCARD")):
+    elif start.upper().startswith(("BEGIN:VCALENDAR", "BEGIN:VCARD")):
         add_calendar(content, decode(data, charset))
+    elif start.startswith("%!PS"):
+        content.add_text(decode(data, charset))
+        content.faults.append("PostScript, whose pages are not drawn")
     else:
         add_body(content, decode(data, charset))
 

@@ -2,10 +2,13 @@
 
 import importlib
 import re
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, cast
 
-from sources.errors import UnreadableError
+from sources import limits
+from sources.errors import LockedError, UnreadableError
 from sources.files.streams import File, read_blocks
 
 if TYPE_CHECKING:
@@ -13,6 +16,7 @@ if TYPE_CHECKING:
 
 _CODECS = {b"\x1f\x8b\x08": "gzip", b"BZh[1-9]1AY&SY": "bz2", b"\xfd7zXZ\0": "lzma"}
 _STORED, _DEFLATED = 0, 8
+_LOCKED = 1
 
 
 def decompressed(file: File) -> File:
@@ -33,11 +37,38 @@ def codec(head: bytes) -> str | None:
     return next((name for magic, name in _CODECS.items() if re.match(magic, head)), None)
 
 
-def zip_blocks(archive: "ZipFile", member: "ZipInfo") -> Iterator[bytes]:
-    if member.flag_bits & 1:
-        raise UnreadableError("encrypted")
+def open_zip(source: Path | IO[bytes]) -> "ZipFile":
+    from zipfile import ZipFile
+
+    archive = ZipFile(source)
+    if not any(member.flag_bits & _LOCKED for member in archive.infolist()):
+        return archive
+    archive.close()
+    # The standard library has only the older of the two ciphers.
+    from pyzipper import AESZipFile
+
+    return cast("ZipFile", AESZipFile(source))
+
+
+def zip_blocks(archive: "ZipFile", member: "ZipInfo", passwords: Sequence[str]) -> Iterator[bytes]:
     # The library unpacks the other methods with no bound on memory.
     if member.compress_type not in (_STORED, _DEFLATED):
         raise UnreadableError("packed by an unsupported zip method: unpack it first")
-    with archive.open(member) as stream:
+    password = _password(archive, member, passwords) if member.flag_bits & _LOCKED else None
+    with archive.open(member, pwd=password) as stream:
         yield from read_blocks(stream)
+
+
+def _password(archive: "ZipFile", member: "ZipInfo", passwords: Sequence[str]) -> bytes:
+    """One wrong password in 256 passes the first check, so the member's start is unpacked too."""
+    # A zip does not say how its password was encoded.
+    spellings = (
+        each.encode(codec, "replace")
+        for each in passwords
+        for codec in ("utf-8", "cp850", "cp1252")
+    )
+    for password in dict.fromkeys(spellings):
+        with suppress(Exception), archive.open(member, pwd=password) as stream:
+            stream.read(limits.SHARE_BYTES)
+            return password
+    raise LockedError

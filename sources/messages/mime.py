@@ -6,7 +6,8 @@ from email.message import Message
 from sources import limits
 from sources.charsets import decode
 from sources.content import REMOVED, Content
-from sources.documents.markup import html_text, page_source, rtf_text
+from sources.documents.html import html_text, page_source
+from sources.documents.rtf import rtf_text
 from sources.errors import UnreadableError
 from sources.files.signatures import is_binary
 from sources.headers import decode_base64, decode_words, header_fields, subject

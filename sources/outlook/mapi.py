@@ -7,7 +7,8 @@ from typing import Any
 
 from sources.charsets import decode
 from sources.content import Content
-from sources.documents.markup import html_text, rtf_text
+from sources.documents.html import html_text
+from sources.documents.rtf import rtf_text
 from sources.errors import UnreadableError
 from sources.headers import header_fields, message_ids, person
 from sources.messages.bodies import add_versions

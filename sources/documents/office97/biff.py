@@ -1,0 +1,77 @@
+"""The records and strings of Excel's binary format ([MS-XLS] 2.1.4, 2.5.293)."""
+
+import struct
+from collections.abc import Iterator
+
+from sources.documents.strings import utf16
+
+_HEADER = struct.Struct("<HH").unpack_from
+_CONTINUE = b"\x3c\0"
+
+Runs = list[tuple[int, int]]
+"""Where each font starts in a string, and its number."""
+
+
+def records(data: bytes, ignored: frozenset[int]) -> Iterator[tuple[int, int, bytes, list[bytes]]]:
+    """Each record's place, kind and bytes, and those of the records that continue it."""
+    position, end = 0, len(data) - 3
+    while position < end:
+        kind, size = _HEADER(data, position)
+        start, position = position, position + 4 + size
+        if kind in ignored and data[position : position + 2] != _CONTINUE:
+            continue
+        record, more = data[start + 4 : position], []
+        while data[position : position + 2] == _CONTINUE and position < end:
+            first, position = position + 4, position + 4 + _HEADER(data, position)[1]
+            more.append(data[first:position])
+        if kind not in ignored:
+            yield start, kind, record, more
+
+
+class Strings:
+    """Reads on through continued records, each of which says anew how wide its characters are."""
+
+    def __init__(self, parts: list[bytes], position: int = 0) -> None:
+        self._parts = iter(parts)
+        self._part, self._position = next(self._parts, b""), position
+
+    def has_more(self) -> bool:
+        while self._position >= len(self._part):
+            if (part := next(self._parts, None)) is None:
+                return False
+            self._part, self._position = part, 0
+        return True
+
+    def take(self, size: int) -> bytes:
+        data = self._part[self._position : self._position + size]
+        self._position += len(data)
+        while len(data) < size:
+            if not self.has_more():
+                raise EOFError
+            more = self._part[: size - len(data)]
+            data, self._position = data + more, len(more)
+        return data
+
+    def rest(self) -> bytes:
+        return b"".join([self._part[self._position :], *self._parts])
+
+    def number(self, size: int) -> int:
+        return int.from_bytes(self.take(size), "little")
+
+    def string(self, count: int) -> tuple[str, Runs]:
+        flags = self.take(1)[0]
+        fonts = self.number(2) if flags & 8 else 0
+        phonetics = self.number(4) if flags & 4 else 0
+        wide = b""
+        while True:
+            width = 1 + (flags & 1)
+            data = self._part[self._position : self._position + count * width]
+            self._position += len(data)
+            wide += data if width == 2 else data.decode("latin-1").encode("utf-16-le")
+            if (count := count - len(data) // width) <= 0:
+                break
+            flags = self.take(1)[0]
+        runs = list(struct.iter_unpack("<HH", self.take(4 * fonts))) if fonts else []
+        if phonetics:
+            self.take(phonetics)
+        return utf16(wide), runs

@@ -1,0 +1,143 @@
+"""A compound file, which holds a document and those embedded in it, each in a storage of streams.
+
+Every stream is read, handed up as a file, or known to hold no text. Any other is a fault.
+"""
+
+import io
+import re
+from typing import Any
+
+from sources.content import Content
+from sources.documents.office97.drawings import add_drawings
+from sources.documents.office97.excel import add_excel, note_records
+from sources.documents.office97.macros import note_macros
+from sources.documents.office97.powerpoint import add_powerpoint
+from sources.documents.office97.properties import note_properties
+from sources.documents.office97.word import add_word
+from sources.documents.packaged import add_packaged
+from sources.documents.strings import note_strings
+from sources.documents.xml.office import add_custom_xml
+from sources.errors import LockedError, UnreadableError, reason_for
+from sources.isolated import isolated
+
+# In lower case. What kind an object is, its previews, and the indexes of a macro project.
+_TEXTLESS = re.compile(
+    r"\x01compobj|\x03(objinfo|print|eprint|meta|pic|ocxname|linkinfo)|\x02olepres\d+|_signatures"
+    r"|project(wm|lk)?|_vba_project|dir|__srp_\w+|properties|\x05digitalsignature\w*|xcb|header"
+    r"|\x01ole10(fmtprogid|itemname)"
+)
+# Forms, controls and links.
+_STRINGS = re.compile(r"\x01ole|ctls|\x03?ocxdata|contents|[fox]|\x03vbframe")
+_EXCEL_RECORDS = re.compile(r"[0-9a-f]{4}|user names|revision log")
+_FILES = ("package", "package_stream", "contents", "xml")
+_STREAM = 2
+# Excel locks a workbook with this when its author protects it but sets no password to open it.
+_DEFAULT_PASSWORD = "VelvetSweatshop"
+
+
+def add_compound(content: Content, data: bytes) -> None:
+    from olefile import OleFileIO
+
+    try:
+        with OleFileIO(io.BytesIO(data)) as file:
+            _Storage(content, file, file.root).read()
+    except LockedError:
+        content.notes.clear()
+        passwords = (*content.budget.options.passwords, _DEFAULT_PASSWORD)
+        content.add_unpacked("", isolated(_unlocked, data, passwords))
+
+
+def _unlocked(data: bytes, passwords: tuple[str, ...]) -> bytes:
+    from msoffcrypto import OfficeFile
+
+    for password in passwords:
+        try:
+            file, opened = OfficeFile(io.BytesIO(data)), io.BytesIO()
+            file.load_key(password=password)
+            file.decrypt(opened)
+        except Exception:
+            continue
+        return opened.getvalue()
+    raise LockedError
+
+
+class _Storage:
+    def __init__(self, content: Content, file: Any, storage: Any) -> None:
+        self._content, self._file = content, file
+        self._name = storage.name.lower()
+        self._left = {kid.name.lower(): kid for kid in storage.kids}
+
+    def read(self) -> None:
+        content, left = self._content, self._left
+        is_known = self._read_document()
+        only_previews = not is_known and not any(name[0] >= " " for name in left if name)
+        only_previews &= "\x01ole10native" not in left
+        unknown = 0
+        for name, kid in list(left.items()):
+            content.check_time()
+            with content.guarded():
+                if kid.entry_type != _STREAM:
+                    _Storage(content, self._file, kid).read()
+                elif not _TEXTLESS.fullmatch(name):
+                    unknown += not self._read_stream(name, self._stream(name))
+                elif only_previews and name.startswith(("\x02", "\x03print", "\x03meta")):
+                    add_drawings(content, self._stream(name))
+        if unknown and self._name == "root entry" and not is_known:
+            raise UnreadableError("an unsupported kind of file")
+        if unknown:
+            content.faults.append("a part or an embedded object of a kind that is not read")
+
+    def _read_document(self) -> bool:
+        content, left = self._content, self._left
+        if "encryptedpackage" in left or "encryptedsummary" in left:
+            raise LockedError
+        try:
+            if "worddocument" in left:
+                add_word(content, self._stream)
+                # The other one is left over from an earlier save.
+                for name in ("0table", "1table"):
+                    left.pop(name, None)
+            elif "workbook" in left or "book" in left:
+                # A file for two versions of Excel holds the same workbook twice.
+                newer, older = self._stream("workbook"), self._stream("book")
+                add_excel(content, newer or older)
+            elif "powerpoint document" in left:
+                add_powerpoint(content, self._stream)
+            else:
+                return False
+        except LockedError:
+            raise
+        except Exception as error:
+            content.faults.append(reason_for(error))
+        return True
+
+    def _stream(self, name: str) -> bytes:
+        """Its bytes, or none if it is missing. It then counts as read."""
+        kid = self._left.pop(name.lower(), None)
+        if kid is None or kid.entry_type != _STREAM:
+            return b""
+        self._content.budget.unpack(kid.size)
+        # By its sectors, since the library's lookup by name searches every entry again.
+        return bytes(self._file._open(kid.isectStart, kid.size).read())
+
+    def _read_stream(self, name: str, data: bytes) -> bool:
+        content = self._content
+        if name.startswith("\x05"):
+            note_properties(content, data)
+        elif self._name == "vba":
+            note_macros(content, data)
+        elif name == "\x01ole10native":
+            add_packaged(content, data[4:])
+        elif name == "item":
+            # Custom XML, which later versions of Office keep here.
+            add_custom_xml(content, data)
+        elif name in _FILES and not (name == "contents" and data.startswith(b"\0\x02")):
+            content.add_unpacked("", data)
+        elif _EXCEL_RECORDS.fullmatch(name):
+            note_records(content, data)
+        elif _STRINGS.fullmatch(name):
+            note_strings(content, data)
+            add_drawings(content, data)
+        else:
+            return not data.strip(b"\0")
+        return True

@@ -1,0 +1,157 @@
+"""What a PDF holds besides its pages: comments, fields, links, bookmarks, forms and files.
+
+Every object is looked at, and each of its strings is read unless its key is known to be a setting.
+"""
+
+import io
+import re
+from functools import partial
+from typing import Any
+from xml.parsers.expat import ExpatError
+
+from sources.charsets import decode
+from sources.content import Content
+from sources.documents.fields import add_target
+from sources.documents.html import html_text
+from sources.documents.strings import names
+from sources.documents.xml.walk import Attributes, Closer, Walk
+
+_WORTH_PARSING = re.compile(
+    rb"\(|(?<!<)<[0-9A-Fa-f]|/(EF|XFA|Metadata|EmbeddedFile|Widget|RC|RV|JS|Annot|Producer)\b"
+)
+_OBJECT_END = re.compile(rb"endobj|stream\r?\n")
+_TEXTLESS = names("/Resources /DR /PieceInfo /Prop_Build /Reference /ColorSpace /CS /Params /Cert")
+# Keys whose strings are dates, fonts, identifiers, or the names of places in the document.
+_SETTINGS = names(
+    "/DA /DS /NM /M /ID /Lang /CreationDate /ModDate /Producer /Creator /D /Dest /Names /Limits"
+    " /Trapped /OutputCondition /OutputConditionIdentifier /RegistryName /Info /LastModified"
+    " /SourceModified /PTEX.Fullbanner /Headers /DocChecksum /GTS_PDFXVersion /CharSet /Panose"
+)
+_LABELS = {"/Author": "Author", "/Subject": "Subject", "/Keywords": "Keywords"}
+_ALWAYS_TEXT = names("/Contents /V /DV /T /TU /Title /Author /Subject /Alt /Opt /Desc /JS")
+_MEDIA = ("/Sound", "/Movie", "/RichMedia", "/3D", "/Screen")
+_MAY_BE_STREAMS = ("/V", "/RV", "/RC", "/JS")
+_DEEPEST = 50
+
+
+def add_objects(content: Content, data: bytes) -> None:
+    """`data` is as PDFium saves it: repaired, decrypted, and with no object inside another."""
+    starts = list(re.finditer(rb"(?<=\n)(\d+) 0 obj\b", data))
+    wanted = {}
+    for start in starts:
+        end = _OBJECT_END.search(data, start.end())
+        head = data[start.end() : end.start() if end else None]
+        if _WORTH_PARSING.search(head) and not re.search(rb"/Type ?/Font|/Registry", head):
+            wanted[int(start[1])] = not head.lstrip().startswith(b"<<")
+    if wanted:
+        from pypdf import PdfReader
+
+        reader, objects = PdfReader(io.BytesIO(data)), _Objects(content)
+        # Dictionaries come first, since their keys say what the other objects are.
+        for number in sorted(wanted, key=wanted.__getitem__):
+            with content.guarded():
+                objects.read(reader.get_object(number), objects.keys.get(number, ""), 0)
+
+
+class _Objects:
+    """A reference to another object is followed only if its key says what that object is."""
+
+    def __init__(self, content: Content) -> None:
+        self._content = content
+        self._files: set[int] = set()
+        self.keys: dict[int, str] = {}
+        """The key under which each object was referred to."""
+
+    def read(self, value: Any, key: str, depth: int) -> None:
+        from pypdf.generic import ByteStringObject, IndirectObject, TextStringObject
+
+        if depth > _DEEPEST:
+            raise RecursionError
+        if isinstance(value, dict):
+            self._read_dictionary(value, depth)
+        elif isinstance(value, IndirectObject):
+            self.keys[value.idnum] = key
+        elif isinstance(value, list) and value[:1] != ["/Indexed"]:
+            for each in value:
+                self.read(each, key, depth + 1)
+        elif isinstance(value, TextStringObject) and key not in _SETTINGS:
+            self._note(key, str(value))
+        elif isinstance(value, ByteStringObject) and key and key not in _SETTINGS:
+            self._note(key, decode(bytes(value)))
+
+    def _note(self, key: str, text: str) -> None:
+        content = self._content
+        if key == "/URI":
+            add_target(content, text)
+        elif key in ("/RC", "/RV"):
+            content.add_note(html_text(content, text))
+        elif key in _ALWAYS_TEXT or "".join(text.split()).isprintable():
+            content.add_note(text, _LABELS.get(key, ""))
+
+    def _read_dictionary(self, found: Any, depth: int) -> None:
+        content, kind = self._content, _entry(found, "/Subtype")
+        # `items` leaves references as they are, and an index follows them.
+        entries = {key: value for key, value in found.items() if key not in _TEXTLESS}
+        if kind in _MEDIA:
+            content.faults.append("a recording or a model in it is not read")
+        if "/ByteRange" in entries:
+            # The bytes of a signature.
+            entries.pop("/Contents", None)
+        if "/Rect" in entries and kind != "/Widget" and entries.pop("/T", None) is not None:
+            content.add_note(str(found["/T"]), "Comment by")
+        if entries.pop("/EF", None) is not None:
+            self._add_files(str(_entry(found, "/UF") or _entry(found, "/F") or ""), found["/EF"])
+            entries = {"/Desc": entries.get("/Desc"), "/CI": entries.get("/CI")}
+        if entries.pop("/XFA", None) is not None:
+            packets = found["/XFA"] if isinstance(found["/XFA"], list) else [found["/XFA"]]
+            _add_xml(content, [each.get_object() for each in packets], is_form=True)
+        if "/Metadata" in entries and "/Pages" in entries:
+            _add_xml(content, [found["/Metadata"]], is_form=False)
+        for key, value in entries.items():
+            if key in _MAY_BE_STREAMS and hasattr(found[key], "get_data"):
+                self._note(key, decode(found[key].get_data()))
+            elif key == "/V" and isinstance(value, str) and value.startswith("/"):
+                # The choice that was made among some buttons.
+                content.add_note("" if value in ("/Off", "/Yes", "/On") else value.lstrip("/"))
+            else:
+                self.read(value, key, depth + 1)
+
+    def _add_files(self, name: str, versions: Any) -> None:
+        for stream in (versions[key] for key in versions):
+            if id(stream) not in self._files and hasattr(stream, "get_data"):
+                self._files.add(id(stream))
+                self._content.add_unpacked(name, stream.get_data())
+
+
+def _entry(found: Any, key: str) -> Any:
+    value = found.get(key)
+    return None if value is None else value.get_object()
+
+
+class _Xml(Walk):
+    """An XFA form, with its labels and answers, or the document's XMP properties."""
+
+    textless = names(
+        "config localeSet picture dataDescription connectionSet CreatorTool Producer"
+        " DocumentID InstanceID OriginalDocumentID History DerivedFrom Thumbnails Fonts"
+        " SwatchGroups PlateNames schemas RenditionClass conformance"
+    )
+
+    def enter(self, name: str, attributes: Attributes) -> Closer:
+        if name in ("format", "type", "language") and not self.keeps_numbers:
+            self.skip()
+        elif name in ("p", "creator"):
+            return self.text_to(partial(self.content.add_note, label="Author" * (name != "p")))
+        return None
+
+
+def _add_xml(content: Content, packets: list[Any], is_form: bool) -> None:
+    data = b"".join(each.get_data() for each in packets if hasattr(each, "get_data")).strip(
+        b"\0 \n"
+    )
+    walk = _Xml(content)
+    walk.keeps_numbers = is_form
+    try:
+        walk.read([data])
+    except ExpatError:
+        content.add_note(html_text(content, decode(data)))

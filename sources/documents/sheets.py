@@ -1,0 +1,56 @@
+"""A worksheet as text: a line for each row, and a tab between cells, blank ones too."""
+
+import re
+from collections.abc import Iterable
+
+from sources import limits
+from sources.content import Content
+from sources.documents.layout import Layout, one_line, plain
+from sources.errors import UnreadableError
+
+_HEADER_CODE = re.compile(r'(?i)&(?:"[^"]*"|K[0-9A-F+-]{6}|\d+|(&)|([LCRPNDTZFAG])|[A-Z])')
+_COLUMNS = 16_384
+
+
+class Sheet:
+    def __init__(self, content: Content, name: str) -> None:
+        self._content, self._name = content, name
+        self._rows: dict[int, list[str]] = {}
+        self._room = limits.TEXT_CHARACTERS - content.budget.characters
+
+    def put(self, row: int, column: int, text: str) -> None:
+        """`text` is on one line, as `cell_text` gives it."""
+        if not text:
+            return
+        cells = self._rows.setdefault(row, [])
+        gap = min(column, _COLUMNS) - len(cells)
+        self._room -= len(text) + 1 + max(gap, 0)
+        if self._room < 0:
+            raise UnreadableError(f"text past the limit of {limits.TEXT_CHARACTERS:,} characters")
+        if gap < 0:
+            cells[column] = f"{cells[column]} {text}".lstrip()
+            return
+        if gap:
+            cells += [""] * gap
+        cells.append(text)
+
+    def finish(self) -> None:
+        if self._rows:
+            lines = ("\t".join(self._rows[row]) for row in sorted(self._rows))
+            self._content.add_text("\n".join([self._name, *lines]))
+            self._rows = {}
+        elif not re.fullmatch(r"(Sheet|Chart|Tabelle|Feuil|Hoja)\d+", self._name):
+            self._content.add_note(self._name)
+
+
+def cell_text(content: Content, runs: Iterable[tuple[str, bool]]) -> str:
+    """Each run of a cell's text comes with whether it is struck out."""
+    layout = Layout()
+    for text, is_struck in runs:
+        layout.write(text, "deleted" if is_struck else None)
+    return one_line(plain(content, layout.take(0)))
+
+
+def note_header(content: Content, header: str) -> None:
+    """What is printed above or below each page, without the codes for fonts and page numbers."""
+    content.add_note(_HEADER_CODE.sub(lambda code: code[1] or " " * bool(code[2]), header))

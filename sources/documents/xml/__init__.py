@@ -1,0 +1,1 @@
+"""Documents made of XML: Office since 2007, its flat forms, and OpenDocument."""
