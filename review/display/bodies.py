@@ -6,7 +6,7 @@ from html import escape
 
 from sources import limits
 from sources.charsets import decode, valid
-from sources.documents.markup import page_source
+from sources.documents.html import page_source
 from sources.errors import UnreadableError
 from sources.files.signatures import is_picture
 from sources.messages.parts import Part
