@@ -35,6 +35,12 @@ def _code(text: object) -> Markup:
     return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
 
 
+def _linked(text: object) -> Markup:
+    """Link each control number in a line to its email."""
+    link = r'<a href="/review/emails/\g<0>">\g<0></a>'
+    return Markup(re.sub(r"\bMS\d{7,}\b", link, str(escape(text))))
+
+
 templates = Environment(
     loader=ChoiceLoader(
         [
@@ -47,7 +53,7 @@ templates = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-templates.filters.update(FILTERS, code=_code, for_a_page=for_a_page)
+templates.filters.update(FILTERS, code=_code, linked=_linked, for_a_page=for_a_page)
 
 
 def render(request: Request, name: str, /, status_code: int = 200, **context: Any) -> HTMLResponse:

@@ -9,6 +9,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TextIO
 
+from sources.drafts import draft_file
 from sources.errors import InputError
 
 Cell = str | float | bool | None
@@ -23,23 +24,21 @@ def replacing(path: Path) -> Iterator[Path]:
     path = path.resolve()
     if path.exists() and not path.is_file():
         raise InputError(f"Cannot write {path}: it is not a regular file.")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        handle, name = tempfile.mkstemp(prefix=f".{path.name}.", suffix=".part", dir=path.parent)
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}.") from error
-    draft = Path(name)
-    try:
-        with os.fdopen(handle, "wb") as written:
+    with ExitStack() as stack:
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            draft = stack.enter_context(draft_file(path.parent, path.name))
+        except OSError as error:
+            raise InputError(f"Cannot write {path}: {error.strerror}.") from error
+        try:
             yield draft
-            os.fsync(written.fileno())
-        draft.replace(path)
-    except OSError as error:
-        if error.filename not in (None, name):
-            raise
-        raise InputError(f"Cannot write {path}: {error.strerror or error}.") from error
-    finally:
-        draft.unlink(missing_ok=True)
+            with draft.open("ab") as written:
+                os.fsync(written.fileno())
+            draft.replace(path)
+        except OSError as error:
+            if error.filename not in (None, str(draft)):
+                raise
+            raise InputError(f"Cannot write {path}: {error.strerror or error}.") from error
 
 
 @contextmanager

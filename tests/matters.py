@@ -11,8 +11,7 @@ from email.message import EmailMessage
 import httpx
 
 from review.intake import ingest
-from review.privilege import counsel
-from review.privilege import marks as privilege
+from review.privilege import counsel, entries, screening
 from review.storage.matter import open_matter
 from service.app import create_app
 from service.settings import Settings
@@ -52,13 +51,13 @@ class Desk:
         self.path = folder / "case.matter"
         self.add(emails)
         with open_matter(self.path) as matter:
-            counsel.add(matter, "setup", lawyers)
+            counsel.add(matter, "setup", entries.parse(lawyers).terms)
         self._app = create_app(Settings(matter=self.path, **settings))
 
     def add(self, emails, name="test"):
         with open_matter(self.path, create=True) as matter:
             added = ingest.add_emails(matter, "setup", name, emails, Tally())
-            privilege.catch_up(matter)
+            screening.catch_up(matter)
         return added
 
     def ask(self, method, path, who="ann", headers=None, **options):

@@ -165,7 +165,7 @@ def resumes(mailsift, case, large):
     assert 0 < status(case).emails < 5_000
     assert "was not added to its end" in status(case).gaps[0]
     mailsift("review", "add", case, large, check=True)
-    assert [row[:2] for row in dump(case)["copies"]] == [(n + 1, f"n{n}") for n in range(5_000)]
+    assert [row[1:3] for row in dump(case)["copies"]] == [(n + 1, f"n{n}") for n in range(5_000)]
     assert status(case).gaps == []
 
 
@@ -207,7 +207,13 @@ def test_a_full_disk_leaves_no_part_of_an_export_or_a_sample(mailsift, tmp_path)
     long = mail("long", "many words " * 30_000, responsive=True)
     desk = Desk(tmp_path, [long, *numbered(3_000)], ["Jane Doe"])
     done = mailsift(
-        "review", "export", desk.path, "--out", tmp_path / "out", **with_room_for(99_000)
+        "review",
+        "export",
+        desk.path,
+        "--out",
+        tmp_path / "out",
+        "--waive-privilege",
+        **with_room_for(99_000),
     )
     refused(done, "Nothing was exported")
     done = mailsift("review", "validate", desk.path, "--draw", **with_room_for(40_000))
@@ -282,7 +288,7 @@ def test_an_interrupted_export_leaves_nothing(tmp_path, monkeypatch):
     with open_matter(case) as opened:
         with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
             patch.setattr(tables, "overlay", interrupt)
-            folder.export(opened, "me", out, list(Part))
+            folder.export(opened, "me", out, list(Part), waive=True)
         assert list(out.iterdir()) == []
         folder.export(opened, "me", out, [Part.CSV])
     assert list(out.iterdir()) == [out / "decisions.csv"]
@@ -316,13 +322,10 @@ def test_a_checkpoint_that_stopped_in_mid_page_is_not_taken_for_damage(tmp_path)
     assert desk.get("status")["emails"] == 201
 
 
-def test_an_older_matter_is_migrated_and_a_newer_one_refused(tmp_path, monkeypatch):
+def test_a_newer_matter_is_refused(tmp_path):
     case = Desk(tmp_path, numbered(2)).path
-    with monkeypatch.context() as patch:
-        step = "ALTER TABLE emails ADD COLUMN added;\n"
-        patch.setattr(matter, "MIGRATIONS", (*matter.MIGRATIONS, step))
-        with open_matter(case) as opened:
-            assert opened.column("SELECT added FROM emails") == [None, None]
+    with closing(sqlite3.connect(case)) as database:
+        database.execute("PRAGMA user_version = 99")
     with pytest.raises(StorageError, match="newer Mailsift"), open_matter(case):
         pass
 

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from review.privilege import counsel
+from review.privilege import entries
 from sources.record import Attachment
 from tests.matters import Desk, mail, mime, numbered, rows
 
@@ -56,7 +56,7 @@ def test_counsel_is_found_however_and_wherever_they_are_named(tmp_path):
     ],
 )
 def test_a_counsel_list_is_read_as_people_type_it(typed, terms):
-    assert counsel.parse([typed]) == terms
+    assert entries.parse([typed]).terms == terms
 
 
 @pytest.mark.parametrize("added_later", [False, True])

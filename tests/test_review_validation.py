@@ -46,7 +46,7 @@ def test_the_sample_is_of_every_distinct_email_with_no_decision(desk):
     assert result["recall"]["lower_bound"] == 20 / 21
     assert result["recall"]["lower_bound_after"] == 1
     assert "at least 95.2% with 95% confidence" in desk.get("validation")["claim"]
-    assert "left3" in desk.produced()
+    assert "left3" in desk.produced(waive_privilege=True)
 
 
 def test_the_reported_seed_repeats_the_draw(desk):
@@ -78,8 +78,8 @@ def test_nothing_unblinds_an_open_sample(desk):
         "validations",
     }
     assert [latest(desk)[name] for name in ("coded", "responsive", "recall")] == [1, None, None]
-    files = desk.export() | desk.export(parts=["training"])
-    assert coded["id"] not in desk.produced()
+    files = desk.export(waive_privilege=True) | desk.export(parts=["training"])
+    assert coded["id"] not in desk.produced(waive_privilege=True)
     for name in ("audit-log.csv", "training.csv"):
         assert coded["control_number"].encode() not in files[name]
     assert b"Estimated recall" not in files["methods.html"]
@@ -158,7 +158,7 @@ def test_an_earlier_privilege_check_does_not_give_away_a_decoy(tmp_path):
     desk.decide("yes", expect=409, privileged=False)
     assert desk.decide("no", privileged=True)["privileged"] is True
     desk.code_sample({"yes"})
-    assert desk.produced() == []
+    assert desk.produced(waive_privilege=True) == []
 
 
 def test_the_advice_follows_the_review(desk):
@@ -188,7 +188,7 @@ def test_every_attempt_is_reported(desk):
     claim = desk.get("validation")["claim"]
     assert "with 95% confidence" not in claim
     assert "first attempt only" in claim
-    report = desk.export()["methods.html"].decode()
+    report = desk.export(waive_privilege=True)["methods.html"].decode()
     assert "abandoned, 1 coded" in report
     assert "not checked" in report
 
@@ -219,7 +219,7 @@ def test_a_second_look_is_blind_and_reports_its_overturns(desk):
     look = desk.get("validation")["second_looks"][0]
     assert (look["size"], look["overturned"], look["by_same_reviewer"]) == (6, 1, 0)
     assert desk.get("status")["responsive"] == 21
-    files = desk.export()
+    files = desk.export(waive_privilege=True)
     assert b"overturned 1" in files["methods.html"]
     assert sum(row["field"] == "code" for row in rows(files["audit-log.csv"])) == 8
 

@@ -8,8 +8,8 @@ from typing import Annotated
 import typer
 
 from cli.reading import reading, with_read_options
-from cli.review import output
 from cli.review.arguments import Counsel, MatterPath, Request, user
+from cli.review.counsel import comment_on
 from sources.options import ReadOptions
 
 
@@ -41,26 +41,28 @@ def add(
     """
     from models.bundle import load_model
     from review.intake import ingest
+    from review.privilege import screening
     from review.privilege.counsel import add as add_counsel
-    from review.privilege.counsel import read_entries
+    from review.privilege.entries import read
     from review.ranking import ranker, start
     from review.reporting import wording
 
-    entries = read_entries(counsel or [])
+    entries = read(counsel or [])
     trained = load_model(model) if model else None
     with ingest.opened_or_made(path) as matter, _resumable():
         start.set_words(matter, user(), request, search)
-        add_counsel(matter, user(), entries)
+        add_counsel(matter, user(), entries.terms)
         if sources:
             with reading(sources) as tally:
                 added = ingest.add_sources(matter, user(), sources, options, tally, workers)
             typer.echo("\n".join(wording.addition(added)), err=True)
-        output.warn_of_unused_counsel(matter, entries)
+        screening.catch_up(matter)
+        comment_on(matter, entries)
         if trained:
             start.set_model(matter, user(), trained)
         ranker.rank_once(matter)
         typer.echo(
-            f"Distinct emails in the matter: {matter.size():,}. "
+            f"Distinct emails in the matter: {matter.count():,}. "
             f"Review them with `mailsift serve --matter {path}`.",
             err=True,
         )

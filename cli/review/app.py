@@ -2,7 +2,7 @@
 
 import typer
 
-from cli.review import add, export, simulate, status, token, validate
+from cli.review import add, counsel, export, simulate, sources, status, token, validate
 
 app = typer.Typer(
     help="Review a matter: add mail, read it in a browser (`mailsift serve --matter MATTER`), "
@@ -11,6 +11,11 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command()(add.add)
+app.command()(sources.sources)
+app.command()(sources.remove)
+app.command()(sources.custodian)
+app.command()(sources.dismiss)
+app.command()(counsel.counsel)
 app.command()(status.status)
 app.command()(validate.validate)
 app.command()(export.export)

@@ -15,8 +15,8 @@ Counsel = Annotated[
     list[str] | None,
     typer.Option(
         metavar="WHO",
-        help="Add a lawyer's name, address or domain, or a text file of them, to the counsel "
-        "list. Repeat it for more. Mail that mentions one is withheld until checked for privilege.",
+        help="Add a lawyer's name, address or domain, or a text file or spreadsheet of them, to "
+        "the counsel list. Repeat it for more. Mail that mentions one is withheld until checked.",
     ),
 ]
 

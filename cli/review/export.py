@@ -7,7 +7,9 @@ import typer
 
 from cli.review import output
 from cli.review.arguments import Counsel, MatterPath, user
+from cli.review.counsel import comment_on
 from review.production.parts import USUAL, Part
+from sources.errors import InputError
 
 
 def export(
@@ -21,7 +23,7 @@ def export(
         bool,
         typer.Option(
             "--waive-privilege",
-            help="Export the emails with no counsel list. Those marked privileged stay withheld.",
+            help="Export though no counsel list matches the mail. Privileged mail stays withheld.",
         ),
     ] = False,
 ) -> None:
@@ -33,15 +35,19 @@ def export(
     `--only training` writes the decisions with their text, privileged mail too, for `train`.
     """
     from review.privilege.counsel import add as add_counsel
-    from review.privilege.counsel import read_entries
-    from review.production import folder
+    from review.privilege.entries import read
+    from review.production import folder, gate
     from review.reporting import wording
     from review.storage.matter import open_matter
 
     with open_matter(path) as matter:
-        add_counsel(matter, user(), entries := read_entries(counsel or []))
-        output.warn_of_unused_counsel(matter, entries)
-        done = folder.export(matter, user(), out, only or USUAL, waive_privilege)
+        entries = read(counsel or [])
+        add_counsel(matter, user(), entries.terms)
+        comment_on(matter, entries)
+        try:
+            done = folder.export(matter, user(), out, only or USUAL, waive_privilege)
+        except gate.WaiverNeededError as error:
+            raise InputError(f"{error} Use --counsel or --waive-privilege.") from None
     found, lines = done.status, [f"Wrote {out}."]
     if not only or Part.PRODUCTION in only:
         lines.append(
@@ -50,9 +56,14 @@ def export(
             f"{found.awaiting_privilege_check:,} await a privilege check. "
             f"Only {out / 'production'} is for the other side."
         )
+    if done.unnamed_custodians:
+        lines.append(
+            "Custodians named after your folders or files were left out of the production: "
+            f"{', '.join(done.unnamed_custodians[:20])}. `mailsift review custodian` confirms one."
+        )
     if done.ambiguous_ids:
         lines.append(
             f"Ids that name more than one email: {done.ambiguous_ids:,}. "
             "Their rows are in overlay-ambiguous.dat, each with its source."
         )
-    output.say(*lines, wording.claim(found).headline, err=True)
+    output.say(*lines, *output.warnings(found), wording.claim(found).headline, err=True)

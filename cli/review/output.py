@@ -1,5 +1,6 @@
 """What the review commands print."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import typer
@@ -8,15 +9,25 @@ from cli.reading import printable
 
 if TYPE_CHECKING:
     from review.reporting.progress import Status
-    from review.storage.matter import Matter
 
 
-def warn_of_unused_counsel(matter: "Matter", entries: list[str]) -> None:
-    from review.privilege import counsel
-
-    for term, count in counsel.terms(matter).items():
-        if term in entries and not count and matter.size():
-            say(f"No email mentions {term}. Check its spelling.", err=True)
+def warnings(found: "Status") -> list[str]:
+    """What anyone who hands mail over must know."""
+    lines = [f"Mail is missing from the matter: {gap}." for gap in found.gaps]
+    lines += [
+        f"Responsive emails held back as {reason}: {count:,}."
+        for reason, count in found.held.items()
+        if "privilege" not in reason
+    ]
+    if recalled := list(dict.fromkeys(each.control_number for each in found.clawback)):
+        more = f" and {len(recalled) - 20:,} more" if len(recalled) > 20 else ""
+        lines.append(
+            "Clawback: ask for these back, since they were produced and are now privileged: "
+            f"{', '.join(recalled[:20])}{more}."
+        )
+    if found.produced_and_marked:
+        lines.append(f"Produced, and since marked for a check: {found.produced_and_marked:,}.")
+    return lines
 
 
 def counts(found: "Status") -> list[str]:
@@ -37,7 +48,12 @@ def counts(found: "Status") -> list[str]:
         "Custodians": len(found.custodians),
         "Entries in the counsel list": len(found.counsel),
     }
-    return [*(f"{name:<30}{count:>10,}" for name, count in rows.items()), "", wording.advice(found)]
+    return [
+        *(f"{name:<30}{count:>10,}" for name, count in rows.items()),
+        "",
+        *warnings(replace(found, gaps=[])),
+        wording.advice(found),
+    ]
 
 
 def claim(found: "Status") -> list[str]:

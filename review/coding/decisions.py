@@ -1,11 +1,10 @@
 """Records and undoes reviewers' decisions. One that has returned is on the disk."""
 
 import sqlite3
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from review.coding import queue
+from review.coding import checks, queue
 from review.errors import ConflictError, UninspectedError
-from review.privilege import marks as privilege
 from review.storage import log, samples
 from review.storage.matter import Matter
 from review.storage.numbers import control_number
@@ -27,6 +26,7 @@ class Decision:
     note: str = ""
     inspected: bool = False
     """The reviewer has looked at the originals of mail that was not read whole."""
+    claim: checks.Claim = field(default_factory=checks.Claim)
 
     @property
     def settles(self) -> bool:
@@ -43,18 +43,22 @@ def decide(matter: Matter, reviewer: str, number: int, version: int, decision: D
     """Record a decision, unless it rests on a `version` that has since been overtaken."""
     if (decision.responsive is not None) + decision.skip + decision.undecidable > 1:
         raise InputError("Give only one of responsive, skip and undecidable.")
-    if not (decision.settles or decision.privileged is not None or decision.note):
+    if not (decision.settles or decision.privileged is not None or decision.note or decision.claim):
         raise InputError("Give at least one of responsive, privileged, skip, undecidable and note.")
+    if decision.privileged is False:
+        checks.prepare(matter, [number])
     with matter.writing():
-        if version > log.last(matter):
-            raise InputError("There is no such version. Send the one that came with the email.")
+        log.require_version(matter, version)
         email = matter.run("SELECT * FROM emails WHERE number = ?", [number]).fetchone()
         sampled = samples.holds(matter, number)
         served = matter.value(
             "SELECT queue FROM leases WHERE email = ? AND reviewer = ?", [number, reviewer]
         )
         changes = _changes(email, decision, sampled)
-        _check_overruling(matter, number, version, changes)
+        for name in changes.keys() - {"skipped"}:
+            log.require_unopposed(matter, number, version, name, changes[name])
+        if decision.claim and not changes.get("privileged", email["privileged"]):
+            raise InputError("A ground and a description belong to a privileged email.")
         if decision.responsive is not None:
             _check_samples(matter, version, served)
         if decision.responsive is False and email["status"] != "ok" and not decision.inspected:
@@ -63,18 +67,19 @@ def decide(matter: Matter, reviewer: str, number: int, version: int, decision: D
                 "Look at its originals, then confirm that you have (`inspected`)."
             )
         if decision.privileged is False:
-            changes["checked"] = _cleared(matter, number, version)
+            checks.require_seen(matter, number, version)
         action = log.begin(matter, reviewer, "sample" if sampled else served or DIRECT)
-        for field, value in changes.items():
-            action.change(number, field, value)
+        for name, value in changes.items():
+            action.change(number, name, value)
+        if decision.privileged is False:
+            checks.clear(action, number, version)
+        checks.save_claim(action, number, decision.claim)
         if decision.note:
             action.record(number, "note", None, decision.note)
         if decision.settles or (served == "privilege" and decision.privileged is not None):
             matter.run("DELETE FROM leases WHERE email = ? AND reviewer = ?", [number, reviewer])
         if "code" in changes:
             samples.finish_if_coded(matter, reviewer)
-    if decision.privileged:
-        privilege.trace(matter, number)
 
 
 def undo(matter: Matter, reviewer: str) -> Undone:
@@ -85,16 +90,13 @@ def undo(matter: Matter, reviewer: str) -> Undone:
             raise ConflictError("You have nothing to undo.")
         number, via = step["email"], step["via"]
         rows = matter.run(
-            "SELECT * FROM log WHERE email = ? AND action = ?", [number, step["action"]]
+            "SELECT * FROM log WHERE action = ? ORDER BY number DESC", [step["action"]]
         ).fetchall()
         _check_undo(matter, step, rows)
         action = log.begin(matter, reviewer, via, undoes=step["action"])
         for row in rows:
-            if row["field"] == "note":
-                action.record(number, "note", row["value"], None)
-            else:
-                action.change(number, row["field"], row["earlier"])
-        if via != DIRECT:
+            _take_back(action, row)
+        if via in queue.MEMBERS:
             queue.lease(matter, reviewer, via, number)
     return Undone(number, via)
 
@@ -105,6 +107,9 @@ def latest_step(matter: Matter, reviewer: str) -> str | None:
     if step is None or _closed(matter, step):
         return None
     first = matter.run("SELECT * FROM log WHERE number = ?", [step["action"]]).fetchone()
+    if step["via"] == checks.GROUP:
+        sql = "SELECT count(DISTINCT email) FROM log WHERE action = ?"
+        return f"A privilege check of {matter.value(sql, [step['action']]):,} emails"
     return f"{control_number(step['email'])}: {log.described(first['field'], first['value'])}"
 
 
@@ -113,9 +118,10 @@ def code_for(responsive: bool) -> samples.Code:
 
 
 def _latest(matter: Matter, reviewer: str) -> sqlite3.Row | None:
-    vias = [*queue.MEMBERS, DIRECT]
+    vias = [*queue.MEMBERS, DIRECT, checks.GROUP]
     step: sqlite3.Row | None = matter.run(
         f"SELECT * FROM log WHERE reviewer = ? AND via IN ({', '.join('?' * len(vias))}) "
+        "AND email IN (SELECT number FROM emails) "
         "AND undoes IS NULL AND NOT EXISTS (SELECT 1 FROM log u WHERE u.undoes = log.action) "
         "ORDER BY number DESC LIMIT 1",
         [reviewer, *vias],
@@ -146,19 +152,6 @@ def _changes(email: sqlite3.Row, decision: Decision, sampled: bool) -> dict[str,
     return changes
 
 
-def _check_overruling(
-    matter: Matter, number: int, version: int, changes: dict[str, log.Value]
-) -> None:
-    for field in changes.keys() - {"skipped"}:
-        other = log.latest(matter, number, field)
-        differs = log.current(matter, number, field) not in (None, changes[field])
-        if other and other["number"] > version and differs:
-            raise ConflictError(
-                f"{other['reviewer']} decided {control_number(number)} differently "
-                "since you opened it, so your decision was not saved."
-            )
-
-
 def _check_samples(matter: Matter, version: int, served: str | None) -> None:
     """A page left open over a draw would spoil the sample, or code it with highlights showing."""
     if served == "sample":
@@ -172,18 +165,17 @@ def _check_samples(matter: Matter, version: int, served: str | None) -> None:
         )
 
 
-def _cleared(matter: Matter, number: int, version: int) -> str:
-    if samples.holds(matter, number):
-        raise ConflictError(
-            "A sample hides this email's privilege marks, so it can be cleared only once that ends."
+def _take_back(action: log.Action, row: sqlite3.Row) -> None:
+    number, name, earlier, value = row["email"], row["field"], row["earlier"], row["value"]
+    if name == "note":
+        action.record(number, "note", value, None)
+    elif name in log.CODE_KINDS:
+        action.code(number, name, earlier or value, on=value is None)
+    else:
+        # Format 1 logged a check as the list of its causes.
+        action.change(
+            number, name, 0 if name == "checked" and isinstance(earlier, str) else earlier
         )
-    marks = privilege.marks(matter, number)
-    if privilege.marked_since(matter, marks, version):
-        raise ConflictError(
-            f"{control_number(number)} may have a new privilege mark since you opened it, "
-            "so your decision was not saved."
-        )
-    return marks.causes
 
 
 def _check_undo(matter: Matter, step: sqlite3.Row, rows: list[sqlite3.Row]) -> None:
@@ -193,8 +185,8 @@ def _check_undo(matter: Matter, step: sqlite3.Row, rows: list[sqlite3.Row]) -> N
             f"Undo does not reach back past the start or end of a sample. Open {name} to change it."
         )
     for row in rows:
-        if (
-            row["field"] != "note"
-            and log.current(matter, row["email"], row["field"]) != row["value"]
-        ):
-            raise ConflictError(f"Someone has changed {name} since, so nothing was undone.")
+        is_decision = row["field"] not in ("note", "checked", *log.CODE_KINDS)
+        if is_decision and log.current(matter, row["email"], row["field"]) != row["value"]:
+            raise ConflictError(
+                f"Someone has changed {control_number(row['email'])} since, so nothing was undone."
+            )

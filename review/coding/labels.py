@@ -6,7 +6,7 @@ from typing import Literal
 
 from review.coding.decisions import code_for
 from review.errors import ConflictError
-from review.storage import log, samples, store
+from review.storage import copies, log, samples, store
 from review.storage.matter import Matter
 from review.storage.numbers import named
 from sources.errors import InputError
@@ -103,7 +103,7 @@ def _require_sample(matter: Matter) -> None:
 def _sheet(matter: Matter) -> Iterator[Sequence[Cell]]:
     yield _COLUMNS
     for number in matter.column(f"{samples.SEALED} AND code IS NULL ORDER BY position"):
-        email, first = store.email(matter, number), store.copies(matter, number)[0]
+        email, first = store.email(matter, number), copies.of(matter, number)[0]
         text, warning = email.content, email.reason or ""
         if len(text) > _LONGEST_CELL:
             warning += " A spreadsheet cuts a text this long: read it in the browser."

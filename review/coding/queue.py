@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from review.privilege import marks as privilege
+from review.privilege import screening
 from review.storage import samples
 from review.storage.matter import Matter
 
@@ -38,6 +39,21 @@ def serve(matter: Matter, reviewer: str, queue: Queue = "review") -> Served:
     While a sample is open it takes the place of every queue that decides responsiveness, since
     one more such decision would make it stale.
     """
+    if queue != "privilege":
+        return _serve(matter, reviewer, queue)
+    # Screening all responsive mail can wait until the marks that are known have run out.
+    while True:
+        screening.catch_up_sources(matter)
+        served = _serve(matter, reviewer, queue)
+        which = f"e.number = {served.number}" if served.number else screening.RESPONSIVE
+        screening.catch_up(matter, which)
+        if served.number is None:
+            return _serve(matter, reviewer, queue)
+        if privilege.awaiting(matter, served.number):
+            return served
+
+
+def _serve(matter: Matter, reviewer: str, queue: Queue) -> Served:
     with matter.writing(durable=False):
         if queue != "privilege" and samples.current(matter):
             queue = "sample"

@@ -5,10 +5,16 @@ import sqlite3
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from review.coding import checks
+from review.privilege import evidence, screening
 from review.privilege import marks as privilege
 from review.search.summaries import SUMMARY, Summary, flag, summary
-from review.storage import log, samples, store
+from review.storage import disclosures, log, samples, store
+from review.storage.copies import Copy
+from review.storage.copies import of as copies_of
+from review.storage.disclosures import Sent
 from review.storage.matter import Matter
+from review.storage.rows import Header
 from sources.record import Email
 
 RELATIVES = 30
@@ -21,6 +27,7 @@ class Relatives:
 
 
 _NOBODY = Relatives(0, [])
+_NO_CLAIM = checks.Claim([], "")
 
 
 @dataclass(frozen=True)
@@ -40,18 +47,35 @@ class Entry:
 @dataclass(frozen=True)
 class View:
     email: Email
-    copies: list[store.Copy]
+    copies: list[Copy]
     version: int
     """The last row of the log, which tells a later decision what its maker could have seen."""
     history: list[Entry]
+    original: store.Original
+    others: list[Header]
+    """Its further headers that name people, such as Reply-To."""
     blind: bool = False
     responsive: bool | None = None
     privileged: bool | None = None
     marks: Sequence[str] = ()
+    evidence: Sequence[str] = ()
+    """What marks it and is not to be seen in its text."""
     awaiting_check: bool = False
+    claim: checks.Claim = _NO_CLAIM
+    disclosures: Sequence[Sent] = ()
     terms: Sequence[str] = ()
     thread: Relatives = _NOBODY
     near_duplicates: Relatives = _NOBODY
+
+    @property
+    def clawback(self) -> str | None:
+        if not (self.privileged and self.disclosures):
+            return None
+        days = ", ".join(dict.fromkeys(each.at[:10] for each in self.disclosures))
+        return (
+            f"{self.email.id} is privileged, and it has already been produced ({days}). "
+            "It is on the clawback list: ask the other side to return it."
+        )
 
     @property
     def notes(self) -> list[Entry]:
@@ -61,28 +85,37 @@ class View:
 
 
 def view(matter: Matter, number: int) -> View:
+    version = screening.settled_version(matter)
+    screening.catch_up(matter, f"e.number = {number}", privileged=True)
     with matter.snapshot():
         row = matter.run("SELECT * FROM emails WHERE number = ?", [number]).fetchone()
-        email, copies = store.email(matter, number), store.copies(matter, number)
+        email, copies = store.email(matter, number), copies_of(matter, number)
+        kept = store.original_of(matter, number), store.other_people(matter, number)
         if (sample := samples.current(matter)) and samples.holds(matter, number):
             # Only responsive mail gets a privilege check, so one made earlier tells the answer.
             own = log.changed_since(matter, sample.log, number, "privileged")
             return View(
                 email,
                 copies,
-                log.last(matter),
+                version,
                 _history(matter, number, after=sample.log),
+                *kept,
                 blind=True,
                 privileged=flag(row["privileged"]) if own else None,
             )
+        found = privilege.of(matter, number)
         return View(
             email,
             copies,
-            log.last(matter),
+            version,
             _history(matter, number, after=0),
+            *kept,
             responsive=flag(row["responsive"]),
             privileged=flag(row["privileged"]),
-            marks=privilege.marks(matter, number).lines,
+            marks=found.lines,
+            evidence=evidence.unseen(matter, number, found),
+            claim=checks.claim_of(matter, number),
+            disclosures=disclosures.of(matter, number),
             awaiting_check=privilege.awaiting(matter, number),
             terms=_terms(matter, number),
             thread=_relatives(matter, row, "thread"),
@@ -118,7 +151,8 @@ def _relatives(matter: Matter, email: sqlite3.Row, kind: str) -> Relatives:
 def _history(matter: Matter, number: int, after: int) -> list[Entry]:
     rows = matter.run(
         "SELECT *, EXISTS (SELECT 1 FROM log u WHERE u.undoes = log.action) AS undone FROM log "
-        "WHERE email = ? AND number > ? ORDER BY number",
+        "WHERE email IN (SELECT ?1 UNION SELECT number FROM retired WHERE family = ?1) "
+        "AND number > ?2 ORDER BY number",
         [number, after],
     )
     return [

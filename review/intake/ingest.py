@@ -1,45 +1,23 @@
 """Adds mail to a matter: on every core, in input order, and with no effect when repeated."""
 
 import os
-import re
-import time
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, field, replace
-from itertools import islice
+from dataclasses import replace
 from pathlib import Path
 
 from models.collection import in_order
-from review.coding import labels
-from review.coding.labels import Outcome
+from review.intake.arrivals import Arrival, prepare
+from review.intake.loading import Added, Load
 from review.privilege import counsel as counsel_list
-from review.privilege import marks as privilege
+from review.privilege import entries, screening
 from review.ranking import ranker, start
-from review.storage import log, store
 from review.storage.matter import Matter, open_matter
-from review.validation import elusion
-from sources.charsets import valid
 from sources.errors import InputError
 from sources.options import ReadOptions
 from sources.reader import Share, plan, read_share
 from sources.record import Email
 from sources.tally import Tally
-
-_BATCH = 250
-"""Emails to a transaction: few enough that reviewers do not notice the wait for it."""
-_POSITION = re.compile(r"(?<!#)#[^#/]+$")
-
-
-@dataclass
-class Added:
-    new: int = 0
-    duplicates: int = 0
-    known: int = 0
-    """Copies that the matter had already."""
-    labels: Counter[Outcome] = field(default_factory=Counter)
-    made_stale: bool = False
-    """A validation stood before, and no longer does."""
 
 
 def add_sources(
@@ -54,7 +32,7 @@ def add_sources(
         # Merely closing the matter's file after reading it would drop SQLite's locks.
         if matter.path.resolve().is_relative_to(path.resolve()):
             raise InputError(f"The matter lies in {path}. Keep it apart from the mail it holds.")
-    load = _Load(matter, reviewer, [os.path.normpath(path.absolute()) for path in paths])
+    load = Load(matter, reviewer, [os.path.normpath(path.absolute()) for path in paths])
     # Each batch touches index pages all over the file. These keep them from being read back
     # and copied out of the write-ahead log every time.
     matter.run("PRAGMA cache_size = -65536")
@@ -68,8 +46,9 @@ def add_sources(
     except InputError:
         load.forget_untouched()
         raise
-    privilege.catch_up(matter)
-    return load.finish()
+    added = load.finish()
+    screening.catch_up(matter)
+    return added
 
 
 def add_emails(
@@ -77,10 +56,10 @@ def add_emails(
 ) -> Added:
     """Add mail from the source called `name`. Reading `emails` is what fills `tally`.
 
-    Call `privilege.catch_up` after the last source, since it goes over the whole matter.
+    Call `screening.catch_up` after the last source, since it goes over the whole matter.
     """
-    load = _Load(matter, reviewer, [name])
-    load.save(map(store.prepare, emails), tally)
+    load = Load(matter, reviewer, [name])
+    load.save(map(prepare, emails), tally)
     return load.finish()
 
 
@@ -108,99 +87,12 @@ def create_matter(
     """Make a matter that is ready to serve. Labels on the emails become decisions."""
     with open_matter(path, create=True) as matter:
         add_emails(matter, "setup", path.stem, emails, Tally())
-        privilege.catch_up(matter)
-        counsel_list.add(matter, "setup", counsel)
+        screening.catch_up(matter)
+        counsel_list.add(matter, "setup", entries.parse(counsel).terms)
         start.set_words(matter, "setup", request=request)
         ranker.rank_once(matter)
 
 
-def _prepare(share: Share) -> tuple[list[store.Prepared], Tally]:
+def _prepare(share: Share) -> tuple[list[Arrival], Tally]:
     tally = Tally()
-    return [store.prepare(email) for email in read_share(share, tally)], tally
-
-
-class _Load:
-    """One run of adding mail. Whatever stops it, each batch is saved whole or not at all."""
-
-    def __init__(self, matter: Matter, reviewer: str, names: list[str]) -> None:
-        self._matter = matter
-        self._reviewer = reviewer
-        self._names = list(dict.fromkeys(map(valid, names)))
-        self._added = Added()
-        self._gaps: list[str] = matter.column("SELECT path FROM unlisted")
-        self._earlier = set(matter.column("SELECT path FROM sources"))
-        self._validated = elusion.standing(matter)
-        self._files: set[str] = set()
-        self._unlisted: set[str] = set()
-        self._not_mail: Counter[str] = Counter()
-
-    def save(self, emails: Iterable[store.Prepared], tally: Tally) -> None:
-        matter, added, remaining = self._matter, self._added, iter(emails)
-        while batch := list(islice(remaining, _BATCH)):
-            with matter.writing(durable=False):
-                new, duplicates = added.new, added.duplicates
-                for email in batch:
-                    self._add(email)
-                if added.new > new:
-                    matter.set("mail_added", log.last(matter))
-                if not new + duplicates and added.new + added.duplicates:
-                    self._note_sources(finished=False)
-            # A reviewer's decision gets its turn here.
-            time.sleep(0.002)
-        if tally.not_mail:
-            self._not_mail[self._source_of(tally.not_mail_names[0])] += tally.not_mail
-
-    def finish(self) -> Added:
-        matter, added = self._matter, self._added
-        with matter.writing():
-            self._note_sources(finished=True)
-            # Only a repaired archive closes a gap. One that was merely taken away does not.
-            mended = self._touched(self._gaps) - self._unlisted
-            matter.run_many("DELETE FROM unlisted WHERE path = ?", [[gap] for gap in mended])
-            if added.new or added.duplicates:
-                action = log.begin(matter, self._reviewer, "setup")
-                action.record(None, "emails", matter.size() - added.new, matter.size())
-        added.made_stale = self._validated and not elusion.standing(matter)
-        return added
-
-    def forget_untouched(self) -> None:
-        """A source that was refused outright, or never reached, is no gap: the user was told."""
-        untouched = set(self._names) - self._touched(self._names) - self._earlier
-        with self._matter.writing():
-            self._matter.run_many("DELETE FROM sources WHERE path = ?", [[n] for n in untouched])
-
-    def _touched(self, places: list[str]) -> set[str]:
-        """The files and folders among these from which this run has read some mail."""
-        nearest = {Path(file).parent for file in self._files}
-        folders = {str(each) for folder in nearest for each in (folder, *folder.parents)}
-        return {place for place in places if place in self._files or place in folders}
-
-    def _add(self, email: store.Prepared) -> None:
-        matter, added, copy = self._matter, self._added, email.copy
-        number = matter.value("SELECT email FROM keys WHERE fingerprint = ?", [email.fingerprint])
-        new = number is None
-        if new:
-            number = matter.size() + 1
-            store.insert(matter, number, email)
-        another = matter.run(
-            "INSERT OR IGNORE INTO copies VALUES (?, ?, ?, ?)",
-            [number, copy.id, copy.custodian, copy.source],
-        ).rowcount
-        added.new += new
-        added.duplicates += another and not new
-        added.known += not another
-        self._files.add(file := _POSITION.sub("", copy.source))
-        if email.unlisted:
-            self._unlisted.add(file)
-            matter.run("INSERT OR IGNORE INTO unlisted VALUES (?)", [file])
-        if email.responsive is not None:
-            added.labels[labels.take(matter, self._reviewer, number, email.responsive)] += 1
-
-    def _source_of(self, place: str) -> str:
-        return max(filter(place.startswith, self._names), key=len, default=self._names[0])
-
-    def _note_sources(self, finished: bool) -> None:
-        self._matter.run_many(
-            "REPLACE INTO sources VALUES (?, ?, ?)",
-            [(name, finished, self._not_mail[name]) for name in self._names],
-        )
+    return [prepare(email) for email in read_share(share, tally)], tally

@@ -1,19 +1,56 @@
-"""An email as an .eml file: the original if there is one, else one made from what was read."""
+"""An email with its whole family as an .eml file: its original, or one made from what came."""
 
 import re
 from base64 import b64encode, encodebytes
+from dataclasses import replace
 from email.utils import encode_rfc2231, format_datetime
+from hashlib import sha256
 
 from review.storage.keys import file_of
 from sources.record import Attachment, Email
 
 _MEDIA_TYPE = re.compile(r"(?!multipart/|message/)[\w.+-]+/[\w.+-]+", re.ASCII)
+_SUFFIX = re.compile(r"(\.tar)?\.[A-Za-z0-9]{1,8}$")
 _NAMED_ADDRESS = re.compile(r'"?(.*?)"?\s*(<[ -;=?-~]+>)')
 
 
 def eml(email: Email) -> bytes:
-    if email.original is not None:
-        return email.original
+    """Of an email that `store.with_originals` gave."""
+    message = email.original if email.form != "file" else None
+    if message is not None:
+        apart = [each for each in email.attachments if each.apart]
+        return _with_attachments(message, apart) if apart else message
+    if email.original is not None and all(a.original != email.original for a in email.attachments):
+        file = Attachment(original_name(email), original=email.original)
+        email = replace(email, attachments=(*email.attachments, file))
+    return _composed(email)
+
+
+def original_name(email: Email) -> str:
+    """By its control number, since its own name may be the user's."""
+    suffix = _SUFFIX.search(email.original_name) if email.form == "file" else [".eml"]
+    return email.id + (suffix[0] if suffix else "")
+
+
+def _with_attachments(message: bytes, attachments: list[Attachment]) -> bytes:
+    """The message's own content, byte for byte, becomes the first of several parts."""
+    end = re.search(rb"(?:\A|\n)(\r?\n)", message)
+    head, body = (message[: end.start(1)], message[end.end() :]) if end else (message + b"\n", b"")
+    fields = re.findall(rb"[^\n]*\n(?:[ \t][^\n]*\n)*", head)
+    inner = [field for field in fields if field.lower().startswith(b"content-")]
+    outer = [f for f in fields if not f.lower().startswith((b"content-", b"mime-version:"))]
+    boundary = f"mailsift-{sha256(message).hexdigest()[:32]}"
+    opening = f'MIME-Version: 1.0\r\nContent-Type: multipart/mixed; boundary="{boundary}"\r\n\r\n'
+    others = "".join(f"--{boundary}\r\n{_attached(each)}" for each in attachments)
+    return b"".join(
+        [
+            *(*outer, f"{opening}--{boundary}\r\n".encode()),
+            *(*inner, b"\r\n", body, f"\r\n{others}--{boundary}--\r\n".encode()),
+        ]
+    )
+
+
+def _composed(email: Email) -> bytes:
     # The email package refuses or rewrites the odd addresses and ids that Exchange and tables hold.
     headers = {
         "From": _person(email.sender),

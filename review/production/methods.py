@@ -12,12 +12,17 @@ from review.storage import log
 from review.storage.matter import Matter
 
 
-def render(matter: Matter, status: progress.Status) -> str:
+def render(matter: Matter, status: progress.Status, waived_by: str | None = None) -> str:
     reviewers = matter.run(
         "SELECT reviewer, via = 'import' AS imported, count(*) AS decisions FROM log "
         "WHERE field = 'responsive' AND undoes IS NULL GROUP BY 1, 2 ORDER BY 3 DESC"
     ).fetchall()
     waivers = matter.run("SELECT reviewer, at FROM log WHERE field = 'waiver'").fetchall()
+    waivers += [{"reviewer": waived_by, "at": log.now()}] * bool(waived_by)
+    corrections = matter.run(
+        "SELECT * FROM log WHERE email IS NULL "
+        "AND field IN ('source removed', 'custodian', 'gap dismissed') ORDER BY number"
+    ).fetchall()
     return (
         templates("review")
         .get_template("methods.html")
@@ -28,6 +33,7 @@ def render(matter: Matter, status: progress.Status) -> str:
             curve=gain_curve(matter),
             reviewers=reviewers,
             waivers=waivers,
+            corrections=corrections,
             written=log.now(),
             version=version("mailsift"),
         )

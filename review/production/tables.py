@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 
+from review.coding import checks, holds
 from review.privilege import marks as privilege
-from review.storage import log, samples, store
+from review.storage import copies, disclosures, log, samples, store
 from review.storage.matter import Matter
 from review.storage.numbers import control_number
 from sources.loadfile import write_load_file
@@ -24,7 +25,8 @@ _FIELDS = [
     ),
 ]
 _DECISIONS = f"""
-    SELECT c.id, c.custodian, c.source, e.*, {privilege.AWAITING} AS awaiting, reviewer, at, (
+    SELECT c.id, c.custodian, c.source, e.*, {privilege.AWAITING} AS awaiting,
+        {holds.MAY_LEAVE} AS to_produce, reviewer, at, (
         SELECT group_concat(custodian, '; ') FROM (
             SELECT DISTINCT custodian FROM copies WHERE email = e.number AND custodian != ''
         )
@@ -32,7 +34,7 @@ _DECISIONS = f"""
     FROM copies c CROSS JOIN emails e ON e.number = c.email LEFT JOIN log ON log.number = (
         SELECT max(number) FROM log WHERE email = e.number AND field = 'responsive'
     ) AND e.responsive IS NOT NULL
-    ORDER BY c.rowid
+    ORDER BY c.number
 """
 
 
@@ -75,12 +77,21 @@ def privilege_log(matter: Matter, folder: Path) -> None:
     header = [
         *("control_number", "ids", "custodians", "date", "from", "to", "cc", "bcc", "subject"),
         *("attachments", "responsive", "withheld_as", "basis", "decided_by", "decided_at"),
+        *("grounds", "description"),
     ]
     numbers = matter.column(
         "SELECT number FROM emails e WHERE (privileged = 1 AND responsive IS NOT 0) "
         f"OR (responsive = 1 AND {privilege.AWAITING}) ORDER BY number"
     )
     _write(folder / "privilege-log.csv", header, (_withheld(matter, n) for n in numbers))
+
+
+def clawback(matter: Matter, folder: Path) -> None:
+    """What has been produced and is now privileged, if anything is."""
+    if found := disclosures.clawback(matter):
+        header = ["control_number", "produced_at", "produced_by", "produced_in"]
+        rows = ([each.control_number, each.at, each.reviewer, each.name] for each in found)
+        _write(folder / "clawback.csv", header, rows)
 
 
 def training(matter: Matter, folder: Path) -> None:
@@ -126,7 +137,7 @@ def _decision(row: sqlite3.Row) -> list[Cell]:
         log.shown("responsive", row["responsive"]),
         log.shown("privileged", row["privileged"]),
         bool(row["awaiting"]),
-        bool(row["responsive"] and not row["privileged"] and not row["awaiting"]),
+        bool(row["to_produce"]),
         row["reviewer"],
         row["at"],
         control_number(row["thread"]),
@@ -141,13 +152,14 @@ def _load_file_cell(value: Cell) -> str:
 
 
 def _withheld(matter: Matter, number: int) -> list[Cell]:
-    email, copies = store.email(matter, number), store.copies(matter, number)
+    email, held = store.email(matter, number), copies.of(matter, number)
+    claim = checks.claim_of(matter, number)
     decided = log.latest(matter, number, "privileged")
     by = [decided["reviewer"], decided["at"]] if decided and decided["value"] else None
     return [
         email.id,
-        "; ".join(copy.id for copy in copies),
-        "; ".join(store.custodians(copies)),
+        "; ".join(copy.id for copy in held),
+        "; ".join(copies.custodians(held)),
         email.date.isoformat() if email.date else email.raw_date,
         email.sender,
         *("; ".join(people) for people in (email.to, email.cc, email.bcc)),
@@ -155,8 +167,10 @@ def _withheld(matter: Matter, number: int) -> list[Cell]:
         len(email.attachments),
         log.shown("responsive", log.current(matter, number, "responsive")),
         "privileged" if by else "awaiting a privilege check",
-        "; ".join(privilege.marks(matter, number).lines) or "The reviewer's own finding",
+        "; ".join(privilege.of(matter, number).lines) or "The reviewer's own finding",
         *(by or [None, None]),
+        "; ".join(claim.grounds or ()),
+        claim.description,
     ]
 
 

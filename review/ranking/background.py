@@ -11,11 +11,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from review.storage import log
 from review.storage.matter import open_matter
 from sources.errors import InputError
 
 _POLL_SECONDS = 0.05
 _RETRY_SECONDS = 5
+_SCREEN_SECONDS = 2
 
 
 @contextmanager
@@ -54,11 +56,25 @@ def _rank(path: Path) -> None:
         time.sleep(_POLL_SECONDS)
     from review.ranking.ranker import Ranker
 
+    threading.Thread(target=_screen, args=(path,), daemon=True).start()
     with open_matter(path) as matter:
         ranker = Ranker(matter)
         while True:
             ranker.refit()
             time.sleep(_POLL_SECONDS)
+
+
+def _screen(path: Path) -> None:
+    """Whoever needs the privilege marks catches up themselves. This spares them the wait."""
+    from review.privilege import screening
+
+    seen = None
+    # Whatever stops it will stop that request too, and be reported there.
+    with suppress(Exception), open_matter(path) as matter:
+        while True:
+            if seen != (seen := log.last(matter)):
+                screening.catch_up(matter)
+            time.sleep(_SCREEN_SECONDS)
 
 
 def _end_with_server() -> None:

@@ -28,6 +28,8 @@ class Ranker:
         self._request = ""
         self._size = 0
         self._growing = (0, 0.0)
+        self._revised: object = None
+        self._revising: tuple[object, float] = (None, 0.0)
         self._start: object = None
         self._prior: NDArray[np.float64] | None = None
         self._seen: object = None
@@ -49,13 +51,16 @@ class Ranker:
             return False
         turn = self._loop.turn(labels, self._prior)
         head = (turn.order[wanted[turn.order]][:SAVED] + 1).tolist()
-        explained = (turn.ranking.terms(store.email(matter, n)) for n in head[:_EXPLAINED])
+        explained = (
+            turn.ranking.terms(next(store.emails(matter, n, n))) for n in head[:_EXPLAINED]
+        )
         terms = [[term for term in each if len(term) > 2][:_HIGHLIGHTED] for each in explained]
         terms += [[]] * (len(head) - len(terms))
         with matter.writing(durable=False):
             matter.run("DELETE FROM ranking")
             matter.run_many(
-                "INSERT INTO ranking (email, terms) VALUES (?, ?)",
+                "INSERT INTO ranking (email, terms) "
+                "SELECT number, ?2 FROM emails WHERE number = ?1",
                 zip(head, map(json.dumps, terms), strict=True),
             )
             seconds = time.perf_counter() - began
@@ -69,12 +74,20 @@ class Ranker:
         size, request = matter.size(), matter.setting("request", "")
         if size != self._growing[0]:
             self._growing = size, time.monotonic()
-        if size and (self._loop is None or request != self._request):
+        revised = matter.setting("revised")
+        if revised != self._revising[0]:
+            self._revising = revised, time.monotonic()
+        # Text that has changed is taken in once a run of changes has paused.
+        is_outdated = (
+            revised != self._revised and time.monotonic() > self._revising[1] + _SETTLE_SECONDS
+        )
+        if size and (self._loop is None or request != self._request or is_outdated):
             from review.ranking.loop import Loop
 
             self._loop = None
             self._loop = Loop(store.emails(matter, 1, size), request)
-            self._request, self._size = request, size
+            self._request, self._size, self._revised = request, size, revised
+            self._seen = self._fitted = None
         # Taking in mail refits the features, so it waits for a load to pause.
         elif (
             self._loop
@@ -99,6 +112,10 @@ class Ranker:
             labels[where("responsive = 1")] = 1
             # What could be read of partial mail is no example of what is not responsive.
             labels[where("responsive = 0 AND status = 'ok'")] = 0
+            retired = self._matter.column(
+                "SELECT number - 1 FROM retired WHERE number <= ?", [self._size]
+            )
+            wanted[retired] = False
             wanted[where("(status != 'ok' OR skipped > 0)")] = False
         return labels, wanted
 

@@ -54,9 +54,11 @@ def prior(matter: Matter, size: int) -> NDArray[np.float64] | None:
     """From 0 to 1 for each of the first `size` emails; None with neither a model nor a search."""
     parts = []
     if scored := min(size, matter.setting("scored", 0)):
-        scores = matter.column(
-            "SELECT prior FROM emails WHERE number <= ? ORDER BY number", [scored]
-        )
+        scores = np.full(scored, -np.inf)
+        for number, score in matter.run(
+            "SELECT number, prior FROM emails WHERE number <= ?", [scored]
+        ):
+            scores[number - 1] = score
         # Ranks, since one model's scores are errors in the thousands and another's are margins.
         ranks = np.searchsorted(np.sort(scores), scores, side="right") / scored
         parts.append(np.concatenate([ranks, np.full(size - scored, 0.5)]))

@@ -1,11 +1,13 @@
 """Where a review stands: its counts, its gain curve, and whether it is time to validate."""
 
+from collections import Counter
 from dataclasses import dataclass
 
-from review.coding import queue
-from review.privilege import counsel
+from review.coding import holds, queue
+from review.privilege import counsel, marks, screening
 from review.search import hits as search
-from review.storage import samples
+from review.storage import disclosures, gaps, samples
+from review.storage.disclosures import Disclosure, Sent
 from review.storage.matter import Matter
 from review.validation import elusion, second_look, statistics
 
@@ -56,6 +58,8 @@ class Status:
     """Responsive, marked for a check, and not yet checked."""
     withheld: int
     """Responsive and privileged."""
+    held: dict[str, int]
+    """All responsive mail that may not leave, by its reason."""
     to_produce: int
     threads: int
     near_duplicate_groups: int
@@ -66,6 +70,12 @@ class Status:
     model: str
     counsel: dict[str, int]
     gaps: list[str]
+    dismissed_gaps: list[str]
+    disclosures: list[Disclosure]
+    clawback: list[Sent]
+    """Mail that has been produced, and is now privileged."""
+    produced_and_marked: int
+    """Produced, and marked for a check since."""
     ranked_at: str | None
     guidance: Guidance
     open_sample: OpenSample | None
@@ -80,18 +90,20 @@ class Status:
 
 def status(matter: Matter) -> Status:
     def count(condition: str) -> int:
-        return int(matter.value(f"SELECT count(*) FROM emails WHERE {condition}"))
+        return int(matter.value(f"SELECT count(*) FROM emails e WHERE {condition}"))
 
     def groups(kind: str) -> int:
         return int(
             matter.value(f"SELECT count(DISTINCT {kind}) FROM emails WHERE {kind} != number")
         )
 
+    screening.catch_up(matter)
     with matter.snapshot():
-        size, copies = matter.size(), matter.value("SELECT count(*) FROM copies")
+        size = matter.count()
+        copies = matter.value("SELECT count(*) FROM copies WHERE NOT is_attachment")
         found, undecided = count("responsive = 1"), count("responsive IS NULL")
-        awaiting = queue.length(matter, "privilege")
-        withheld = count("responsive = 1 AND privileged = 1")
+        held = Counter(holds.reasons(matter).values())
+        to_produce = held.pop(None, 0)
         attempts = elusion.attempts(matter)
         target = attempts[-1].target if attempts else elusion.TARGET
         return Status(
@@ -108,9 +120,10 @@ def status(matter: Matter) -> Status:
             unreadable=count("status = 'unreadable'"),
             inspected=count("responsive = 0 AND status != 'ok'"),
             privileged=count("privileged = 1"),
-            awaiting_privilege_check=awaiting,
-            withheld=withheld,
-            to_produce=found - withheld - awaiting,
+            awaiting_privilege_check=held["awaiting a privilege check"],
+            withheld=held["privileged"],
+            held={str(reason): count for reason, count in held.items()},
+            to_produce=to_produce,
             threads=groups("thread"),
             near_duplicate_groups=groups("near"),
             not_mail=matter.value("SELECT coalesce(sum(not_mail), 0) FROM sources"),
@@ -119,7 +132,11 @@ def status(matter: Matter) -> Status:
             search=matter.setting("search", ""),
             model=matter.setting("model", ""),
             counsel=counsel.terms(matter),
-            gaps=elusion.gaps(matter),
+            gaps=gaps.standing(matter),
+            dismissed_gaps=gaps.dismissed(matter),
+            disclosures=disclosures.every(matter),
+            clawback=disclosures.clawback(matter),
+            produced_and_marked=count(f"{disclosures.PRODUCED} AND {marks.AWAITING}"),
             ranked_at=matter.setting("ranked", {}).get("at"),
             guidance=_guidance(matter, found, undecided, target),
             open_sample=open_sample(matter),
@@ -132,7 +149,7 @@ def headline(matter: Matter) -> tuple[int, int, int]:
     """The responsive, the decided and all emails. Quick enough to show beside every email."""
     found = matter.value("SELECT count(*) FROM emails WHERE responsive = 1")
     rejected = matter.value("SELECT count(*) FROM emails WHERE responsive = 0")
-    return found, found + rejected, matter.size()
+    return found, found + rejected, matter.count()
 
 
 def open_sample(matter: Matter) -> OpenSample | None:

@@ -11,7 +11,7 @@ from review.validation.second_look import SecondLook
 
 if TYPE_CHECKING:
     from review.coding.labels import Outcome
-    from review.intake.ingest import Added
+    from review.intake.loading import Added
 
 READ_IN_AN_HOUR = 50
 
@@ -49,6 +49,7 @@ def claim(status: Status) -> Claim:
             "the 95% confidence holds for the first attempt only."
         )
     details += missing
+    details += [f"The claim leaves out missing mail: {gap}." for gap in status.dismissed_gaps]
     if latest.recall is None:
         state = "is being coded" if latest.state == "open" else "was abandoned"
         if latest.stale and latest.state == "open":
@@ -186,6 +187,15 @@ def addition(added: "Added") -> list[str]:
         f"Added {counted(added.new, 'new email')} and {counted(added.duplicates, 'duplicate')}; "
         f"{added.known:,} were in the matter already."
     ]
+    counts = {
+        "Rows of a load file kept with their emails, as attachments: {:,}.": added.attachments,
+        "Emails that their source calls privileged or the like, marked for a check: {:,}.": (
+            added.cautions
+        ),
+        "Emails of the matter that gained text: {:,}.": added.revised,
+        "Of those, not responsive before and now back in the queue: {:,}.": added.returned,
+    }
+    lines += [text.format(count) for text, count in counts.items() if count]
     outcomes: dict[Outcome, str] = {
         "taken": "Labels taken as decisions: {:,}.",
         "disputed": "Labels not taken, since a decision or a responsive duplicate differs: {:,}.",

@@ -5,12 +5,14 @@ from datetime import date
 from typing import Literal
 
 from review.privilege import marks as privilege
+from review.privilege import screening
 from review.search import summaries
 from review.storage import samples, words
 from review.storage.matter import Matter
 from review.storage.numbers import named
 
 PAGE = 50
+SCREENING_SECONDS = 30
 
 State = Literal["undecided", "responsive", "not responsive", "privileged", "marked for a check"]
 
@@ -30,6 +32,8 @@ class Hits:
     undated: int
     """Emails that match but for having no date, which a date filter leaves out."""
     sample_left_out: bool
+    unscreened: int
+    """Emails not yet compared with privileged mail, when marked mail is asked for."""
 
 
 def search(
@@ -56,6 +60,10 @@ def search(
         conditions.append(STATES[state])
     where = " AND ".join(conditions)
     in_range = "day BETWEEN :first AND :last" if first or last else "1"
+    unscreened = 0
+    if state == "marked for a check":
+        screening.catch_up(matter)
+        unscreened = screening.catch_up(matter, "1", seconds=SCREENING_SECONDS)
     with matter.snapshot():
         counted = ranked = "emails e"
         if text:
@@ -73,7 +81,7 @@ def search(
             {**values, "before": min(total, (page - 1) * PAGE)},
         )
         emails = [_summary(matter, number) for number in numbers]
-        return Hits(total, emails, undated, sample_left_out=samples.current(matter) is not None)
+        return Hits(total, emails, undated, samples.current(matter) is not None, unscreened)
 
 
 def custodians(matter: Matter) -> dict[str, int]:

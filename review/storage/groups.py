@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from review.storage import keys
+from review.storage import keys, log
 from review.storage.matter import Matter
 
 SIMILAR = 0.8
@@ -37,7 +37,10 @@ def catch_up(matter: Matter) -> None:
 
 def _keys(matter: Matter, kind: Kind, last: int) -> list[bytes]:
     """By email number, so the first is nobody's."""
-    return [b"", *matter.column(f"SELECT {kind} FROM keys WHERE email <= ? ORDER BY email", [last])]
+    found = [b""] * (last + 1)
+    for number, key in matter.run(f"SELECT email, {kind} FROM keys WHERE email <= ?", [last]):
+        found[number] = key
+    return found
 
 
 def _sharing_a_key(blobs: list[bytes], done: int) -> Pairs:
@@ -61,10 +64,13 @@ def _similar(sketches: list[bytes], done: int) -> Iterator[list[int]]:
 
 
 def _join(matter: Matter, kind: Kind, last: int, pairs: list[list[int]]) -> None:
-    before = [
-        0,
-        *matter.column(f"SELECT {kind} FROM emails WHERE number <= ? ORDER BY number", [last]),
-    ]
+    if not pairs:
+        return
+    before = list(range(last + 1))
+    for number, group in matter.run(
+        f"SELECT number, {kind} FROM emails WHERE number <= ? AND {kind} != number", [last]
+    ):
+        before[number] = group
     parent = before.copy()
 
     def root(number: int) -> int:
@@ -78,9 +84,18 @@ def _join(matter: Matter, kind: Kind, last: int, pairs: list[list[int]]) -> None
         low, high = sorted(map(root, pair))
         parent[high] = low
     moved = [(root(n), n) for n in range(1, last + 1) if root(n) != before[n]]
+    decided = set(matter.column("SELECT number FROM emails WHERE privileged IS NOT NULL"))
     for start in range(0, len(moved), _ROWS_AT_ONCE):
+        batch = moved[start : start + _ROWS_AT_ONCE]
         with matter.writing(durable=False):
-            matter.run_many(
-                f"UPDATE emails SET {kind} = min({kind}, ?) WHERE number = ?",
-                moved[start : start + _ROWS_AT_ONCE],
-            )
+            matter.run_many(f"UPDATE emails SET {kind} = min({kind}, ?) WHERE number = ?", batch)
+            _renew_ties(matter, kind, {group for group, number in batch if number in decided})
+
+
+def _renew_ties(matter: Matter, kind: Kind, joined: set[int]) -> None:
+    """A check made before two groups were joined did not see the other's privileged mail."""
+    for group in joined:
+        privileged = f"{kind} = {group} AND privileged = 1"
+        if matter.value(f"SELECT 1 FROM emails WHERE {privileged}"):
+            now = log.tick(matter, "new mail joined two groups")
+            matter.run(f"UPDATE emails SET privileged_at = ? WHERE {privileged}", [now])

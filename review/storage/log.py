@@ -1,12 +1,19 @@
 """The append-only log of who changed what and when, and the one way to change a decision."""
 
 import sqlite3
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
+from review.errors import ConflictError
 from review.storage.matter import Matter
+from review.storage.numbers import control_number
+from sources.errors import InputError
 
 Value = bool | int | str | None
+
+CODE_KINDS = ("ground", "description", "request", "tag")
+"""The fields of the log that are rows of `codes`."""
 
 
 def now() -> str:
@@ -57,10 +64,43 @@ class Action:
         else:
             self.matter.run(f"UPDATE emails SET {field} = ? WHERE number = ?", [value, email])
         self.record(email, field, earlier, value)
+        if field == "privileged":
+            sql = "UPDATE emails SET privileged_at = ? WHERE number = ?"
+            self.matter.run(sql, [last(self.matter), email])
+
+    def code(self, email: int, kind: str, value: str, on: bool = True) -> None:
+        """Give the email a code, or take it off."""
+        sql = (
+            "INSERT OR IGNORE INTO codes VALUES (?, ?, ?)"
+            if on
+            else "DELETE FROM codes WHERE email = ? AND kind = ? AND value = ?"
+        )
+        if self.matter.run(sql, [email, kind, value]).rowcount:
+            self.record(email, kind, *((None, value) if on else (value, None)))
+
+    def set_codes(self, email: int, kind: str, values: Collection[str]) -> None:
+        """Leave the email with just these codes of the kind."""
+        for value in codes(self.matter, email, kind):
+            self.code(email, kind, value, on=value in values)
+        for value in values:
+            self.code(email, kind, value)
 
 
 def begin(matter: Matter, reviewer: str, via: str, undoes: int | None = None) -> Action:
     return Action(matter, last(matter) + 1, reviewer, via, undoes)
+
+
+def tick(matter: Matter, cause: str, email: int | None = None) -> int:
+    """Log what nobody did, such as new privilege marks, and give its row.
+
+    A reviewer's `version` then tells whether they can have seen it.
+    """
+    begin(matter, "Mailsift", "screening").record(email, "screening", None, cause)
+    return last(matter)
+
+
+def codes(matter: Matter, email: int, kind: str) -> list[str]:
+    return matter.column("SELECT value FROM codes WHERE email = ? AND kind = ?", [email, kind])
 
 
 def current(matter: Matter, email: int, field: str) -> Value:
@@ -87,6 +127,22 @@ def changed_since(matter: Matter, version: int, email: int | None, field: str) -
     return bool(matter.value(sql, [email, field, version]))
 
 
+def require_version(matter: Matter, version: int) -> None:
+    if version > last(matter):
+        raise InputError("There is no such version. Send the one that came with the email.")
+
+
+def require_unopposed(matter: Matter, email: int, version: int, field: str, value: Value) -> None:
+    """Refuse to overrule a decision that was made since the reviewer opened the email."""
+    other = latest(matter, email, field)
+    differs = current(matter, email, field) not in (None, value)
+    if other and other["number"] > version and differs:
+        raise ConflictError(
+            f"{other['reviewer']} decided {control_number(email)} differently "
+            "since you opened it, so your decision was not saved."
+        )
+
+
 def shown(field: str, value: Value) -> Value:
     """A logged value as people read it: SQLite keeps true and false as numbers."""
     return bool(value) if field in ("responsive", "privileged") and value is not None else value
@@ -97,7 +153,11 @@ def described(field: str, value: Value) -> str:
     if field == "note":
         return "note added" if value else "note removed"
     if field == "checked":
-        return "privilege marks checked"
+        return "privilege marks checked" if value else "privilege check withdrawn"
+    if field in ("screening", "revision", "retired"):
+        return str(value)
+    if field in CODE_KINDS:
+        return f"{field}: {value}" if value else f"{field} removed"
     if field == "skipped":
         return "skipped" if value else "no longer skipped"
     if value is None:

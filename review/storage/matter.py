@@ -5,12 +5,13 @@ import os
 import sqlite3
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from review.errors import StorageError
-from review.storage.schema import APPLICATION_ID, MIGRATIONS
+from review.storage.migration import upgrade
+from review.storage.schema import APPLICATION_ID, VERSION
 from sources.errors import InputError
 
 PATIENCE = 30
@@ -52,8 +53,17 @@ class Matter:
         return [row[0] for row in self.run(sql, values)]
 
     def size(self) -> int:
-        """How many distinct emails there are, which is also the last one's number."""
-        return self.value("SELECT max(number) FROM emails") or 0
+        """The last control number given out. Removed mail leaves gaps before it."""
+        last = "SELECT coalesce(max(number), 0) FROM"
+        return int(self.value(f"SELECT max(({last} emails), ({last} retired))"))
+
+    def count(self) -> int:
+        """How many distinct emails there are."""
+        return self.size() - int(self.value("SELECT count(*) FROM retired"))
+
+    def catch_up_again(self, name: str, number: int) -> None:
+        """Make the pass whose progress is the setting `name` go over this email again."""
+        self.set(name, min(self.setting(name, 0), number - 1))
 
     def setting(self, name: str, default: Any = None) -> Any:
         saved = self.value("SELECT value FROM settings WHERE name = ?", [name])
@@ -119,8 +129,10 @@ def open_matter(path: Path, create: bool = False) -> Iterator[Matter]:
             connection.row_factory = sqlite3.Row
             matter = Matter(path, connection)
             _check(matter, create)
-            _migrate(matter)
+            _migrate(matter, connection)
             matter.run("PRAGMA foreign_keys = ON")
+            # Removed mail must not stay behind in the file's free pages.
+            matter.run("PRAGMA secure_delete = ON")
             # Without this, macOS reports a write as done while the drive still holds it in memory.
             matter.run("PRAGMA fullfsync = ON")
             yield matter
@@ -154,21 +166,21 @@ def _cut_short(matter: Matter) -> bool:
     return not (ahead.exists() and ahead.stat().st_size)
 
 
-def _migrate(matter: Matter) -> None:
-    if matter.value("PRAGMA user_version") == len(MIGRATIONS):
+def _migrate(matter: Matter, connection: sqlite3.Connection) -> None:
+    """In one transaction, so that whatever stops it leaves the matter as it was."""
+    if matter.value("PRAGMA user_version") == VERSION:
         return
     with matter.writing():
         version = matter.value("PRAGMA user_version")
-        if version > len(MIGRATIONS):
+        if version > VERSION:
             raise StorageError(
                 f"Cannot use {matter.path}: its format, version {version}, needs a newer Mailsift."
             )
-        # `executescript` would commit first, and a crash could then leave half a step.
-        for script in MIGRATIONS[version:]:
-            for statement in script.split(";\n"):
-                matter.run(statement)
-        matter.run(f"PRAGMA application_id = {APPLICATION_ID}")
-        matter.run(f"PRAGMA user_version = {len(MIGRATIONS)}")
+        upgrade(connection, version)
+    if 0 < version < VERSION:
+        # This only gives back the room of the old tables, so a full disk may as well stop it.
+        with suppress(sqlite3.OperationalError):
+            matter.run("VACUUM")
 
 
 def _code(error: sqlite3.Error) -> int:

@@ -13,9 +13,13 @@ def control_number(number: int) -> str:
 
 
 def named(matter: Matter, name: str) -> list[int]:
-    """The email with this control number, else those with this original id."""
+    """The email with this control number, else those with this original id.
+
+    The number or id of an attachment names its family.
+    """
     if (form := _FORM.fullmatch(name)) and 0 < int(form[1]) <= matter.size():
-        return [int(form[1])]
+        retired = matter.column("SELECT family FROM retired WHERE number = ?", [int(form[1])])
+        return list(filter(None, retired or [int(form[1])]))
     return matter.column("SELECT DISTINCT email FROM copies WHERE id = ? ORDER BY email", [name])
 
 

@@ -21,7 +21,7 @@ def issue(matter: Matter, by: str, name: str) -> str:
     """A new token, which ends any earlier one of that name. The matter keeps only its hash."""
     name, token = checked(name), f"ms_{secrets.token_urlsafe(32)}"
     with matter.writing():
-        matter.run("REPLACE INTO tokens VALUES (?, ?)", [name, _digest(token)])
+        matter.run("REPLACE INTO tokens (reviewer, digest) VALUES (?, ?)", [name, _digest(token)])
         log.begin(matter, by, "setup").record(None, "token", None, name)
     return token
 

@@ -1,36 +1,47 @@
 """The full-text index: what goes into it, and how plain text becomes a query that cannot fail."""
 
 import re
-import unicodedata
+from collections.abc import Callable, Sequence
 
+from review.storage.folding import folded
 from sources.record import Email
 
 LONGEST_QUERY = 1_000
 
-_INVISIBLE = re.compile("[\xad\u200b-\u200f\u2060\ufeff]")
-# These scripts put no space between words, so each character is indexed as a word.
-_UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
+COLUMNS = ("sender", "recipients", "cc", "bcc", "others", "subject", "filename", "text")
+PEOPLE = COLUMNS[:5]
+
+Runs = Callable[[str, Sequence[object]], object]
+
+_NAMES, _VALUES = ", ".join(COLUMNS), ", ".join("?" * len(COLUMNS))
 _PIECE = re.compile(r'(-?)(?:["“”]([^"“”]*)["“”]|(\S+))')
-_HEAD = re.compile(rb"(?:[^\r\n][^\n]*\n)*+")
-_OTHER_PEOPLE = re.compile(
-    rb"^(?:(?:x-|resent-|x-original-)(?:from|to|cc|bcc|sender)|sender|reply-to|delivered-to):"
-    rb"(.*(?:\n[ \t].*)*)",
-    re.IGNORECASE | re.MULTILINE,
-)
 
 
-def indexed(email: Email) -> tuple[str, str, str]:
-    """The email's people, subject and text."""
-    people = [email.sender, *email.to, *email.cc, *email.bcc]
-    # These headers are produced with the original, and may be the only ones to name a lawyer.
-    if email.original and (head := _HEAD.match(email.original)):
-        people += [each.decode(errors="replace") for each in _OTHER_PEOPLE.findall(head[0])]
-    return _plain("\n".join(people)), _plain(email.subject), _plain(email.content)
+def columns(email: Email, others: Sequence[str] = ()) -> tuple[str, ...]:
+    """The folded text of each of COLUMNS. `others` are the people of its further headers."""
+    texts = (
+        *([email.sender], email.to, email.cc, email.bcc, others, [email.subject]),
+        [each.name for each in email.attachments],
+        [email.text, *(each.text for each in email.attachments)],
+    )
+    return tuple(" ".join(map(folded, parts)) for parts in texts)
+
+
+def add(run: Runs, number: int, texts: Sequence[str]) -> None:
+    run(f"INSERT INTO words (rowid, {_NAMES}) VALUES (?, {_VALUES})", [number, *texts])
+
+
+def remove(run: Runs, number: int, texts: Sequence[str]) -> None:
+    """The index keeps no text, so it must be told what it was given."""
+    run(
+        f"INSERT INTO words (words, rowid, {_NAMES}) VALUES ('delete', ?, {_VALUES})",
+        [number, *texts],
+    )
 
 
 def phrase(text: str) -> str:
     """Matches these words in this order, whatever their case, accents and punctuation."""
-    return '"' + re.sub('["\0]', " ", _plain(text)) + '"'
+    return f'"{folded(text)}"'
 
 
 def has_word(text: str) -> bool:
@@ -61,10 +72,3 @@ def query(text: str) -> str | None:
         return None
     found = " AND ".join(f"({' OR '.join(choices)})" for choices in wanted)
     return f"({found}) NOT ({' OR '.join(unwanted)})" if unwanted else found
-
-
-def _plain(text: str) -> str:
-    if text.isascii():
-        return text
-    text = _INVISIBLE.sub("", unicodedata.normalize("NFKC", text))
-    return _UNSPACED.sub(r" \g<0> ", text).encode(errors="replace").decode()

@@ -113,15 +113,6 @@ def standing(matter: Matter) -> bool:
     return bool(drawn) and drawn[-1].state != "abandoned" and not _stale(matter, drawn[-1])
 
 
-def gaps(matter: Matter) -> list[str]:
-    """The sources that hold mail which the matter lacks. Any blocks a claim about the whole."""
-    unlisted = matter.column("SELECT path FROM unlisted ORDER BY rowid")
-    unfinished = matter.column("SELECT path FROM sources WHERE NOT finished ORDER BY rowid")
-    return [f"{path} could not be listed whole" for path in unlisted] + [
-        f"{path} was not added to its end" for path in unfinished
-    ]
-
-
 def _attempt(matter: Matter, sample: samples.Sample, count: int) -> Attempt:
     codes = samples.codes(matter, sample)
     finished = sample.state == "finished"
@@ -152,6 +143,8 @@ def _attempt(matter: Matter, sample: samples.Sample, count: int) -> Attempt:
 def _stale(matter: Matter, sample: samples.Sample) -> str | None:
     if matter.size() > sample.emails:
         return "mail was added after the sample was drawn"
+    if matter.setting("mail_removed", -1) > sample.log:
+        return "mail was removed after the sample was drawn"
     # A change that was undone has changed nothing.
     changed = matter.run(
         """SELECT email, reviewer FROM log JOIN emails e ON e.number = log.email

@@ -4,14 +4,15 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Path, Query, Response
 
-from review.coding import decisions, queue
+from review.coding import checks, decisions, queue
 from review.coding.view import view
-from review.privilege import counsel
-from review.production.eml import eml, file_name
+from review.errors import NotFoundError
+from review.privilege import counsel, entries
+from review.production.eml import eml, file_name, original_name
 from review.ranking import start
 from review.reporting import progress, wording
 from review.search import hits as search
-from review.storage import keys, samples, store
+from review.storage import copies, keys, samples, store
 from review.storage.numbers import number_of
 from review.validation import elusion, second_look
 from service.matter import schemas
@@ -54,9 +55,23 @@ def read(matter: Opened, name: Name) -> EmailReply:
 
 
 @router.get("/emails/{name}/eml", summary="Download an email", **_file("application/octet-stream"))
-def original(matter: Opened, name: Name) -> Response:
+def as_eml(matter: Opened, name: Name) -> Response:
     email = store.with_originals(matter, number_of(matter, name))
     return download(f"{email.id}.eml", eml(email))
+
+
+@router.get(
+    "/emails/{name}/original",
+    summary="Download the bytes as received",
+    **_file("application/octet-stream"),
+)
+def original(matter: Opened, name: Name) -> Response:
+    """An item of a PST comes converted to .eml. A row of a table has no bytes of its own: 404."""
+    email = store.with_originals(matter, number := number_of(matter, name))
+    if email.original is None:
+        source = copies.of(matter, number)[0].source
+        raise NotFoundError(f"The matter keeps no file for {email.id}. It came from {source}.")
+    return download(original_name(email), email.original)
 
 
 @router.get(
@@ -77,7 +92,8 @@ def decide(
 ) -> EmailReply:
     """The answer comes once the decision is on the disk. A conflicting one gets 409."""
     number = number_of(matter, name)
-    decision = decisions.Decision(**body.model_dump(exclude={"version"}))
+    given = body.model_dump(exclude={"version", "grounds", "description"})
+    decision = decisions.Decision(**given, claim=checks.Claim(body.grounds, body.description))
     decisions.decide(matter, reviewer, number, body.version, decision)
     return EmailReply.of(view(matter, number))
 
@@ -106,11 +122,11 @@ def set_up(matter: Opened, reviewer: Caller, body: schemas.Setup) -> schemas.Set
     with matter.writing():
         start.set_words(matter, reviewer, body.request, body.search)
         if body.counsel is not None:
-            counsel.replace(matter, reviewer, body.counsel)
+            counsel.replace(matter, reviewer, entries.parse(body.counsel).terms)
     return schemas.Setup(
         request=matter.setting("request", ""),
         search=matter.setting("search", ""),
-        counsel=list(counsel.terms(matter)),
+        counsel=counsel.listed(matter),
     )
 
 

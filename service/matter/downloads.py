@@ -4,7 +4,7 @@ import zipfile
 from collections.abc import Collection, Iterator
 from contextlib import ExitStack
 from pathlib import Path
-from tempfile import TemporaryDirectory, TemporaryFile
+from tempfile import TemporaryFile
 from urllib.parse import quote
 
 from starlette.responses import Response, StreamingResponse
@@ -13,6 +13,7 @@ from review.errors import StorageError
 from review.production import folder
 from review.production.parts import Part
 from review.storage.matter import Matter
+from sources.drafts import draft_folder
 
 _BYTES = "application/octet-stream"
 _CHUNK = 1 << 20
@@ -26,8 +27,10 @@ def zipped_export(matter: Matter, reviewer: str, parts: Collection[Part], waive:
     # Beside the matter, since the system's temporary folder may be small, shared or unencrypted.
     beside = matter.path.resolve().parent
     try:
-        with ExitStack() as unsent, TemporaryDirectory(prefix=".export.", dir=beside) as scratch:
-            folder.export(matter, reviewer, out := Path(scratch, "export"), parts, waive)
+        with ExitStack() as unsent, draft_folder(beside, "export") as scratch:
+            folder.export(
+                matter, reviewer, out := Path(scratch, "export"), parts, waive, "a download"
+            )
             archive = unsent.enter_context(TemporaryFile(dir=beside))
             with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as zipped:
                 for file in sorted(out.rglob("*")):

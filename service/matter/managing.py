@@ -9,12 +9,14 @@ from starlette.concurrency import run_in_threadpool
 from starlette.responses import RedirectResponse
 
 from review.privilege import counsel as counsel_list
-from review.production import methods
+from review.privilege import entries, suggestions
+from review.production import gate, methods
 from review.production.parts import DESCRIPTIONS, USUAL, Part
+from review.production.provenance import Provenance
 from review.ranking import start
 from review.reporting import progress, wording
 from review.storage import samples
-from review.storage.matter import open_matter
+from review.storage.matter import Matter, open_matter
 from review.validation import elusion, second_look
 from service.api import work_of
 from service.capacity import MAX_BODY, MIB
@@ -81,7 +83,16 @@ def abandon(matter: Opened, reviewer: Visitor) -> Response:
 @router.get("/export")
 def export_page(request: Request, matter: Opened, _: Visitor) -> Response:
     status = progress.status(matter)
-    return page(request, "export", status=status, parts=DESCRIPTIONS, usual=USUAL, wording=wording)
+    return page(
+        request,
+        "export",
+        status=status,
+        lack=gate.lacks_counsel(matter),
+        unconfirmed=Provenance(matter).unconfirmed(),
+        parts=DESCRIPTIONS,
+        usual=USUAL,
+        wording=wording,
+    )
 
 
 @router.post("/export")
@@ -98,7 +109,7 @@ def export(
 
 @router.get("/setup")
 def setup_page(request: Request, matter: Opened, _: Visitor) -> Response:
-    return _setup(request, progress.status(matter), [])
+    return _setup(request, matter, [])
 
 
 @router.post("/setup")
@@ -121,8 +132,13 @@ def set_up(
             None if asked == request_before else asked,
             None if search == search_before else search,
         )
-        counsel_list.edit(matter, reviewer, before=[listed], after=[counsel])
-    return _setup(request, progress.status(matter), [("Saved.", True)])
+        before = listed.split(";")
+        # An entry that is left as it stands is not read again, which might change it.
+        kept = [line for line in counsel.splitlines() if line in before]
+        typed = entries.parse(line for line in counsel.splitlines() if line not in before)
+        counsel_list.edit(matter, reviewer, before, kept + typed.terms)
+    left_out = [(f"Columns not taken for lawyers: {', '.join(typed.left_out)}.", False)]
+    return _setup(request, matter, [("Saved.", True), *left_out * bool(typed.left_out)])
 
 
 @router.post("/setup/mail")
@@ -134,10 +150,13 @@ async def upload(request: Request, reviewer: Visitor) -> Response:
 
     def reply() -> Response:
         with open_matter(path) as matter:
-            return _setup(request, progress.status(matter), lines)
+            return _setup(request, matter, lines)
 
     return await run_in_threadpool(reply)
 
 
-def _setup(request: Request, status: progress.Status, done: list[Line]) -> Response:
-    return page(request, "setup", status=status, done=done, most=MAX_BODY // MIB)
+def _setup(request: Request, matter: Matter, done: list[Line]) -> Response:
+    status, suggested = progress.status(matter), suggestions.suggestions(matter)
+    return page(
+        request, "setup", status=status, suggestions=suggested, done=done, most=MAX_BODY // MIB
+    )

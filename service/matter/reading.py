@@ -1,5 +1,7 @@
 """The pages on which reviewers read, decide and search."""
 
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Annotated, Any, Literal
 from urllib.parse import quote
 
@@ -8,14 +10,15 @@ from pydantic import Field
 from starlette.responses import RedirectResponse
 
 from models.tokens import highlight
-from review.coding import decisions, queue
+from review.coding import checks, decisions, group, queue
 from review.coding.queue import Queue
 from review.coding.view import view
 from review.errors import ConflictError, UninspectedError
 from review.privilege import marks as privilege
+from review.privilege.evidence import Highlighter
 from review.reporting import progress
 from review.search import hits as search
-from review.storage import reviewers, samples, words
+from review.storage import disclosures, reviewers, samples, words
 from review.storage.matter import Matter
 from review.storage.numbers import control_number, number_of
 from review.validation import elusion
@@ -52,6 +55,8 @@ class DecisionForm(Closed):
     version: int = Field(0, ge=0)
     note: str = Field("", max_length=LONGEST_NOTE)
     inspected: bool = False
+    grounds: list[checks.Ground] = Field(default_factory=list)
+    description: str = Field("", max_length=checks.LONGEST_DESCRIPTION)
     queue: Annotated[Queue | None, BlankIsNone] = None
 
 
@@ -111,7 +116,11 @@ def decide(
     form: Annotated[DecisionForm, Form()],
 ) -> Response:
     number, note = number_of(matter, name), form.note.strip()
-    decision = decisions.Decision(**_ACTIONS[form.action], note=note, inspected=form.inspected)
+    is_claimed = form.action == "privileged"
+    claim = checks.Claim(form.grounds, form.description) if is_claimed else checks.Claim()
+    decision = decisions.Decision(
+        **_ACTIONS[form.action], note=note, inspected=form.inspected, claim=claim
+    )
     try:
         if note or form.action != "note":
             decisions.decide(matter, reviewer, number, form.version, decision)
@@ -128,7 +137,11 @@ def decide(
         )
     except ConflictError as error:
         return _stopped(request, error, form.queue, control_number(number), note)
-    return _on_to(form.queue, number)
+    # The email's own page says that it must be asked back, which the next in the queue would not.
+    is_recalled = (
+        is_claimed and disclosures.of(matter, number) and not samples.holds(matter, number)
+    )
+    return _on_to(None if is_recalled else form.queue, number)
 
 
 @router.post("/undo")
@@ -137,7 +150,7 @@ def undo(request: Request, matter: Opened, reviewer: Visitor) -> Response:
         undone = decisions.undo(matter, reviewer)
     except ConflictError as error:
         return _stopped(request, error, None)
-    return _on_to(None if undone.via == decisions.DIRECT else undone.via, undone.number)
+    return _on_to(undone.via if undone.via in queue.MEMBERS else None, undone.number)
 
 
 @router.get("/search")
@@ -180,14 +193,26 @@ def _email_page(
     **context: Any,
 ) -> Response:
     seen = view(matter, number)
-    terms = privilege.marks(matter, number).names if served == "privilege" else seen.terms
+    found = privilege.of(matter, number)
+    counsel = Highlighter(matter, [] if seen.blind else found.terms)
+    marked: Callable[[str], Iterator[tuple[str, bool]]]
+    if not (seen.blind or searched) and (
+        served == "privilege" or (not served and seen.awaiting_check)
+    ):
+        marked = Highlighter(matter, found.terms, found.sources)
+    else:
+        marked = partial(
+            highlight, terms=[] if seen.blind else [searched] if searched else seen.terms
+        )
     return page(
         request,
         "email",
         seen=seen,
         queue=served,
-        terms=[] if seen.blind else [searched] if searched else terms,
-        highlight=highlight,
+        highlight=marked,
+        counsel=counsel,
+        grounds=checks.GROUNDS,
+        groups=group.sizes(matter, number) if seen.awaiting_check else {},
         most=None if whole else SHOWN_CHARACTERS,
         asked=matter.setting("request", ""),
         sample=progress.open_sample(matter),

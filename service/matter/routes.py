@@ -10,14 +10,14 @@ from review.errors import ConflictError, NotFoundError, StorageError
 from review.ranking import background
 from review.storage.matter import open_matter
 from service import problems
-from service.matter import api, managing, reading
+from service.matter import api, managing, privilege, reading, sources
 from service.matter.context import NamelessError
 from service.matter.roles import MatterTeam, for_reviewers
 
 _STATUSES: dict[type[Exception], int] = {NotFoundError: 404, ConflictError: 409, StorageError: 507}
 
 for endpoint in (
-    *(api.take_next, api.renew, api.release, api.read, api.original, api.attachment),
+    *(api.take_next, api.renew, api.release, api.read, api.as_eml, api.original, api.attachment),
     *(api.decide, api.undo, api.find, api.status, managing.progress_page),
     *(reading.name_page, reading.give_name, reading.next_email, reading.one_email),
     *(reading.decide, reading.undo, reading.search_page),
@@ -37,7 +37,10 @@ def attach(app: FastAPI, path: Path) -> MatterTeam:
             yield
 
     router = APIRouter(lifespan=running)
-    for each in (api.router, reading.router, managing.router):
+    for each in (
+        *(api.router, reading.router, managing.router),
+        *(privilege.api, privilege.pages, sources.api, sources.pages),
+    ):
         router.include_router(each)
     app.include_router(router)
     for kind in _STATUSES:

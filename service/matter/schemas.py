@@ -6,16 +6,19 @@ from typing import Annotated, Self
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StrictBool
 
 from review.coding import view
+from review.coding.checks import LONGEST_DESCRIPTION, Ground
 from review.coding.queue import Queue
-from review.privilege.counsel import MOST_TERMS
+from review.privilege.entries import MOST_TERMS
 from review.production.parts import USUAL, Part
 from review.ranking import start
 from review.reporting.progress import OpenSample
 from review.search.hits import PAGE, State
-from review.storage import store, words
+from review.storage import words
+from review.storage.copies import Copy
+from review.storage.disclosures import Sent
 from review.validation import elusion
 from review.validation.second_look import SecondLook
-from sources.record import Status
+from sources.record import Form, Status
 
 LONGEST_NOTE = 10_000
 
@@ -39,6 +42,10 @@ class DecisionRequest(Closed):
     responsive: StrictBool | None = None
     privileged: StrictBool | None = Field(
         default=None, description="False clears a mark for a check."
+    )
+    grounds: list[Ground] | None = Field(default=None, description="Of a privileged email.")
+    description: str | None = Field(
+        default=None, max_length=LONGEST_DESCRIPTION, description="For the privilege log."
     )
     skip: StrictBool = False
     undecidable: StrictBool = Field(
@@ -66,7 +73,7 @@ class AttachmentReply(BaseModel):
 class EmailReply(BaseModel):
     control_number: str
     id: str = Field(description="The original id of its first copy.")
-    copies: list[store.Copy]
+    copies: list[Copy]
     version: int = Field(description="The moment of this reading. Send it with your decision.")
     status: Status
     reason: str | None
@@ -83,6 +90,13 @@ class EmailReply(BaseModel):
     privileged: bool | None
     privilege_marks: list[str] = Field(description="Why it needs a privilege check, if it does.")
     awaiting_privilege_check: bool
+    grounds: list[Ground]
+    description: str
+    disclosures: list[Sent] = Field(description="Each time that it was produced.")
+    clawback: str | None = Field(description="A warning, if it was produced and is privileged.")
+    original: Form | None = Field(
+        description="What `/original` gives: MIME, MIME made from a PST's item, a file or none."
+    )
     terms: list[str] = Field(description="The words to highlight.")
     thread: view.Relatives
     near_duplicates: view.Relatives
@@ -111,6 +125,11 @@ class EmailReply(BaseModel):
             ],
             privilege_marks=list(seen.marks),
             awaiting_privilege_check=seen.awaiting_check,
+            grounds=list(seen.claim.grounds or ()),
+            description=seen.claim.description or "",
+            disclosures=list(seen.disclosures),
+            clawback=seen.clawback,
+            original=seen.original.form,
             thread=seen.thread,
             near_duplicates=seen.near_duplicates,
         )

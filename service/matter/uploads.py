@@ -4,7 +4,7 @@ from pathlib import Path
 
 from review.errors import StorageError
 from review.intake import ingest
-from review.privilege import marks as privilege
+from review.privilege import screening
 from review.reporting import wording
 from review.storage.matter import Matter, open_matter
 from service import forms
@@ -24,7 +24,7 @@ def add_files(path: Path, reviewer: str, content_type: str, body: bytes) -> list
     custodian = fields.get("custodian", "").strip()
     with open_matter(path) as matter:
         lines = [_add(matter, reviewer, custodian, *file) for file in files]
-        privilege.catch_up(matter)
+        screening.catch_up(matter)
     return lines
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from sources import limits
+from sources.drafts import draft_folder
 from sources.errors import InputError, UnreadableError
 from sources.files.origin import Origin, suffix_of
 from sources.ocr.ahead import read_ahead
@@ -163,7 +164,7 @@ class File:
         if self.path:
             yield self.path
             return
-        with tempfile.TemporaryDirectory(prefix="mailsift-") as folder:
+        with draft_folder(Path(tempfile.gettempdir()), "archive") as folder:
             path = Path(folder, "copy")
             with path.open("wb") as copy:
                 copy.writelines(self.blocks())

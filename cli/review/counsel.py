@@ -1,0 +1,75 @@
+"""`mailsift review counsel`, and the option that adds to the list in other commands."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from cli.review import output
+from cli.review.arguments import MatterPath, user
+from sources.errors import InputError
+
+if TYPE_CHECKING:
+    from review.privilege.entries import Entries
+    from review.storage.matter import Matter
+
+_SUGGESTED = 5
+
+
+def counsel(
+    path: MatterPath,
+    add: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[WHO...]", help="Names, addresses, domains or files to add."),
+    ] = None,
+    remove: Annotated[
+        list[str] | None, typer.Option(metavar="WHO", help="Take an entry off. Repeatable.")
+    ] = None,
+) -> None:
+    """Show or change the counsel list, with the addresses and spellings that it may lack."""
+    from review.privilege import counsel as listed
+    from review.privilege import entries, screening, suggestions
+    from review.storage.matter import open_matter
+
+    wanted = entries.read(add or [])
+    with open_matter(path) as matter:
+        if not set(remove or ()) <= set(listed.listed(matter)):
+            raise InputError("--remove takes an entry just as this command lists it.")
+        listed.edit(matter, user(), remove or [], wanted.terms)
+        screening.catch_up(matter)
+        _say_left_out(wanted)
+        output.say(
+            "Counsel, with the emails that mention them:",
+            *(f"{count:>10,}  {term}" for term, count in listed.terms(matter).items()),
+        )
+        if found := suggestions.suggestions(matter):
+            output.say(
+                "These may be counsel too, with the further emails that each would mark:",
+                *(f"{each.emails:>10,}  {each.entry}" for each in found),
+            )
+
+
+def comment_on(matter: "Matter", given: "Entries") -> None:
+    """Say what deserves a second thought about entries that have just been added."""
+    from review.privilege import counsel as listed
+    from review.privilege import suggestions
+
+    _say_left_out(given)
+    if not (given.terms and (size := matter.count())):
+        return
+    for term, count in listed.terms(matter).items():
+        if term in given.terms and not count:
+            output.say(f"No email mentions {term}. Check its spelling.", err=True)
+        elif term in given.terms and count > max(20, size / 2):
+            output.say(f"{count:,} of {size:,} emails mention {term}. Is it a lawyer?", err=True)
+    if found := [each.entry for each in suggestions.suggestions(matter)]:
+        output.say(
+            f"These may be counsel too: {', '.join(found[:_SUGGESTED])}. "
+            "`mailsift review counsel` lists them all, and adds those that you name.",
+            err=True,
+        )
+
+
+def _say_left_out(given: "Entries") -> None:
+    if given.left_out:
+        columns = ", ".join(given.left_out)
+        output.say(f"Columns of the counsel list not taken for lawyers: {columns}.", err=True)

@@ -1,0 +1,171 @@
+"""What a matter was given, and a lead's corrections to it. Each goes on record."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from review.errors import NotFoundError
+from review.intake.retirement import retire
+from review.storage import gaps, log
+from review.storage.matter import Matter
+from review.storage.places import WITHIN
+from sources.charsets import valid
+from sources.errors import InputError
+from sources.files.origin import clean_name
+
+LONGEST_REASON = 1_000
+LONGEST_CUSTODIAN = 200
+
+_HERE = WITHIN.format("source")
+_ELSEWHERE = f"SELECT source FROM other_sources WHERE copy = copies.number AND NOT {_HERE}"
+
+
+@dataclass(frozen=True)
+class Source:
+    path: str
+    emails: int
+
+
+@dataclass(frozen=True)
+class Removal:
+    """Counts of the emails that no other source holds."""
+
+    path: str
+    copies: int
+    emails: int
+    decided: int
+    privileged: int
+    produced: int
+
+    @property
+    def consequences(self) -> list[str]:
+        lines = [
+            f"Emails that came only from there, and would be erased for good: {self.emails:,}. "
+            "Their control numbers are not used again, and a validation becomes stale."
+        ]
+        counts = {
+            "Of those, already decided: {:,}.": self.decided,
+            "Privileged: {:,}. Mail that quotes them stays marked for a check.": self.privileged,
+            "Already produced: {:,}. The record of that stays.": self.produced,
+        }
+        return lines + [text.format(count) for text, count in counts.items() if count]
+
+
+def every(matter: Matter) -> list[Source]:
+    count = f"SELECT count(DISTINCT email) FROM copies WHERE {_HERE} OR number IN ({_others()})"
+    paths = matter.column("SELECT path FROM sources ORDER BY rowid")
+    return [Source(path, matter.value(count, {"path": clean_name(path)})) for path in paths]
+
+
+def removal(matter: Matter, path: str) -> Removal:
+    """What removing a source, or a file or folder in one, would take out."""
+    path = _known(matter, path)
+    place = {"path": clean_name(path)}
+    lost = f"SELECT number FROM copies WHERE {_HERE} AND NOT EXISTS ({_ELSEWHERE})"
+    counts = matter.run(
+        f"""SELECT count(*), count(responsive), count(*) FILTER (WHERE privileged = 1),
+            count(*) FILTER (WHERE number IN (SELECT family FROM disclosed))
+        FROM emails WHERE number IN (
+            SELECT email FROM copies WHERE number IN ({lost})
+            EXCEPT SELECT email FROM copies WHERE number NOT IN ({lost}) AND NOT is_attachment
+        )""",
+        place,
+    ).fetchone()
+    return Removal(path, matter.value(f"SELECT count(*) FROM ({lost})", place), *counts)
+
+
+def remove(matter: Matter, reviewer: str, path: str, reason: str) -> Removal:
+    """Erase the mail that came from nowhere else."""
+    reason = _reason(reason)
+    with matter.writing():
+        done = removal(matter, path)
+        place = {"path": clean_name(done.path)}
+        action = log.begin(matter, reviewer, "setup")
+        action.record(None, "source removed", done.path, reason)
+        touched = matter.column(f"SELECT DISTINCT email FROM copies WHERE {_HERE}", place)
+        matter.run(f"DELETE FROM other_sources WHERE {_HERE}", place)
+        matter.run(f"DELETE FROM copies WHERE {_HERE} AND NOT EXISTS ({_ELSEWHERE})", place)
+        matter.run(f"UPDATE copies SET source = ({_ELSEWHERE}) WHERE {_HERE}", place)
+        for number in touched:
+            if not matter.value(
+                "SELECT 1 FROM copies WHERE email = ? AND NOT is_attachment", [number]
+            ):
+                retire(action, number, "removed with its source")
+        matter.run(f"DELETE FROM unlisted WHERE {WITHIN.format('path')}", place)
+        matter.run(f"DELETE FROM sources WHERE {WITHIN.format('path')}", {"path": done.path})
+    # Until it is merged, the index still holds the words of what was removed.
+    with matter.writing():
+        matter.run("INSERT INTO words (words) VALUES ('optimize')")
+    return done
+
+
+def correct_custodian(
+    matter: Matter, reviewer: str, name: str, was: str | None = None, path: str | None = None
+) -> int:
+    """Name the custodian of a source, or rename one. Gives how many emails they hold there.
+
+    A name that someone has given may go out in a production, so this also confirms one.
+    """
+    name = " ".join(valid(name).split())
+    if not 0 < len(name) <= LONGEST_CUSTODIAN:
+        raise InputError(f"A custodian's name is 1 to {LONGEST_CUSTODIAN} characters.")
+    if was is None and path is None:
+        raise InputError("Say which custodian or which source is to be corrected.")
+    with matter.writing():
+        path = path and _known(matter, path)
+        which = f"(:was IS NULL OR custodian = :was) AND (:path IS NULL OR {_HERE})"
+        values = {"was": was and valid(was), "path": path and clean_name(path), "name": name}
+        held = f"SELECT DISTINCT email FROM copies WHERE {which}"
+        if not (count := matter.value(f"SELECT count(*) FROM ({held})", values)):
+            raise NotFoundError("No email has that custodian.")
+        matter.run(f"DELETE FROM unpacked WHERE email IN ({held})", values)
+        matter.run(
+            f"UPDATE copies SET custodian = :name, custodian_given = 1 WHERE {which}", values
+        )
+        earlier = " in ".join(filter(None, [values["was"], path]))
+        log.begin(matter, reviewer, "setup").record(None, "custodian", earlier, name)
+    return int(count)
+
+
+def dismiss_gap(matter: Matter, reviewer: str, path: str, reason: str) -> None:
+    """The gap stops blocking a claim of recall. The methods report names it, with the reason."""
+    reason = _reason(reason)
+    with matter.writing():
+        open_gaps = {gap.path for gap in gaps.every(matter) if gap.dismissed is None}
+        spellings = (form for each in _spellings(path) for form in (each, clean_name(each)))
+        if (found := next(filter(open_gaps.__contains__, spellings), None)) is None:
+            raise NotFoundError("No mail is missing from that path.")
+        matter.run("UPDATE unlisted SET dismissed = ? WHERE path = ?", [reason, found])
+        matter.run(
+            "UPDATE sources SET dismissed = ? WHERE path = ? AND NOT finished", [reason, found]
+        )
+        log.begin(matter, reviewer, "setup").record(None, "gap dismissed", found, reason)
+
+
+def _others() -> str:
+    return f"SELECT copy FROM other_sources WHERE {_HERE}"
+
+
+def _spellings(path: str) -> list[str]:
+    path = valid(path)
+    return [path.rstrip("/\\"), os.path.normpath(Path(path).absolute())]
+
+
+def _known(matter: Matter, path: str) -> str:
+    """The path as the matter has it, whether or not it was typed in full."""
+    for each in filter(None, _spellings(path) if path.strip() else ()):
+        place = {"path": clean_name(each)}
+        if (
+            matter.value("SELECT 1 FROM sources WHERE path = ?", [each])
+            or matter.value(f"SELECT 1 FROM copies WHERE {_HERE}", place)
+            or matter.value(_others(), place)
+        ):
+            return each
+    raise NotFoundError("The matter has no mail from that path.")
+
+
+def _reason(text: str) -> str:
+    reason = " ".join(valid(text).split())
+    if not 0 < len(reason) <= LONGEST_REASON:
+        raise InputError(f"Give a reason for the record, of up to {LONGEST_REASON:,} characters.")
+    return reason

@@ -1,0 +1,36 @@
+"""Takes emails out of a matter. Their numbers are never used again, and the log keeps its rows."""
+
+from review.errors import ConflictError
+from review.storage import log, samples, store
+from review.storage.matter import Matter
+from review.storage.numbers import control_number
+
+
+def retire(action: log.Action, number: int, why: str, family: int | None = None) -> None:
+    matter = action.matter
+    if samples.holds(matter, number):
+        raise ConflictError(
+            "That would take an email out of the open sample. Finish or abandon the sample first."
+        )
+    store.erase(matter, number)
+    matter.run("DELETE FROM emails WHERE number = ?", [number])
+    matter.run("INSERT INTO retired VALUES (?, ?)", [number, family])
+    matter.run("UPDATE retired SET family = ? WHERE family = ?", [family, number])
+    action.record(number, "retired", None, why)
+    matter.set("mail_removed", log.last(matter))
+
+
+def join_family(matter: Matter, reviewer: str, child: int, parent: int, row_id: str) -> None:
+    """Format 1 made an email of a load file's attachment. Its family takes over its decisions."""
+    theirs, ours = (
+        matter.run("SELECT * FROM emails WHERE number = ?", [each]).fetchone()
+        for each in (child, parent)
+    )
+    action = log.begin(matter, reviewer, "import")
+    for field in ("responsive", "privileged"):
+        if theirs[field] and not ours[field]:
+            action.change(parent, field, True)
+    matter.run("DELETE FROM copies WHERE email = ? AND id = ?", [child, row_id])
+    if not matter.value("SELECT 1 FROM copies WHERE email = ?", [child]):
+        matter.run("UPDATE disclosed SET family = ? WHERE family = ?", [parent, child])
+        retire(action, child, f"joined its family, {control_number(parent)}", parent)

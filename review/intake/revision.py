@@ -1,0 +1,68 @@
+"""Replaces an email's text with a better reading of it, under the same number."""
+
+from dataclasses import dataclass, replace
+
+from review.intake.arrivals import said
+from review.privilege import legends
+from review.storage import log, samples, store
+from review.storage.matter import Matter
+from review.storage.rows import Rows
+
+VIA = "revision"
+
+_RANKS = {"unreadable": 0, "partial": 1, "ok": 2}
+
+
+@dataclass(frozen=True)
+class Revised:
+    gained_text: bool
+    returned: bool
+    """It was not responsive, and is undecided again."""
+
+
+def improves(matter: Matter, number: int, rows: Rows) -> bool:
+    """Whether this reading has something that the matter's lacks, and loses nothing."""
+    status, revision, fingerprint = matter.run(
+        "SELECT status, revision, fingerprint FROM emails JOIN keys ON email = number "
+        "WHERE number = ?",
+        [number],
+    ).fetchone()
+    if revision == 0 or _RANKS[rows.status] > _RANKS[status]:
+        return True
+    if _RANKS[rows.status] < _RANKS[status] or (status, fingerprint) == ("ok", rows.fingerprint):
+        return False
+    return said(rows.words) > said(store.indexed(matter, number))
+
+
+def revise(matter: Matter, reviewer: str, number: int, rows: Rows) -> Revised:
+    """Within the caller's transaction. Decisions stay, but for those made without the new words."""
+    old = matter.run("SELECT * FROM emails WHERE number = ?", [number]).fetchone()
+    gained = bool(said(rows.words) - said(store.indexed(matter, number)))
+    gained |= _RANKS[rows.status] < _RANKS[old["status"]]
+    sql = "SELECT 1 FROM keys WHERE fingerprint = ? AND email != ?"
+    if matter.value(sql, [rows.fingerprint, number]):
+        # It turns out to be a duplicate. Both keep their numbers and decisions.
+        own = matter.value("SELECT fingerprint FROM keys WHERE email = ?", [number])
+        rows = replace(rows, fingerprint=own)
+    store.erase(matter, number)
+    rows.insert(matter.run, number)
+    matter.run(
+        "UPDATE emails SET status = ?, day = ?, revision = revision + 1, screened = -1 "
+        "WHERE number = ?",
+        [rows.status, rows.day, number],
+    )
+    matter.run("UPDATE counsel SET searched = min(searched, ?)", [number - 1])
+    for progress in ("grouped", legends.PROGRESS):
+        matter.catch_up_again(progress, number)
+    matter.set("revised", matter.setting("revised", 0) + 1)
+    if not gained:
+        return Revised(False, False)
+    action = log.begin(matter, reviewer, VIA)
+    action.record(number, "revision", None, "read again, with more text")
+    action.change(number, "checked", 0)
+    if returned := old["responsive"] == 0:
+        action.change(number, "responsive", None)
+        action.change(number, "skipped", 0)
+    if samples.holds(matter, number) and log.current(matter, number, "code") == "not responsive":
+        action.change(number, "code", None)
+    return Revised(True, returned)

@@ -1,0 +1,66 @@
+"""Shows a reviewer where in an email its privilege marks come from."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from review.privilege import index, legends, patterns
+from review.privilege.guard import Guard
+from review.privilege.marks import Marks
+from review.privilege.passages import RUN, Runs, Zone
+from review.storage import store
+from review.storage.folding import spans, words
+from review.storage.matter import Matter
+from review.storage.numbers import control_number
+
+
+class Highlighter:
+    """Marks counsel's names and, given an email's sources, the words that it shares with them."""
+
+    def __init__(self, matter: Matter, terms: Iterable[str], sources: Iterable[str] = ()) -> None:
+        self._finder = patterns.Finder(terms)
+        self._sources = set(sources)
+        with matter.snapshot():
+            self._indexes = index.current(matter) if self._sources else []
+
+    def __call__(self, text: str) -> Iterator[tuple[str, bool]]:
+        """The text in pieces, each True if it is to be highlighted."""
+        said = words(text)
+        named, quoted = self._named(said), self._quoted(said)
+        done = 0
+        for at, (_, start, end) in enumerate(spans(text) if named or quoted else ()):
+            if (at in named or at in quoted) and end > done:
+                start = max(start, done)
+                if start > done:
+                    yield text[done:start], at in quoted and at - 1 in quoted
+                yield text[start:end], True
+                done = end
+        if done < len(text):
+            yield text[done:], False
+
+    def _named(self, said: Sequence[str]) -> set[int]:
+        found: set[int] = set()
+        for term, places in self._finder.find(said).items():
+            ending = words(term)[-1] if "@" in term or patterns.domain(term) else None
+            found.update(at for at in places if said[at] != ending)
+        return found
+
+    def _quoted(self, said: Sequence[str]) -> set[int]:
+        found: set[int] = set()
+        runs = Runs(said if self._indexes else [])
+        for each in self._indexes:
+            for length in each.lengths:
+                for match in each.matches(runs.hashes(length), 0):
+                    is_named = control_number(match.source.email) in self._sources
+                    if is_named and (match.zone != Zone.STATIONERY or length < RUN):
+                        found.update(at + step for at in match.places for step in range(length))
+        return found
+
+
+def unseen(matter: Matter, number: int, marks: Marks) -> list[str]:
+    """What marks the email and is easily missed on its page. These lines quote mail."""
+    lines = []
+    if "legend" in marks.details and (legend := legends.legend(store.email(matter, number))):
+        lines.append(f"Headed “{legend[:200]}”")
+    if hidden := marks.details.get("hidden"):
+        found = Guard(hidden).search(matter, number).mentions
+        lines += [f"{term}, in {place}" for term, place in found.items()]
+    return lines

@@ -1,0 +1,205 @@
+"""Brings the privilege marks up to date, whatever the order in which things changed.
+
+Names and legends are found in all mail, through the index. Quotations and what lies in the bytes
+are found only in mail that someone opens or that may leave, so other mail costs nothing.
+"""
+
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+
+from review.privilege import counsel, earlier_checks, index, legends, passages, protected
+from review.privilege.guard import Found, Guard
+from review.privilege.index import Index
+from review.privilege.ties import Tie, Ties
+from review.storage import groups, log, store
+from review.storage.matter import Matter
+from review.storage.numbers import control_number
+
+RESPONSIVE = "e.responsive = 1"
+
+_STALE = """
+    SELECT e.number FROM emails e LEFT JOIN unpacked u ON u.email = e.number
+    WHERE ({}) AND e.privileged IS NOT 1
+    AND (e.screened < :latest OR e.screened < 0 OR coalesce(u.counsel, -1) < :counsel)
+"""
+_BATCH = 100
+
+
+def catch_up(
+    matter: Matter, which: str = RESPONSIVE, privileged: bool = False, seconds: float | None = None
+) -> int:
+    """Screen the emails `e` for which the SQL holds. Gives how many there was no time for.
+
+    Those that are privileged cannot leave, and are screened only on request.
+    """
+    catch_up_sources(matter)
+    return _screen(matter, _stale(matter, which, privileged), seconds)
+
+
+def settled_version(matter: Matter) -> int:
+    """A row of the log up to which the marks of whatever is screened next are complete."""
+    while True:
+        catch_up_sources(matter)
+        with matter.snapshot():
+            if not protected.behind(matter):
+                return log.last(matter)
+
+
+def catch_up_sources(matter: Matter) -> None:
+    """All but the screening of single emails."""
+    groups.catch_up(matter)
+    counsel.catch_up(matter)
+    legends.catch_up(matter)
+    protected.catch_up(matter)
+    if numbers := earlier_checks.pending(matter):
+        _screen(matter, numbers)
+        earlier_checks.settle(matter)
+        protected.catch_up(matter)
+
+
+def behind(matter: Matter, which: str = RESPONSIVE) -> bool:
+    """Whether some of these emails may lack a mark."""
+    return bool(
+        groups.behind(matter)
+        or counsel.behind(matter)
+        or legends.behind(matter)
+        or protected.behind(matter)
+        or earlier_checks.pending(matter)
+        or _stale(matter, which)
+    )
+
+
+def _stale(matter: Matter, which: str, privileged: bool = False) -> list[int]:
+    sql = _STALE.replace("AND e.privileged IS NOT 1", "") if privileged else _STALE
+    state = {"latest": protected.latest(matter), "counsel": counsel.version(matter)}
+    return matter.column(sql.format(which), state)
+
+
+@dataclass(frozen=True)
+class _Result:
+    number: int
+    revision: int
+    found: Found | None
+    """None if its bytes had been searched already."""
+    ties: list[Tie] | None
+    """None if they are as they were."""
+
+
+def _screen(matter: Matter, numbers: Iterable[int], seconds: float | None = None) -> int:
+    remaining, began = iter(numbers), time.monotonic()
+    screen = None
+    while batch := list(islice(remaining, _BATCH)):
+        with matter.snapshot():
+            if screen is None or not screen.is_current():
+                screen = _Screen(matter, screen)
+            results = list(filter(None, map(screen.result, batch)))
+        with matter.writing(durable=False):
+            for result in results:
+                screen.save(result)
+        if seconds is not None and time.monotonic() > began + seconds:
+            break
+    return sum(1 for _ in remaining)
+
+
+class _Screen:
+    """The counsel list and the protected mail as they stand at one moment."""
+
+    def __init__(self, matter: Matter, earlier: "_Screen | None") -> None:
+        self._matter = matter
+        self._state = self._now()
+        self._latest, self._counsel = self._state[:2]
+        is_same_list = earlier and earlier._counsel == self._counsel
+        self._guard: Guard = (
+            earlier._guard if earlier and is_same_list else Guard(counsel.listed(matter))
+        )
+        self._ties: Ties | None = None
+        self._added: dict[int, Index] = {}
+
+    def is_current(self) -> bool:
+        return self._state == self._now()
+
+    def _now(self) -> tuple[int, int, int]:
+        count = self._matter.value("SELECT count(*) FROM protected")
+        return protected.latest(self._matter), counsel.version(self._matter), count
+
+    def result(self, number: int) -> _Result | None:
+        matter = self._matter
+        row = matter.run(
+            "SELECT revision, screened, counsel, hashes FROM emails "
+            "LEFT JOIN unpacked ON email = number WHERE number = ?",
+            [number],
+        ).fetchone()
+        if row is None:
+            return None
+        is_searched = row["counsel"] is not None and row["counsel"] >= self._counsel
+        found = None if is_searched else self._guard.search(matter, number)
+        files = np.array(list(found.files), "<u8") if found else np.frombuffer(row["hashes"], "<u8")
+        ties: list[Tie] | None = None
+        if row["screened"] < 0 and not self._latest:
+            ties = []
+        elif row["screened"] < self._latest:
+            runs = passages.Runs(passages.text_of(store.email(matter, number)))
+            if row["screened"] < 0 or self._meets_new_mail(number, row["screened"], runs, files):
+                self._ties = self._ties or Ties(matter, index.current(matter))
+                ties = list(self._ties.of(number, runs, files))
+        return _Result(number, row["revision"], found, ties)
+
+    def _meets_new_mail(
+        self, number: int, screened: int, runs: passages.Runs, files: passages.Hashes
+    ) -> bool:
+        """Most mail shares nothing with the little that was protected since it was screened."""
+        if screened not in self._added:
+            if len(self._added) > 20 or self._latest - screened > 200:
+                return True
+            self._added[screened] = index.added_after(self._matter, screened)
+        added = self._added[screened]
+        wanted = np.concatenate([files, *map(runs.hashes, added.lengths)])
+        return any(added.matches(wanted, number))
+
+    def save(self, result: _Result) -> None:
+        matter, number = self._matter, result.number
+        row = matter.run("SELECT * FROM emails WHERE number = ?", [number]).fetchone()
+        if row is None or row["revision"] != result.revision or row["screened"] > self._latest:
+            return
+        if result.found:
+            self._save_bytes(number, result.found, row["checked"])
+        if result.ties is None:
+            # A source that was withdrawn meanwhile has asked for a fresh screening.
+            screened = self._latest if row["screened"] >= 0 else -1
+        else:
+            matter.run(f"DELETE FROM marks WHERE email = ? AND kind IN {protected.TIES}", [number])
+            screened = self._latest
+            for tie in result.ties:
+                source = tie.source
+                matter.run(
+                    "INSERT INTO marks VALUES (?, ?, ?, ?)",
+                    [number, tie.kind, control_number(source.email), source.since],
+                )
+                if not matter.value("SELECT 1 FROM protected WHERE number = ?", [source.number]):
+                    screened = -1
+        matter.run("UPDATE emails SET screened = ? WHERE number = ?", [screened, number])
+
+    def _save_bytes(self, number: int, found: Found, checked: int) -> None:
+        matter = self._matter
+        hashes = np.array(list(found.files), "<u8").tobytes()
+        matter.run("REPLACE INTO unpacked VALUES (?, ?, ?)", [number, self._counsel, hashes])
+        known = matter.column(
+            "SELECT detail FROM marks WHERE email = ? "
+            "AND kind IN ('mention', 'hidden', 'too large')",
+            [number],
+        )
+        new = [
+            ("hidden", term, since)
+            for term in found.mentions.keys() - set(known)
+            if (since := matter.value("SELECT since FROM counsel WHERE term = ?", [term]))
+        ]
+        new += [("too large", "", 1)] * (not found.whole and "" not in known)
+        for kind, detail, since in new:
+            # A check made before these bytes were in the matter did not cover them.
+            if since <= checked:
+                since = log.tick(matter, "new privilege mark", number)
+            matter.run("INSERT INTO marks VALUES (?, ?, ?, ?)", [number, kind, detail, since])

@@ -1,0 +1,74 @@
+"""The one way out of a matter. Whatever hands mail to the other side passes through here."""
+
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+
+from review.coding import holds
+from review.errors import ConflictError
+from review.privilege import counsel, screening
+from review.storage import disclosures, log
+from review.storage.matter import Matter
+
+_TRIES = 5
+
+
+class WaiverNeededError(ConflictError):
+    """No mail was screened for counsel's names."""
+
+
+def lacks_counsel(matter: Matter) -> str | None:
+    """Why the counsel list protects nothing, if it does not."""
+    counts = counsel.terms(matter)
+    if any(counts.values()):
+        return None
+    return "the counsel list matches no mail" if counts else "no counsel list"
+
+
+def require_counsel(matter: Matter, waive: bool) -> str | None:
+    """Gives what was waived, for `record`."""
+    screening.catch_up(matter)
+    lack = lacks_counsel(matter)
+    if lack and not waive:
+        cause = (
+            "The counsel list matches no mail, so it would withhold nothing. Correct its spelling"
+            if counsel.listed(matter)
+            else "Producing mail needs a list of counsel, so that privileged mail is withheld. "
+            "Give one"
+        )
+        raise WaiverNeededError(f"{cause}, or waive the list on record.")
+    return lack
+
+
+@contextmanager
+def screened(matter: Matter, writing: bool = False) -> Iterator[None]:
+    """One moment of the matter at which every responsive email has all of its marks."""
+    for _ in range(_TRIES):
+        screening.catch_up(matter)
+        with matter.writing() if writing else matter.snapshot():
+            if not screening.behind(matter):
+                yield
+                return
+    raise ConflictError("The matter is changing, as when mail is added. Try again.")
+
+
+def record(
+    matter: Matter,
+    reviewer: str,
+    kind: str,
+    name: str,
+    numbers: Collection[int],
+    waived: str | None = None,
+) -> int:
+    """Put it on record that these emails leave, unless one has been held since it was written.
+
+    Call it within `screened(matter, writing=True)`, before anyone can take the files.
+    """
+    reasons = holds.reasons(matter)
+    if any(reasons.get(number, "not due") for number in numbers):
+        raise ConflictError(
+            "Someone withheld one of these emails while they were being written, so nothing "
+            "went out. Try again."
+        )
+    if waived:
+        log.begin(matter, reviewer, "setup").record(None, "waiver", None, waived)
+    return disclosures.record(matter, reviewer, kind, name, numbers)

@@ -1,0 +1,69 @@
+"""The places where each email was found, with their ids and custodians."""
+
+from dataclasses import dataclass
+
+from review.storage.matter import Matter
+from sources.charsets import valid
+from sources.record import Email
+
+
+@dataclass(frozen=True, slots=True)
+class Copy:
+    """One of the places where an email was found."""
+
+    id: str
+    custodian: str
+    source: str
+    id_given: bool = False
+    """The id stood in a table. Any other was made from a local path."""
+    custodian_given: bool = False
+    is_attachment: bool = False
+    """The row that a load file gave to one of the email's attachments."""
+    unlisted: bool = False
+
+
+def copy_of(email: Email) -> Copy:
+    return Copy(
+        *(valid(email.id), valid(email.custodian), valid(email.source)),
+        *(email.id_given, email.custodian_given, bool(email.attached_to), email.unlisted),
+    )
+
+
+def of(matter: Matter, number: int) -> list[Copy]:
+    """The email's own copies in the order of adding, then its attachments' rows."""
+    rows = matter.run(
+        "SELECT id, custodian, source, id_given, custodian_given, is_attachment, unlisted "
+        "FROM copies WHERE email = ? ORDER BY is_attachment, number",
+        [number],
+    )
+    return [Copy(*row[:3], *map(bool, row[3:])) for row in rows]
+
+
+def custodians(found: list[Copy]) -> list[str]:
+    return [name for name in dict.fromkeys(copy.custodian for copy in found) if name]
+
+
+def add(matter: Matter, number: int, copy: Copy) -> bool:
+    """Tells whether the matter lacked it."""
+    known = matter.run(
+        "SELECT * FROM copies WHERE email = ? AND id = ? AND read_as = ?",
+        [number, copy.id, copy.custodian],
+    ).fetchone()
+    flags = [copy.id_given, copy.custodian_given, copy.is_attachment, copy.unlisted]
+    if known is None:
+        matter.run(
+            "INSERT INTO copies VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            [number, copy.id, copy.custodian, copy.source, copy.custodian, *flags],
+        )
+        # Its id and custodian may go out too, so the last guard must see them.
+        matter.run("DELETE FROM unpacked WHERE email = ?", [number])
+        return True
+    if known["source"] != copy.source:
+        matter.run("INSERT OR IGNORE INTO other_sources VALUES (?, ?)", [known[0], copy.source])
+    if copy.id_given > known["id_given"] or copy.custodian_given > known["custodian_given"]:
+        matter.run(
+            "UPDATE copies SET id_given = max(id_given, ?), "
+            "custodian_given = max(custodian_given, ?) WHERE number = ?",
+            [*flags[:2], known[0]],
+        )
+    return False

@@ -1,0 +1,75 @@
+"""The record of what has left the matter, and of what must now be asked back."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from review.storage import log, samples
+from review.storage.matter import Matter
+from review.storage.numbers import control_number
+
+
+@dataclass(frozen=True)
+class Disclosure:
+    number: int
+    at: str
+    reviewer: str
+    kind: str
+    name: str
+    emails: int
+
+
+@dataclass(frozen=True)
+class Sent:
+    """One time that an email left."""
+
+    control_number: str
+    """The number that it left under."""
+    disclosure: int
+    at: str
+    reviewer: str
+    kind: str
+    name: str
+
+
+PRODUCED = "e.number IN (SELECT family FROM disclosed)"
+"""SQL that holds for an email `e` that has left."""
+
+
+def record(matter: Matter, reviewer: str, kind: str, name: str, numbers: Iterable[int]) -> int:
+    """Within the caller's transaction. Gives the disclosure's number."""
+    number = matter.run(
+        "INSERT INTO disclosures (at, reviewer, kind, name) VALUES (?, ?, ?, ?)",
+        [log.now(), reviewer, kind, name],
+    ).lastrowid
+    matter.run_many(
+        "INSERT INTO disclosed (disclosure, email, family) VALUES (?1, ?2, ?2)",
+        ((number, each) for each in numbers),
+    )
+    return int(number or 0)
+
+
+def every(matter: Matter) -> list[Disclosure]:
+    rows = matter.run(
+        "SELECT number, at, reviewer, kind, name, "
+        "(SELECT count(*) FROM disclosed WHERE disclosure = number) FROM disclosures ORDER BY 1"
+    )
+    return [Disclosure(*row) for row in rows]
+
+
+def of(matter: Matter, number: int) -> list[Sent]:
+    return _sent(matter, "family = ?", [number])
+
+
+def clawback(matter: Matter) -> list[Sent]:
+    """Each time that mail left which is now privileged. A blind sample's mail waits for its end."""
+    privileged = f"SELECT number FROM emails WHERE privileged = 1 EXCEPT {samples.SEALED}"
+    return _sent(matter, f"family IN ({privileged})", [])
+
+
+def _sent(matter: Matter, condition: str, values: list[int]) -> list[Sent]:
+    rows = matter.run(
+        "SELECT email, number, at, reviewer, kind, name FROM disclosed "
+        f"JOIN disclosures ON number = disclosure WHERE {condition} ORDER BY email, number",
+        values,
+    )
+    return [Sent(control_number(row[0]), *row[1:]) for row in rows]

@@ -1,0 +1,14 @@
+"""The paths that say where a copy was found, such as `/case/lay.pst#2.5.1 (Inbox)`."""
+
+import re
+
+# A `#` in a name is doubled, so one alone starts the position in a file.
+_FILE = re.compile(r"(?:[^#]|##)*")
+
+WITHIN = "(substr({0}, 1, length(:path) + 1) IN (:path, :path || '/', :path || '#', :path || '\\'))"
+"""SQL that holds if the column `{0}` names `:path` or something inside it."""
+
+
+def file_of(source: str) -> str:
+    found = _FILE.match(source)
+    return found[0] if found else source

@@ -1,0 +1,143 @@
+"""Checking a group of emails for privilege at once, and what the counsel list may lack."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Form, Query, Request, Response
+from pydantic import BaseModel, Field
+
+from review.coding import checks, group
+from review.coding.checks import LONGEST_DESCRIPTION, MOST_AT_ONCE, Claim, Ground
+from review.privilege import counsel, entries, marks, suggestions
+from review.privilege.evidence import Highlighter
+from review.storage import disclosures
+from review.storage.matter import Matter
+from review.storage.numbers import control_number, number_of
+from service.matter import notices
+from service.matter.context import Caller, Opened, Visitor, page
+from service.matter.roles import for_reviewers
+from service.matter.schemas import Closed
+
+api = APIRouter(prefix="/v1/review", tags=["review"])
+pages = APIRouter(prefix="/review", include_in_schema=False)
+
+Names = Annotated[list[str], Field(max_length=MOST_AT_ONCE)]
+
+
+class GroupCheck(Closed):
+    version: int = Field(ge=0, description="As the group gave it.")
+    privileged: Names = Field(default_factory=list)
+    not_privileged: Names = Field(default_factory=list)
+    grounds: list[Ground] | None = Field(default=None, description="For all the privileged ones.")
+    description: str | None = Field(default=None, max_length=LONGEST_DESCRIPTION)
+
+
+class GroupForm(Closed):
+    version: int = Field(ge=0)
+    shown: str
+    privileged: Names = Field(default_factory=list)
+    everything: bool = False
+    grounds: list[Ground] = Field(default_factory=list)
+    description: str = Field(default="", max_length=LONGEST_DESCRIPTION)
+
+
+class Member(BaseModel):
+    control_number: str
+    privilege_marks: list[str]
+
+
+class GroupReply(BaseModel):
+    version: int
+    total: int = Field(description="All that await a check. `emails` has the oldest 500.")
+    emails: list[Member]
+
+
+class Checked(BaseModel):
+    privileged: int
+    not_privileged: int
+    clawback: list[str] = Field(description="The privileged ones that were already produced.")
+
+
+@api.get("/emails/{name}/group", summary="The emails of a group that await a privilege check")
+@for_reviewers
+def read_group(matter: Opened, name: str, kind: group.Kind = "thread") -> GroupReply:
+    found = group.group(matter, number_of(matter, name), kind)
+    emails = [Member(control_number=m.email.id, privilege_marks=m.marks) for m in found.members]
+    return GroupReply(version=found.version, total=found.total, emails=emails)
+
+
+@api.post("/privilege/checks", summary="Check several emails for privilege as one action")
+@for_reviewers
+def check(matter: Opened, reviewer: Caller, body: GroupCheck) -> Checked:
+    """All are saved or none. One undo takes them all back."""
+    privileged, cleared = (
+        _numbers(matter, each) for each in (body.privileged, body.not_privileged)
+    )
+    claim = Claim(body.grounds, body.description)
+    checks.check_group(matter, reviewer, body.version, privileged, cleared, claim)
+    produced = [control_number(each) for each in privileged if disclosures.of(matter, each)]
+    return Checked(privileged=len(privileged), not_privileged=len(cleared), clawback=produced)
+
+
+@api.get("/counsel/suggestions", summary="Addresses and spellings that the counsel list may lack")
+def suggest(matter: Opened) -> list[suggestions.Suggestion]:
+    return suggestions.suggestions(matter)
+
+
+@pages.get("/emails/{name}/group")
+@for_reviewers
+def group_page(
+    request: Request,
+    matter: Opened,
+    _: Visitor,
+    name: str,
+    kind: Annotated[group.Kind, Query()] = "thread",
+) -> Response:
+    number = number_of(matter, name)
+    found = group.group(matter, number, kind)
+    causes = [marks.of(matter, each.number) for each in found.members]
+    inside = {each.email.id for each in found.members}
+    highlight = Highlighter(
+        matter,
+        {term for each in causes for term in each.terms},
+        {source for each in causes for source in each.sources} - inside,
+    )
+    return page(
+        request,
+        "group",
+        group=found,
+        highlight=highlight,
+        name=control_number(number),
+        grounds=checks.GROUNDS,
+    )
+
+
+@pages.post("/privilege/checks")
+@for_reviewers
+def check_page(matter: Opened, reviewer: Visitor, form: Annotated[GroupForm, Form()]) -> Response:
+    shown = form.shown.split()[:MOST_AT_ONCE]
+    privileged = shown if form.everything else form.privileged
+    body = GroupCheck(
+        version=form.version,
+        privileged=privileged,
+        not_privileged=sorted(set(shown) - set(privileged)),
+        grounds=form.grounds,
+        description=form.description,
+    )
+    done = check(matter, reviewer, body)
+    said = f"Saved: {done.privileged:,} privileged and {done.not_privileged:,} not privileged."
+    if done.clawback:
+        said += f" Already produced, and now on the clawback list: {', '.join(done.clawback)}."
+    return notices.redirect("/review?queue=privilege", said, "bad" if done.clawback else "good")
+
+
+@pages.post("/counsel")
+def add_counsel(
+    matter: Opened, reviewer: Visitor, entry: Annotated[list[str] | None, Form()] = None
+) -> Response:
+    terms = entries.parse(entry or []).terms
+    counsel.add(matter, reviewer, terms)
+    return notices.redirect("/review/setup", f"Entries added to the counsel list: {len(terms):,}.")
+
+
+def _numbers(matter: Matter, names: list[str]) -> list[int]:
+    return list(dict.fromkeys(number_of(matter, name) for name in names))
