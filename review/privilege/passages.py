@@ -79,7 +79,9 @@ class Runs:
         """One for each word that starts a run of this length, with room for a zone."""
         count = max(0, len(self._sums) - length)
         sums: Hashes = self._sums[length:] - self._sums[:count]
-        return sums * self._shifts[:count] & ~ZONE_BITS
+        sums *= self._shifts[:count]
+        sums &= ~ZONE_BITS
+        return sums
 
 
 def text_of(email: Email) -> list[str]:
