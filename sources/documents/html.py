@@ -8,7 +8,7 @@ from typing import Any
 
 from sources.charsets import decode
 from sources.content import Budget, Content, with_new_lines
-from sources.documents.fields import add_target
+from sources.documents.fields import add_target, note_name
 from sources.documents.layout import Change, Layout
 from sources.documents.strings import names
 from sources.isolated import isolated
@@ -24,7 +24,9 @@ _CHANGES: dict[str, Change] = {"s": "deleted", "strike": "deleted", "del": "dele
 _CHANGES["ins"] = "inserted"
 _SAYING = {"alt", "title", "placeholder", "label", "summary", "aria-label", "string"}
 _LEADING = {"href", "xlink:href", "action", "cite", "originalsrc", "longdesc", "data"}
-_META_NAMES = {"author", "description", "keywords", "subject", "copyright", "reply-to"}
+_META_SETTINGS = re.compile(
+    r"(?i)generator|originator|progid|viewport|created|changed|robots|referrer|.*(detect|scheme|x-)"
+)
 # The time to parse grows with the square of the nesting, which only a long page can have.
 _MANY_TAGS, _MANY_CHARACTERS = 10_000, 2_000_000
 _END = "\ufdd4"
@@ -46,7 +48,7 @@ _CSS_TEXT = re.compile(r"(?<![\w-])content\s*:\s*(?:\"([^\"]*)|'([^']*))", re.IG
 # What Office writes in comments for its own use: styles, and settings such as <w:View>Normal.
 _OFFICE_SETTINGS = re.compile(
     r"(?is)<(style|w:WordDocument|o:OfficeDocumentSettings|x:ExcelWorkbook)\b.*?(</\1>|\Z)"
-    r"|\A\s*\[(if|endif)[^\]]*\]>?|<!\[endif\]|\A(Start|End)Fragment\s*\Z"
+    r"|\A\s*\[(if|endif)[^\]]*\]>?|<!\[endif\]|\A\s*(Start|End)Fragment\s*\Z|\A\?xml.*"
 )
 
 
@@ -194,8 +196,10 @@ class _Page:
                 content.add_unpacked("frame.html", value.encode(errors="replace"))
             elif name in _SAYING:
                 content.add_note(value)
-            elif name == "content" and (attributes.get("name") or "").lower() in _META_NAMES:
-                content.add_note(value, (attributes["name"] or "").capitalize())
+            elif name == "content" and (label := attributes.get("name")):
+                content.add_note("" if _META_SETTINGS.match(label) else value, label.capitalize())
+            elif name == "name" and tag == "a":
+                note_name(content, value)
             elif ">" in value:
                 # A quote that closes late takes part of the page into the value.
                 self._note_markup(value)

@@ -7,6 +7,9 @@ from collections.abc import Iterator
 from sources.content import Content, Picture
 from sources.documents.strings import codec_of_font, utf16, wide_strings
 
+TOO_SMALL_FOR_WORDS = 256
+"""In bytes, for a picture of a kind that cannot be opened."""
+
 _PLACEABLE = b"\xd7\xcd\xc6\x9a"
 WMF_HEADER = re.compile(rb"[\x01\x02]\0\x09\0\0[\x01\x03]")
 # Where each record keeps its bitmap, or in an EMF the offsets of it.

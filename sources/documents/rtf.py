@@ -4,13 +4,13 @@ A group that is not known to be textless is read, so an unknown one loses nothin
 """
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from sources.content import Budget, Content
 from sources.documents import rtf_groups
 from sources.documents.html import html_text
 from sources.documents.layout import Change, Layout, plain
-from sources.documents.strings import codec_of, codec_of_font
+from sources.documents.strings import codec_of, codec_of_font, note_strings
 from sources.errors import UnreadableError
 from sources.isolated import isolated
 from sources.options import DEFAULTS
@@ -73,7 +73,7 @@ class _Group:
     is_aside: bool = False
     kind: bytes = b""
     start: int = 0
-    binary: bytes = b""
+    binary: bytearray = field(default_factory=bytearray)
 
 
 class _Reader:
@@ -91,6 +91,8 @@ class _Reader:
         while len(self._groups) > 1:
             with self._content.guarded():
                 self._close()
+        self._layout.leave_table()
+        self._layout.write("".join(f"\n{box}" for box in self._asides.boxes))
         return self._layout.finish(self._content)
 
     def read(self, data: bytes) -> None:
@@ -130,7 +132,7 @@ class _Reader:
             raise UnreadableError("too deeply nested to read")
         self._content.check_time()
         self._skipping = 0
-        self._groups.append(replace(self._groups[-1], kind=b"", binary=b""))
+        self._groups.append(replace(self._groups[-1], kind=b"", binary=bytearray()))
 
     def _open_aside(self, word: bytes) -> None:
         group = self._groups[-1]
@@ -151,10 +153,16 @@ class _Reader:
         if len(self._groups) == 1:
             return
         group = self._groups.pop()
-        if group.kind not in (b"", b"upr"):
+        parent = self._groups[-1].kind
+        if group.binary and group.kind not in rtf_groups.DATA:
+            note_strings(self._content, bytes(group.binary))
+        if not group.kind and parent and parent not in rtf_groups.ASIDES:
+            # The groups inside a setting are its values, and not styles within a word.
+            self._layout.write(" ")
+        elif group.kind not in (b"", b"upr"):
             text = plain(self._content, self._layout.take(group.start))
             with self._content.guarded():
-                self._asides.add(group.kind, text, group.binary, self._groups[-1].kind)
+                self._asides.add(group.kind, text, bytes(group.binary), parent)
 
     def _control(self, word: bytes, number: int | None) -> None:
         group = self._groups[-1]

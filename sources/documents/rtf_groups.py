@@ -5,7 +5,7 @@ import struct
 
 from sources.content import Content
 from sources.documents.fields import add_target, note_field, note_name
-from sources.documents.metafiles import add_picture, bitmap_file, is_metafile
+from sources.documents.metafiles import TOO_SMALL_FOR_WORDS, add_picture, bitmap_file, is_metafile
 from sources.documents.packaged import add_packaged
 from sources.documents.strings import note_strings
 from sources.files.signatures import OLE, is_picture
@@ -42,6 +42,7 @@ class Asides:
     def __init__(self, content: Content) -> None:
         self._content = content
         self._property = ""
+        self.boxes: list[str] = []
         self.hexadecimal: list[bytes] = []
         """The digits of the picture or object that is being read."""
 
@@ -64,7 +65,7 @@ class Asides:
         elif kind == b"revtbl":
             content.add_note(text.removeprefix("Unknown;").strip("; "), "Changed by")
         elif kind == b"shptxt":
-            content.add_text(text)
+            self.boxes.append(text)
         elif kind == b"leveltext":
             # Its first character is its length.
             content.add_note(" ".join(re.findall(r"[^\W\d_]{2,}", text[1:])))
@@ -87,8 +88,10 @@ class Asides:
                 content.add_note(found.decode(errors="replace"))
         elif data[:4] in (b"\x28\0\0\0", b"\x0c\0\0\0"):
             add_picture(content, bitmap_file(data))
-        elif data:
-            add_picture(content, data if is_picture(data) or is_metafile(data) else b"")
+        elif is_picture(data) or is_metafile(data):
+            add_picture(content, data)
+        elif len(data) > TOO_SMALL_FOR_WORDS:
+            add_picture(content, b"")
 
 
 def _add_object(content: Content, data: bytes) -> None:

@@ -23,7 +23,7 @@ from sources.isolated import isolated
 # In lower case. What kind an object is, its previews, and the indexes of a macro project.
 _TEXTLESS = re.compile(
     r"\x01compobj|\x03(objinfo|print|eprint|meta|pic|ocxname|linkinfo)|\x02olepres\d+|_signatures"
-    r"|project(wm|lk)?|_vba_project|dir|__srp_\w+|properties|\x05digitalsignature\w*|xcb|header"
+    r"|project(wm|lk)?|_vba_project|dir|__srp_\w+|properties(_stream)?|\x05digitalsignature\w*|xcb|header"
     r"|\x01ole10(fmtprogid|itemname)"
 )
 # Forms, controls and links.

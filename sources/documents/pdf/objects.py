@@ -5,20 +5,24 @@ Every object is looked at, and each of its strings is read unless its key is kno
 
 import io
 import re
+import time
 from functools import partial
 from typing import Any
 from xml.parsers.expat import ExpatError
 
+from sources import limits
 from sources.charsets import decode
 from sources.content import Content
 from sources.documents.fields import add_target
 from sources.documents.html import html_text
 from sources.documents.strings import names
 from sources.documents.xml.walk import Attributes, Closer, Walk
+from sources.errors import UnreadableError
 
 _WORTH_PARSING = re.compile(
     rb"\(|(?<!<)<[0-9A-Fa-f]|/(EF|XFA|Metadata|EmbeddedFile|Widget|RC|RV|JS|Annot|Producer)\b"
 )
+_FONT = re.compile(rb"/Type/Font|/Registry\(")
 _OBJECT_END = re.compile(rb"endobj|stream\r?\n")
 _TEXTLESS = names("/Resources /DR /PieceInfo /Prop_Build /Reference /ColorSpace /CS /Params /Cert")
 # Keys whose strings are dates, fonts, identifiers, or the names of places in the document.
@@ -36,19 +40,22 @@ _DEEPEST = 50
 
 def add_objects(content: Content, data: bytes) -> None:
     """`data` is as PDFium saves it: repaired, decrypted, and with no object inside another."""
-    starts = list(re.finditer(rb"(?<=\n)(\d+) 0 obj\b", data))
     wanted = {}
-    for start in starts:
+    for start in re.finditer(rb" 0 obj\r\n", data):
+        written = data[max(0, start.start() - 10) : start.start()].rpartition(b"\n")[2]
         end = _OBJECT_END.search(data, start.end())
         head = data[start.end() : end.start() if end else None]
-        if _WORTH_PARSING.search(head) and not re.search(rb"/Type ?/Font|/Registry", head):
-            wanted[int(start[1])] = not head.lstrip().startswith(b"<<")
+        if written.isdigit() and _WORTH_PARSING.search(head) and not _FONT.search(head):
+            wanted[int(written)] = not head.lstrip().startswith(b"<<")
     if wanted:
         from pypdf import PdfReader
 
         reader, objects = PdfReader(io.BytesIO(data)), _Objects(content)
         # Dictionaries come first, since their keys say what the other objects are.
         for number in sorted(wanted, key=wanted.__getitem__):
+            # Stop in good time, so that the text of the pages is not lost with the process.
+            if time.monotonic() - content.budget.started > limits.DOCUMENT_SECONDS * 0.8:
+                raise UnreadableError("too many comments, links or fields to read in time")
             with content.guarded():
                 objects.read(reader.get_object(number), objects.keys.get(number, ""), 0)
 

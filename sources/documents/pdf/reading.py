@@ -26,7 +26,6 @@ def _read(data: bytes, passwords: tuple[str, ...]) -> tuple[Content, list[int], 
     with document:
         with content.guarded():
             document.save(saved, flags=raw.FPDF_REMOVE_SECURITY)
-            add_objects(content, saved.getvalue())
         scans = []
         for number in range(len(document)):
             with content.guarded():
@@ -35,6 +34,9 @@ def _read(data: bytes, passwords: tuple[str, ...]) -> tuple[Content, list[int], 
                 scans += [number] * hides_text
             if content.is_full:
                 break
+        if saved.tell():
+            with content.guarded():
+                add_objects(content, saved.getvalue())
         if not (content.texts or content.children):
             scans = list(range(len(document)))
     return content, scans, saved.getvalue() if was_locked and scans else None

@@ -21,9 +21,9 @@ _SAYING = names(
     "descr title alt string tooltip display displayText prompt promptTitle error errorTitle altText"
     " altTextSummary comment description caption dataCaption grandTotalCaption totalsRowLabel text"
     " connection command suggestedsigner2 suggestedsigneremail signinginstructions phldrT addlxml"
-    " Data HRefScreenTip"
+    " Data HRefScreenTip screenTip"
 )
-_LEADING = names("href HRef url sourceFile")
+_LEADING = names("href HRef url sourceFile dest")
 # Elements whose `val`, `v` or `value` is words. On the others it is a setting.
 _VALUED = names(
     "alias tag default listEntry listItem statusText helpText tblCaption tblDescription docVar"
@@ -50,7 +50,7 @@ class OfficeWalk(Walk):
         self._instruction: list[str] = []
         self._cells: list[int] = []
         self._column = 0
-        self._is_template = False
+        self._is_template = self._is_flat = False
         self._boxes: list[str] = []
 
     def enter(self, name: str, attributes: Attributes) -> Closer:
@@ -76,7 +76,7 @@ class OfficeWalk(Walk):
         self.layout.write("".join(f"\n{box}" for box in self._boxes))
 
     def _change(self, name: str, attributes: Attributes) -> Closer:
-        if name in ("del", "moveFrom"):
+        if name in ("del", "moveFrom") or attributes.get("w:type") == "Word.Deletion":
             self.change = "deleted"
         elif name in ("ins", "moveTo"):
             self.change = self.change or "inserted"
@@ -113,6 +113,8 @@ class OfficeWalk(Walk):
         if name in ("instrText", "delInstrText"):
             self.is_running_text, self.change, start = True, None, self.layout.position()
             return lambda: self._instruction.append(self.layout.take(start))
+        if name in ("hdr", "ftr", "footnote", "endnote") and self._is_flat:
+            return self.aside(partial(note_lines, content))
         if name == "txbxContent":
             return self.aside(self._add_box)
         if name in ("Fallback", "rt"):
@@ -124,6 +126,7 @@ class OfficeWalk(Walk):
             return self.text_to(partial(note_formula, content))
         if name in _HEADERS:
             return self.text_to(partial(note_header, content))
+        self._is_flat |= name == "wordDocument"
         if name == "sldLayout":
             self._is_template = True
         elif name == "fldChar":
@@ -154,7 +157,7 @@ class OfficeWalk(Walk):
                     content.add_note(value)
                 elif element == "name":
                     note_name(content, value)
-            elif name == "author" and element in ("comment", "annotation"):
+            elif name == "author" and element == "comment":
                 self.layout.write(f"\nComment by {value}: ")
             elif name in _PEOPLE and element != "table":
                 content.add_note(value, "Author")

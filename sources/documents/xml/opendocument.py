@@ -101,7 +101,8 @@ class OpenDocumentWalk(Walk):
         if name == "style":
             self._style = attribute(attributes, "name")
         elif name == "text-properties":
-            if attribute(attributes, "text-line-through-style") not in ("", "none"):
+            lines = (attribute(attributes, f"text-line-through-{of}") for of in ("style", "type"))
+            if set(lines) - {"", "none"}:
                 self._struck.add(self._style)
         elif name == "changed-region":
             self._region = attribute(attributes, "id")

@@ -40,7 +40,7 @@ def add_zip(content: Content, data: bytes) -> None:
     """A document that is a zip file, or a zip file of documents."""
     package = Zip(content, data)
     names = package.names
-    if "[Content_Types].xml" in names and any(re.match("(word|ppt|xl)/", name) for name in names):
+    if _is_office(package):
         done: set[str] = set()
         with content.guarded():
             if "xl/workbook.xml" in names:
@@ -59,6 +59,16 @@ def add_zip(content: Content, data: bytes) -> None:
         _add_parts(content, package, OpenDocumentWalk, set())
     else:
         package.attach_all()
+
+
+def _is_office(package: Zip) -> bool:
+    """Its parts are nearly always in the usual folders, though only its list of them must be."""
+    names = package.names
+    if "[Content_Types].xml" not in names:
+        return False
+    return any(re.match("(word|ppt|xl)/", name) for name in names) or (
+        "_rels/.rels" in names and b'/officeDocument"' in package.read(names["_rels/.rels"])
+    )
 
 
 def add_flat(content: Content, data: bytes) -> None:

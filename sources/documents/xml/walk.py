@@ -8,7 +8,7 @@ from xml.parsers import expat
 from sources.content import Content
 from sources.documents.fields import note_lines
 from sources.documents.layout import Change, Layout, plain
-from sources.documents.metafiles import add_picture, is_metafile
+from sources.documents.metafiles import TOO_SMALL_FOR_WORDS, add_picture, is_metafile
 from sources.errors import UnreadableError
 from sources.files.signatures import is_picture
 from sources.headers import decode_base64
@@ -17,6 +17,7 @@ Attributes = dict[str, str]
 Closer = Callable[[], object] | None
 
 _DEEPEST = 500
+_PICTURE_NAME = re.compile(r"(?i)\.(png|jpe?g|gif|bmp|[ew]mf)$")
 _ENCODED = re.compile(r"\s*+[A-Za-z0-9+/]{60,}+(?:\s++[A-Za-z0-9+/]++)*+\s*+=*+\s*+")
 _SETTING = re.compile(r"(?i)[\W\d_TZ]*|true|false|\{?[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}\}?")
 _LABELS = {"creator": "Author", "initial-creator": "Author", "author": "Author", "title": "Title"}
@@ -151,7 +152,7 @@ def add_part(content: Content, name: str, data: bytes) -> None:
     """A part of a document that is not XML: a picture, or a file for the dispatcher."""
     if is_picture(data) or is_metafile(data):
         add_picture(content, data)
-    elif data:
+    elif len(data) > (TOO_SMALL_FOR_WORDS if _PICTURE_NAME.search(name) else 0):
         content.count_part()
         content.add_file(name, data)
 
