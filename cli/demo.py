@@ -39,7 +39,7 @@ def demo(
 ) -> None:
     """Train on a sample, then serve the model and a matter to review, from ./mailsift-demo."""
     from review.intake.ingest import create_matter
-    from service.server import listen
+    from service.server.listening import listen
     from sources.reader import read_emails
     from training.mail import gather
     from training.settings import Settings

@@ -65,8 +65,8 @@ def _announce(url: str) -> None:
 
 def run(ready: Callable[[str], None], **settings: Any) -> None:
     """Serve, given the fields of `Settings`, and call `ready` with the address."""
-    from service import server
+    from service.server import listening
     from service.settings import Settings
 
     api_key = os.environ.get("MAILSIFT_API_KEY", "").strip()
-    server.serve(Settings(api_key=api_key, **settings), ready)
+    listening.serve(Settings(api_key=api_key, **settings), ready)

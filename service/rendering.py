@@ -12,7 +12,10 @@ from starlette.responses import HTMLResponse
 from reports.formats import FILTERS
 
 FOLDER = Path(__file__).parent
-
+POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
+    "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+)
 
 _COMMAND = r"(?:(?<![\w-])--[a-z]{2}|`(?:mailsift|review|uv|pip) )"
 _ASIDE = re.compile(rf" ?\([^()]*{_COMMAND}[^()]*\)")

@@ -13,7 +13,7 @@ import httpx
 from review.intake import ingest
 from review.privilege import counsel, entries, screening
 from review.storage.matter import open_matter
-from service.app import create_app
+from service.server.app import create_app
 from service.settings import Settings
 from sources.record import Email
 from sources.tally import Tally

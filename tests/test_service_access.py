@@ -6,8 +6,8 @@ from types import SimpleNamespace
 import httpx
 import pytest
 
-from service.app import create_app
 from service.capacity import MAX_GUESSES
+from service.server.app import create_app
 from service.settings import Settings
 
 KEY = "correct-horse-battery-staple"
@@ -92,7 +92,7 @@ def test_only_a_short_key_limits_guesses(service, monkeypatch, key, afterwards):
         ask("GET", "/", headers={"Cookie": f"mailsift_key={number}"})
     assert status(key) == afterwards
     assert ask("GET", "/healthz").status_code == 200
-    monkeypatch.setattr("service.guesses.time", SimpleNamespace(monotonic=lambda: 1e12))
+    monkeypatch.setattr("service.auth.throttle.time", SimpleNamespace(monotonic=lambda: 1e12))
     assert status(key) == 200
 
 

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from service.verdicts import SHOWN_EMAILS
+from service.scoring.verdicts import SHOWN_EMAILS
 from tests.test_service import BIDS, LUNCH, eml
 
 KEY = "correct-horse-battery-staple"

@@ -18,12 +18,12 @@ from review.reporting import progress, wording
 from review.storage import samples
 from review.storage.matter import Matter, open_matter
 from review.validation import elusion, second_look
-from service.api import work_of
 from service.capacity import MAX_BODY, MIB
 from service.matter import api, schemas
 from service.matter.context import Opened, Visitor, page
 from service.matter.downloads import zipped_export
 from service.matter.uploads import Line, add_files
+from service.scoring.api import work_of
 from sources.errors import InputError
 
 router = APIRouter(prefix="/review", include_in_schema=False)

@@ -12,7 +12,7 @@ from starlette.exceptions import HTTPException
 from review.storage import reviewers
 from review.storage.matter import open_matter
 from service import problems
-from service.access import Member
+from service.auth.access import Member
 from sources.errors import InputError
 
 Endpoint = TypeVar("Endpoint", bound=Callable[..., object])

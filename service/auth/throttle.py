@@ -12,7 +12,7 @@ from starlette.exceptions import HTTPException
 from service.capacity import GUESS_SECONDS, LONG_KEY, MAX_GUESSES
 
 
-class Guesses:
+class Throttle:
     def __init__(self) -> None:
         self._wrong: defaultdict[str, set[int]] = defaultdict(set)
         self._until = 0.0

@@ -4,7 +4,7 @@ Requests are typed dictionaries, which pydantic fills from JSON in one pass. Rep
 by orjson from plain results; their models here describe them, and a test holds them to it.
 """
 
-from typing import Annotated, Literal, NotRequired
+from typing import Annotated, NotRequired
 
 from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, with_config
 from typing_extensions import TypedDict
@@ -118,10 +118,6 @@ class Report(BaseModel, extra="allow"):
     autoencoder: _Ranking | None = Field(None, description="The error as a ranking.")
     ranker: _Ranking | None = Field(None, description="The score, where there is a ranker.")
     baselines: dict[str, _Ranking] | None = Field(None, description="`length`: longest first.")
-
-
-class Health(BaseModel):
-    status: Literal["ok"] = "ok"
 
 
 class Problem(BaseModel):

@@ -9,12 +9,12 @@ from functools import partial
 
 import uvicorn
 
-from service.access import is_loopback
-from service.app import create_app
+from service.auth.access import is_loopback
 from service.capacity import DRAIN_SECONDS
-from service.connection import Connection
+from service.server.app import create_app
+from service.server.connection import Connection
+from service.server.supervisor import Supervisor
 from service.settings import Settings
-from service.supervisor import Supervisor
 from sources.errors import InputError
 
 _START_SECONDS = 60

@@ -14,12 +14,12 @@ from starlette.exceptions import HTTPException
 
 from service import memory, problems
 from service.capacity import CHILD_SECONDS, MAX_JOBS, THREAD_SIZE
-from service.uploads import Upload
+from service.scoring.uploads import Upload
 
 Outcome = TypeVar("Outcome")
 
 
-class Work:
+class Executor:
     def __init__(self) -> None:
         # Scoring holds the interpreter's lock, so more threads would only slow the event loop.
         self._thread = ThreadPoolExecutor(1, "scoring")

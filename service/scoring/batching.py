@@ -7,12 +7,12 @@ is whatever one turn of the event loop brought. An email's result does not depen
 import asyncio
 
 from models.result import Result
-from service.scoring import Job
+from service.scoring.jobs import Job
 
 _Waiting = list[tuple[Job, asyncio.Future[list[Result]]]]
 
 
-class Gatherer:
+class Batcher:
     def __init__(self) -> None:
         self._groups: dict[object, _Waiting] = {}
 

@@ -5,18 +5,16 @@ from functools import partial
 
 import orjson
 from fastapi import APIRouter, HTTPException, Request, Response
-from prometheus_client import CONTENT_TYPE_LATEST
-from starlette.responses import PlainTextResponse
 
-from service import examples, metrics, scoring, uploads
+from service import metrics
 from service.capacity import INLINE_EMAILS, INLINE_SIZE
-from service.openapi import json_body, json_reply, upload_body
-from service.schemas import FilesReply, Health, ModelReply, Report, ScoreReply
-from service.scoring import Scorer, Scores
-from service.work import Work
+from service.scoring import examples, jobs, uploads
+from service.scoring.executor import Executor
+from service.scoring.jobs import Scorer, Scores
+from service.scoring.openapi import json_body, json_reply, upload_body
+from service.scoring.schemas import FilesReply, ModelReply, Report, ScoreReply
 
 router = APIRouter(tags=["Scoring"])
-operations = APIRouter(tags=["Operations"])
 
 
 def scorer_of(request: Request) -> Scorer:
@@ -26,9 +24,9 @@ def scorer_of(request: Request) -> Scorer:
     return Scorer(state.live_model.current, state.settings.threshold, state.settings.cutoff)
 
 
-def work_of(request: Request) -> Work:
-    work: Work = request.app.state.work
-    return work
+def executor_of(request: Request) -> Executor:
+    executor: Executor = request.app.state.executor
+    return executor
 
 
 @router.post(
@@ -41,10 +39,12 @@ async def score(request: Request) -> Response:
     """Says which emails a person should read, and in what order. Nothing is stored."""
     body, scorer = await _json_body(request), scorer_of(request)
     if len(body) <= INLINE_SIZE:
-        job = scoring.read_json(scorer, body)
+        job = jobs.read_json(scorer, body)
         if len(job.emails) <= INLINE_EMAILS:
-            return _scores(job.reply(await request.app.state.gatherer.score(job)))
-    return _scores(await work_of(request).run(len(body), partial(scoring.score_json, scorer, body)))
+            return _scores(job.reply(await request.app.state.batcher.score(job)))
+    return _scores(
+        await executor_of(request).run(len(body), partial(jobs.score_json, scorer, body))
+    )
 
 
 @router.post(
@@ -55,10 +55,10 @@ async def score(request: Request) -> Response:
 )
 async def score_files(request: Request) -> Response:
     """Reads any format that `mailsift score` does, and scores each email with its attachments."""
-    use = partial(scoring.score_upload, scorer_of(request))
+    use = partial(jobs.score_upload, scorer_of(request))
     kind, query = request.headers.get("content-type", ""), dict(request.query_params)
     read = partial(uploads.read_files, kind, await request.body(), query)
-    return _scores(await work_of(request).upload(read, use))
+    return _scores(await executor_of(request).upload(read, use))
 
 
 @router.post(
@@ -70,8 +70,8 @@ async def score_files(request: Request) -> Response:
 async def evaluate(request: Request) -> Response:
     """Gives the report that `mailsift evaluate` writes. Use mail the model was not trained on."""
     body = await _json_body(request)
-    job = partial(scoring.evaluate_json, scorer_of(request), body)
-    return _json(await work_of(request).run(len(body), job))
+    job = partial(jobs.evaluate_json, scorer_of(request), body)
+    return _json(await executor_of(request).run(len(body), job))
 
 
 @router.get("/v1/report", summary="The training report", responses=json_reply(Report))
@@ -85,25 +85,7 @@ async def model(request: Request) -> Response:
     """Its id, how it was made, and the limits that apply when a request names none."""
     scorer = scorer_of(request)
     card = asdict(scorer.model.card)
-    return _json(orjson.dumps(scoring.heading(scorer.model, scorer.limits()) | card))
-
-
-@operations.get("/healthz", summary="Liveness", openapi_extra={"security": []})
-async def healthz() -> Health:
-    """Answers while the process does."""
-    return Health()
-
-
-@operations.get("/readyz", summary="Readiness", openapi_extra={"security": []})
-async def readyz() -> Health:
-    """Answers once the model and the matter are loaded; until then nothing does."""
-    return Health()
-
-
-@operations.get("/metrics", summary="Prometheus metrics", response_class=PlainTextResponse)
-def prometheus() -> Response:
-    """Requests, their times and the emails scored, summed over all workers."""
-    return Response(metrics.exposition(), media_type=CONTENT_TYPE_LATEST)
+    return _json(orjson.dumps(jobs.heading(scorer.model, scorer.limits()) | card))
 
 
 async def _json_body(request: Request) -> bytes:

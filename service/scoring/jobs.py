@@ -1,4 +1,4 @@
-"""From a request's bytes to its reply's bytes. These functions run wherever `Work` puts them."""
+"""From a request's bytes to its reply's bytes. These run wherever `Executor` puts them."""
 
 import codecs
 from collections.abc import Sequence
@@ -14,8 +14,8 @@ from models.result import Result
 from reports.report import evaluate
 from service import problems
 from service.capacity import MAX_VALUES, MIB
-from service.schemas import EvaluateRequest, LabelledEmail, PostedEmail, ScoreRequest
-from service.uploads import Upload
+from service.scoring.schemas import EvaluateRequest, LabelledEmail, PostedEmail, ScoreRequest
+from service.scoring.uploads import Upload
 from sources.errors import InputError
 from sources.reader import looks_like_mime
 from sources.record import Email

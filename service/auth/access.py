@@ -10,8 +10,8 @@ from starlette.exceptions import HTTPException
 from starlette.requests import cookie_parser
 from starlette.types import Scope
 
+from service.auth.throttle import Throttle
 from service.capacity import LONG_KEY
-from service.guesses import Guesses
 from service.settings import Settings
 
 HEALTH_PATHS = ("/healthz", "/readyz")
@@ -64,7 +64,7 @@ class Access:
         self._key = settings.api_key.encode()
         # A browser keeps this in place of the key, so a cookie never gives the key away.
         self._key_cookie = hmac.new(self._key, b"mailsift cookie", "sha256").hexdigest()
-        self._guesses = Guesses() if len(settings.api_key) < LONG_KEY else None
+        self._throttle = Throttle() if len(settings.api_key) < LONG_KEY else None
         self._local = is_loopback(settings.host)
         self._names = {host_name(name) for name in settings.allowed_hosts}
         self._last_good_host: bytes | None = None
@@ -106,8 +106,8 @@ class Access:
         right = hmac.compare_digest(key.encode(), self._key) or hmac.compare_digest(
             cookie.encode(), self._key_cookie.encode()
         )
-        if self._guesses:
-            self._guesses.count((scope.get("client") or [""])[0], (key, cookie), right)
+        if self._throttle:
+            self._throttle.count((scope.get("client") or [""])[0], (key, cookie), right)
         return right
 
     def _check_host(self, host: bytes) -> None:

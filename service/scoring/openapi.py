@@ -6,8 +6,8 @@ from typing import Any
 from fastapi import FastAPI
 from pydantic import BaseModel, TypeAdapter
 
-from service.schemas import Problem, UploadOptions
-from service.scoring import EVALUATE_REQUEST, SCORE_REQUEST
+from service.scoring.jobs import EVALUATE_REQUEST, SCORE_REQUEST
+from service.scoring.schemas import Problem, UploadOptions
 
 Responses = dict[int | str, dict[str, Any]]
 

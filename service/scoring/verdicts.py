@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from models.model import Limits
 from models.result import Result
 from models.tokens import highlight
-from service.schemas import UploadOptions
-from service.scoring import Scorer
-from service.uploads import Upload
+from service.scoring.jobs import Scorer
+from service.scoring.schemas import UploadOptions
+from service.scoring.uploads import Upload
 from sources.record import Email
 
 SHOWN_EMAILS = 50

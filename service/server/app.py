@@ -12,14 +12,17 @@ from fastapi.exceptions import RequestValidationError
 from starlette.staticfiles import StaticFiles
 
 from reports.page import stylesheet
-from service import api, memory, openapi, pages, problems
-from service.access import Access
-from service.gathering import Gatherer
-from service.guard import Guard
-from service.live_model import LiveModel
+from service import memory, problems
+from service.auth import pages as sign_in
+from service.auth.access import Access
 from service.rendering import FOLDER
+from service.scoring import api, openapi, pages
+from service.scoring.batching import Batcher
+from service.scoring.executor import Executor
+from service.scoring.live_model import LiveModel
+from service.server import docs, operations
+from service.server.guard import Guard
 from service.settings import Settings
-from service.work import Work
 
 
 def create_app(settings: Settings) -> Guard:
@@ -37,14 +40,14 @@ def create_app(settings: Settings) -> Guard:
         lifespan=_running,
     )
     app.state.settings = settings
-    app.state.work = Work()
-    app.state.gatherer = Gatherer()
+    app.state.executor = Executor()
+    app.state.batcher = Batcher()
     app.state.live_model = LiveModel(settings.model) if settings.model else None
     if app.state.live_model:
         app.state.live_model.current.limits(settings.threshold, settings.cutoff)
     app.include_router(api.router, include_in_schema=settings.model is not None)
-    app.include_router(api.operations)
-    app.include_router(pages.router)
+    for router in (operations.router, pages.router, docs.router, sign_in.router):
+        app.include_router(router)
     app.add_api_route("/static/base.css", _base_stylesheet, include_in_schema=False)
     team = None
     if settings.matter:

@@ -13,7 +13,7 @@ from starlette.exceptions import HTTPException
 
 from service import forms, ocr, problems
 from service.capacity import MAX_EMAILS, MAX_OCR_PAGES, MAX_OCR_SECONDS, MAX_UPLOAD_TEXT, MIB
-from service.schemas import PageOptions, UploadOptions
+from service.scoring.schemas import PageOptions, UploadOptions
 from sources.errors import InputError
 from sources.options import ReadOptions
 from sources.reader import read_upload

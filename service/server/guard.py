@@ -10,13 +10,10 @@ from starlette.responses import Response
 from starlette.types import Message, Receive, Scope, Send
 
 from service import metrics, problems
-from service.access import Access, Headers
+from service.auth.access import Access, Headers
 from service.capacity import INLINE_SIZE, MAX_BODY, MAX_HELD, MIB
+from service.rendering import POLICY
 
-POLICY = (
-    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
-    "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
-)
 _SAFE_HEADERS = {
     b"content-security-policy": POLICY.encode(),
     b"x-content-type-options": b"nosniff",

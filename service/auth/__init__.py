@@ -1,0 +1,1 @@
+"""Says who is asking, and whether they may."""

@@ -1,0 +1,1 @@
+"""Scores mail for programs and on a page."""

@@ -1,0 +1,1 @@
+"""Listens, guards each request, and puts the other parts together."""
