@@ -1,14 +1,40 @@
 """Bytes to text."""
 
 import codecs
+import re
+from contextlib import suppress
+from functools import lru_cache
 
 import webencodings
 
+GARBLED = "the text does not fit its character set"
+
 _ASCII = ("us-ascii", "ascii", "ansi_x3.4-1968")
-# Charsets of mail that the web, and so the library, does not know.
-_MAIL_ONLY = {"unicode-1-1-utf-7": "utf-7", "hz-gb-2312": "hz", "ibm437": "437", "ibm850": "850"}
-_MAIL_ONLY |= {name: name for name in ("utf-7", "iso-2022-kr", "cp437", "cp850", "cp852")}
-_MAIL_ONLY |= {name: name for name in ("cp932", "cp936", "cp949", "cp950")}
+# Charsets of mail that the web, and so the library, does not know, or knows only in part.
+_MAIL_ONLY = {"unicode-1-1-utf-7": "utf-7", "hz-gb-2312": "hz", "iso-2022-jp": "iso2022_jp_ext"}
+_MAIL_ONLY |= dict.fromkeys(["gb2312", "gbk", "cp936"], "gb18030")
+_FOR_MAIL = re.compile(r"cp\d+|mac-.*|iso2022.*|euc.*|utf-(7|32.*)|johab|koi8.*|shift_jis.*")
+_SEVEN_BIT = re.compile(r"utf-(7|16|32)|hz|iso2022|cp(037|273|424|500|875|1026|1140)")
+_TO_JAPANESE = re.compile(rb"\x1b\$[@B]")
+_NOT_ASCII = bytes(range(128, 256))
+# UTF-8 that was once taken for Windows-1252.
+_ENCODED_TWICE = re.compile("[\xc2-\xe9][\x80-\xbf\u0152-\u02dc\u2013-\u2122]")
+_LATIN = "\xa1-\xff\u0152-\u0192"
+_CYRILLIC = "\u0430-\u044f"
+_GARBLED = re.compile(
+    r"[^\0-\x7f](?:"
+    # Lost letters, but for an apostrophe.
+    r"(?<=[^\W\d]\ufffd)(?!(?:s|t|d|m|ll|re|ve)\b)[^\W\d]|(?<=\ufffd)\ufffd{2}"
+    # Another script as Western letters, which no language strings together like this.
+    rf"|(?<=([{_LATIN}]))(?!\1)([{_LATIN}])(?!\1|\2)[{_LATIN}]{{2}}(?<=[\xc0-\xff])"
+    # Polish or Czech letters as Western signs.
+    r"|(?<=[a-z][\xb3\xbf\xb1\xb6\xbc\xbe\xb9])(?!(?:s|t|d|m|ll|re|ve)\b)[a-z]{2}"
+    # KOI8 and Windows-1251 as each other, which turns the letter case round.
+    rf"|(?<=\b[{_CYRILLIC}])[\u0410-\u042f]{{4}}"
+    # Western accents as Cyrillic.
+    rf"|(?<=[A-Za-z][{_CYRILLIC}\u0410-\u042f])[a-z]{{2}}"
+    r")"
+)
 
 
 def file_encoding(sample: bytes) -> str | None:
@@ -29,16 +55,67 @@ def file_encoding(sample: bytes) -> str | None:
 
 
 def decode(data: bytes, label: str | None = None) -> str:
-    """Text in the declared charset. Mail often calls any 8-bit text ASCII: that declares none."""
-    label = (label or "ascii").lower()
-    if label in _MAIL_ONLY:
-        return codecs.decode(data, _MAIL_ONLY[label], "replace")
-    declared = None if label in _ASCII else webencodings.lookup(label)
+    """Text in the declared charset, unless its bytes show that the label is wrong."""
+    codec = _codec(label.lower()) if label else None
+    if data.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        codec = codec if codec and codec.startswith("utf-32") else None
+        return (
+            data.decode(codec, "replace") if codec else str(webencodings.decode(data, "utf-8")[0])
+        )
     # Word labels its pages "unicode" however they are saved, and real UTF-16 has zero bytes.
-    if declared is None or (declared.name.startswith("utf-16") and b"\0" not in data):
-        declared = "cp1252" if file_encoding(data) == "cp1252" else "utf-8"
-    text: str = webencodings.decode(data, declared)[0]
-    return text
+    if codec and _SEVEN_BIT.match(codec) and (b"\0" in data or not codec.startswith("utf-16")):
+        return data.decode(codec, "replace")
+    if data.isascii():
+        is_japanese = b"\x1b" in data and _TO_JAPANESE.search(data)
+        return data.decode("iso2022_jp_ext" if is_japanese else "ascii", "replace")
+    with suppress(UnicodeDecodeError):
+        text = data.decode()
+        # Almost no other text is valid UTF-8 by chance, but for a word or two of Chinese or Korean.
+        is_short = len(data) - len(data.translate(None, _NOT_ASCII)) < 8
+        if not (is_short and codec in ("gb18030", "cp949", "cp932", "big5hkscs", "euc_jp")):
+            return text
+    if codec is None or codec.startswith("utf-"):
+        # Mail often calls any 8-bit text ASCII or UTF-8. Damaged UTF-8 still has whole letters.
+        codec = "cp1252" if data.decode("utf-8", "ignore").isascii() else _nearer(data)
+    return data.decode(codec, "replace")
+
+
+def _nearer(data: bytes) -> str:
+    text = data.decode("utf-8", "replace")
+    lost = text.count("\ufffd")
+    whole = len(text) - len(text.encode("ascii", "ignore")) - lost
+    return "utf-8" if whole >= lost else "cp1252"
+
+
+@lru_cache(maxsize=256)
+def _codec(label: str) -> str | None:
+    if label in _ASCII or label in _MAIL_ONLY:
+        return _MAIL_ONLY.get(label)
+    known = webencodings.lookup(label)
+    if known and known.name not in ("replacement", "x-user-defined"):
+        return _MAIL_ONLY.get(known.name, str(known.codec_info.name))
+    with suppress(LookupError, ValueError):
+        name = codecs.lookup(label.removeprefix("x-").replace("windows-", "cp")).name
+        return name if _FOR_MAIL.fullmatch(name) else None
+    return None
+
+
+def mended(text: str) -> str:
+    """Text that some program on its way decoded wrongly, and then encoded again."""
+    if text.isascii() or not _ENCODED_TWICE.search(text):
+        return text
+    from ftfy import fix_encoding
+
+    # A reply may quote such lines among sound ones.
+    lines = text.split("\n")
+    return "\n".join(fix_encoding(x) if _ENCODED_TWICE.search(x) else x for x in lines)
+
+
+def looks_garbled(text: str) -> bool:
+    """Whether its letters are those of a wrong character set. The right one is not guessed."""
+    if "\x1b$" in text or ("\0" in text and text.rstrip("\0").count("\0") * 4 > len(text)):
+        return True
+    return not text.isascii() and bool(_GARBLED.search(text))
 
 
 def valid(text: str) -> str:

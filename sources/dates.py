@@ -17,6 +17,15 @@ _SERIAL = re.compile(r"[2-5]\d{4}(\.\d+)?")
 _NUMERIC = re.compile(r"(\d{1,4})([./-])(\d{1,2})\2(\d{1,4})(?:,?\s+(.+))?")
 _CLOCK = re.compile(r"(\d{1,2}):(\d\d)(?::(\d\d))?\s*([AP]M)?\s*(.*)", re.IGNORECASE)
 
+# The library takes any zone but those of North America for UTC. Names with two meanings stay so.
+_ZONES = dict.fromkeys(["CET", "MET", "MEZ", "BST", "WEST"], "+0100") | {"MSK": "+0300"}
+_ZONES |= dict.fromkeys(["CEST", "MEST", "MESZ", "EET", "SAST"], "+0200") | {"EEST": "+0300"}
+_ZONES |= {"HKT": "+0800", "SGT": "+0800", "JST": "+0900", "KST": "+0900", "AEST": "+1000"}
+_ZONES |= {"AEDT": "+1100", "NZST": "+1200", "NZDT": "+1300", "HST": "-1000", "AKST": "-0900"}
+_ODD_ZONE = re.compile(
+    rf"(?<=[\dM]) ?(?:(?:GMT|UTC)? ?([+-])(\d\d?):?(\d\d)?|({'|'.join(_ZONES)}))\b"
+)
+
 
 def parse_date(text: str, day_first: bool | None = None, zone: tzinfo = UTC) -> datetime | None:
     """None if unreadable, or if day and month cannot be told apart. `zone` is for one with none."""
@@ -33,6 +42,16 @@ def parse_date(text: str, day_first: bool | None = None, zone: tzinfo = UTC) -> 
     except (ValueError, OverflowError, IndexError):
         return None
     return found
+
+
+def mail_date(text: str) -> datetime | None:
+    """A header's date, unless it is one that only a broken or unset clock gives."""
+    found = parse_date(text)
+    if found and 100 <= found.year < 200:
+        # A program that printed the years since 1900.
+        with suppress(ValueError):
+            found = found.replace(year=found.year + 1900)
+    return found if found and 1970 < found.year < 2200 else None
 
 
 @lru_cache(maxsize=64)
@@ -80,7 +99,14 @@ def _parse(text: str, day_first: bool | None) -> datetime:
     return time.replace(month=month, day=day)
 
 
+def _offset(zone: re.Match[str]) -> str:
+    if zone[1]:
+        return f" {zone[1]}{zone[2]:0>2}{zone[3] or '00'}"
+    return f" {_ZONES[zone[4]]}"
+
+
 def _24_hours(clock: str) -> str:
+    clock = _ODD_ZONE.sub(_offset, clock, count=1)
     found = _CLOCK.fullmatch(clock)
     if not found or not found[4]:
         return clock or "00:00"

@@ -6,11 +6,14 @@ from contextlib import suppress
 from itertools import groupby
 from typing import Any
 
-from sources.charsets import decode
-from sources.dates import parse_date
+from sources.charsets import decode, mended
+from sources.dates import mail_date
 
 _HEADER_START = re.compile(r"\s{0,200}+\ufeff?(?:From [^\n]{0,200}\n)?(?=[A-Za-z][\w-]{0,60}:)")
 _HEADER_LINE = re.compile(r"([!-9;-~]+) ?:[^\n]*(?:\n[ \t][^\n]*)*\n?")
+# With no mark that could make it the header row of a table.
+_JUNK_LINE = re.compile(rb'[^\n",;|\t\x14]{0,300}\n')
+_JUNK_LINES = 8
 _WIRE = {"mime-version", "content-type", "content-transfer-encoding", "message-id", "received"}
 _USUAL = _WIRE | {"from", "to", "cc", "subject", "date", "return-path", "delivered-to", "x-from"}
 _ENCODED = r"=\?([^?\s*]+)(?:\*[\w-]*)?\?([BbQq])\?([^?]*)\?="
@@ -29,7 +32,19 @@ def looks_like_message(head: bytes) -> bool:
     """Whether a file with no telling name starts as an email does."""
     text = decode(head[:65536], "utf-8")
     names = _header_names(text if "\n" in text else text.replace("\r", "\n"))
-    return len(names & _USUAL) >= 2 or "subject" in names
+    return len(names & _USUAL) >= 2 or "subject" in names or bool(junk_before_headers(head))
+
+
+def junk_before_headers(data: bytes) -> int:
+    """How many bytes stand before a message, such as a server's "+OK 812 octets"."""
+    position = 0
+    for _ in range(_JUNK_LINES):
+        if not (line := _JUNK_LINE.match(data, position)):
+            break
+        position = line.end()
+        if looks_like_mime(data[position : position + 16384].decode("latin-1")):
+            return position
+    return 0
 
 
 def _header_names(text: str) -> set[str]:
@@ -52,6 +67,15 @@ def header_fields(headers: dict[str, list[str]]) -> dict[str, Any]:
         return tuple(person for value in first(*names) for person in addresses(value))
 
     raw_date = " ".join("".join(first("date", "sent")[:1]).split())
+    date = mail_date(raw_date)
+    if not date:
+        # The last of these was added first, by the server nearest to the sender.
+        stamps = [value.rpartition(";")[2] for value in reversed(headers.get("received", []))]
+        stamps += first("resent-date", "delivery-date", "x-original-date", "nntp-posting-date")
+        for stamp in (" ".join(each.split()) for each in stamps):
+            if date := mail_date(stamp):
+                raw_date = raw_date or stamp
+                break
     return {
         "subject": subject(headers),
         # Exports from Notes and Exchange keep people who had no Internet address under X- names.
@@ -59,7 +83,7 @@ def header_fields(headers: dict[str, list[str]]) -> dict[str, Any]:
         "to": people("to", "x-to") + people("resent-to"),
         "cc": people("cc", "x-cc") + people("resent-cc"),
         "bcc": people("bcc", "x-bcc"),
-        "date": parse_date(raw_date),
+        "date": date,
         "raw_date": raw_date,
         "message_id": "".join("".join(first("message-id")[:1]).split()),
         "references": message_ids(" ".join(first("references") + first("in-reply-to"))),
@@ -67,7 +91,7 @@ def header_fields(headers: dict[str, list[str]]) -> dict[str, Any]:
 
 
 def subject(headers: dict[str, list[str]]) -> str:
-    return " ".join(decode_words(" ".join(headers.get("subject", ()))).split())
+    return " ".join(mended(decode_words(" ".join(headers.get("subject", ())))).split())
 
 
 def message_ids(value: str) -> tuple[str, ...]:

@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+from sources.collection import applemail
 from sources.errors import InputError, reason_for
 from sources.files import neighbours
 from sources.files.origin import Origin, clean_name, is_one_mailbox, natural_order
@@ -92,7 +93,8 @@ class _Walker:
             real = os.path.realpath(entry) if entry.is_symlink() else entry.path
             if real in self._roots or (entry.is_symlink() and not self._follows(real)):
                 continue
-            if self._is_in_load_file(entry):
+            is_apples = path.endswith(("Attachments", "Messages"))
+            if self._is_in_load_file(entry) or (is_apples and applemail.is_read_with_message(real)):
                 continue
             try:
                 found = entry.stat()
@@ -141,4 +143,5 @@ class _Walker:
 
 
 def _beside(origin: Origin, path: str) -> Origin:
-    return origin._replace(neighbour=partial(neighbours.read_beside, path))
+    read = applemail.read_part if path.endswith(".emlx") else neighbours.read_beside
+    return origin._replace(neighbour=partial(read, path))

@@ -2,14 +2,16 @@
 
 import codecs
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import chain
 
 from sources import limits
+from sources.dates import mail_date
 from sources.dispatch.emails import read_message
 from sources.files.origin import Origin
 from sources.files.streams import ByteRange, File, Task, load, ready, too_large
-from sources.messages.mbox import FIRST, LONGEST_SEPARATOR, messages, separators
+from sources.messages.mbox import FIRST, LONGEST_SEPARATOR, separators, with_separators
 from sources.options import ReadOptions
 from sources.record import Email
 
@@ -69,5 +71,11 @@ def _read(
     data: ByteRange | bytes, origin: Origin, first: int, options: ReadOptions
 ) -> Iterator[Email]:
     # As a list, so that a large message is not also held as part of the block.
-    for number, message in enumerate(list(messages(load(data))), first):
-        yield read_message(message, origin.item(number), options)
+    for number, (line, message) in enumerate(list(with_separators(load(data))), first):
+        email = read_message(message, origin.item(number), options)
+        if options.headers and not email.date:
+            # The separator says when the message was put in the mailbox.
+            written = " ".join(line.decode("latin-1").split()[2:])
+            if date := mail_date(written):
+                email = replace(email, date=date, raw_date=email.raw_date or written)
+        yield email

@@ -1,6 +1,7 @@
 """Outlook archives, PST and OST: every item in every folder, Deleted Items too."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
@@ -14,6 +15,7 @@ from sources.files.streams import File, Task, finished, ready
 from sources.isolated import isolated
 from sources.options import ReadOptions
 from sources.outlook import libpff
+from sources.outlook.eml import item_as_eml
 from sources.outlook.libpff import Route
 from sources.outlook.mapi import add_item
 from sources.record import Email
@@ -81,9 +83,12 @@ def _read(
     path: Path, route: Route, name: str, indexes: range, origin: Origin, options: ReadOptions
 ) -> Iterator[Email]:
     for index in indexes:
-        content = Content(Budget(options))
+        content, original = Content(Budget(options)), None
         with content.guarded():
             item, faults = isolated(libpff.item, path, route, index, seconds=limits.MESSAGE_SECONDS)
             content.faults += faults
             add_item(content, item)
-        yield email_from(content, _place(origin, route, name, index + 1))
+            if options.originals:
+                original = item_as_eml(Content(Budget(options), faults=faults), item)
+        email = email_from(content, _place(origin, route, name, index + 1), original)
+        yield replace(email, form="converted") if original else email

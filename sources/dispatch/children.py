@@ -1,22 +1,24 @@
 """Reads the files that a parser found, and the files inside those. Only this module recurses."""
 
 import re
-from dataclasses import replace
 
-from sources.content import REMOVED, Child, Content, Picture, with_new_lines
+from sources.content import REMOVED, Child, Content, Picture, with_new_lines, words
 from sources.dispatch.kinds import parse
 from sources.dispatch.pictures import read_pictures
 from sources.dispatch.records import as_attachment, as_email
 from sources.documents.metafiles import is_metafile
 from sources.files.origin import Origin, suffix_of
 from sources.files.signatures import TNEF, is_binary, is_picture
-from sources.messages.smime import add_smime
+from sources.messages.macintosh import APPLE_DOUBLE, APPLE_SINGLE, add_apple_file
+from sources.messages.smime import add_smime, is_signature
+from sources.messages.stubs import stands_in
 from sources.outlook.tnef import add_tnef
 from sources.record import Email
 
 # The names that mail programs give to the pictures in a signature.
 _LOGO_NAME = re.compile(r"(image\d{3}|att\d+|outlook-[\w-]+)\.(png|gif|jpe?g)$", re.IGNORECASE)
-_SIGNATURE = re.compile(r"(pkcs7|pgp)-signature$|applefile$")
+_SIGNATURE = re.compile(r"(pkcs7|pgp)-signature$")
+_LABELS = {"sender": "From", "to": "To", "cc": "Cc", "bcc": "Bcc", "subject": "Subject"}
 
 
 def email_from(content: Content, origin: Origin, original: bytes | None = None) -> Email:
@@ -52,10 +54,6 @@ def _read_child(parent: Content, child: Child) -> None:
         if inner.texts or inner.attachments or not inner.faults:
             return
     parent.attachments.append(as_attachment(child, inner))
-    if child.data is None:
-        # Such a message has no bytes of its own, so those of its files are kept beside it.
-        files = (file for file in inner.attachments if file.original is not None)
-        parent.attachments += [replace(file, text="", status="ok", reason=None) for file in files]
 
 
 def _parse_child(inner: Content, child: Child, is_wrapper: bool) -> None:
@@ -65,13 +63,21 @@ def _parse_child(inner: Content, child: Child, is_wrapper: bool) -> None:
         inner.faults.append(REMOVED)
     elif is_wrapper:
         (add_tnef if data.startswith(TNEF) else add_smime)(inner, data)
+    elif data.startswith((APPLE_SINGLE, APPLE_DOUBLE)):
+        add_apple_file(inner, child.name, data)
     elif is_picture(data) or (
         child.media_type.startswith("image/") and is_binary(data) and not is_metafile(data)
     ):
         is_inline = child.inline or _LOGO_NAME.match(child.name)
         inner.pictures.append(Picture(data, "inline" if is_inline else "attached"))
-    elif suffix != ".p7s" and not _SIGNATURE.search(child.media_type):
+    elif not (_is_called_signature(child) and is_signature(data)):
+        if stands_in(child):
+            inner.faults.append(REMOVED)
         parse(inner, child.name, data, child.media_type, child.charset)
+
+
+def _is_called_signature(child: Child) -> bool:
+    return suffix_of(child.name) == ".p7s" or bool(_SIGNATURE.search(child.media_type))
 
 
 def _is_wrapper(child: Child) -> bool:
@@ -79,6 +85,8 @@ def _is_wrapper(child: Child) -> bool:
     if not child.data:
         return False
     is_smime = suffix_of(child.name) == ".p7m" or child.media_type.endswith("pkcs7-mime")
+    if _is_called_signature(child) and child.data.startswith(b"0"):
+        is_smime = not is_signature(child.data)
     return is_smime or child.data.startswith(TNEF)
 
 
@@ -89,3 +97,16 @@ def _merge(parent: Content, inner: Content) -> None:
     parent.notes |= inner.notes
     parent.faults += inner.faults
     parent.ocr |= inner.ocr
+    parent.has_logos |= inner.has_logos
+    for name, value in inner.fields.items():
+        if not parent.fields.get(name):
+            parent.fields[name] = value
+    # The wrapped message has headers of its own, which may name more than those outside it.
+    known = set(words(" ".join(_shown(parent.fields.get(name, "")) for name in _LABELS)))
+    for name, label in _LABELS.items():
+        if not known.issuperset(words(value := _shown(inner.fields.get(name, "")))):
+            parent.add_note(value, label)
+
+
+def _shown(field: str | tuple[str, ...]) -> str:
+    return field if isinstance(field, str) else "; ".join(field)

@@ -1,11 +1,11 @@
 """A file that is one record: a message in any format, or a document that the user named."""
 
-import re
+from dataclasses import replace
 
 from sources.content import Budget, Content
 from sources.dispatch.children import email_from, read_children
 from sources.dispatch.kinds import message_parser
-from sources.files.origin import Origin
+from sources.files.origin import Origin, file_name
 from sources.files.signatures import OLE, TNEF
 from sources.headers import looks_like_message
 from sources.messages.mime import add_message
@@ -25,20 +25,19 @@ def read_message(
 
 def read_mail_file(data: bytes, origin: Origin, options: ReadOptions) -> Email:
     """A file that is known to be an email, by its content or its place."""
-    if origin.name.lower().endswith(".emlx") and (length := re.match(rb"(\d{1,10}) *\n", data)):
-        # Apple Mail puts the message's length before it, and its own notes after.
-        data = data[length.end() : length.end() + int(length[1])]
     if data.startswith((OLE, TNEF)):
         return read_any_file(data, origin, options)
-    return read_message(data, origin, options)
+    email = read_message(data, origin, options)
+    return email if email.status == "ok" or looks_like_message(data) else _as_file(email, origin)
 
 
 def read_any_file(data: bytes, origin: Origin, options: ReadOptions) -> Email:
     content = Content(Budget(options))
     with content.guarded():
         add = message_parser(origin.name, data)
-        if add is add_message or looks_like_message(data):
-            return read_message(data, origin, options)
+        is_mime = add is add_message or looks_like_message(data)
+        if is_mime and not data.startswith((OLE, TNEF)):
+            return read_mail_file(data, origin, options)
         if add:
             add(content, data)
         else:
@@ -49,4 +48,10 @@ def read_any_file(data: bytes, origin: Origin, options: ReadOptions) -> Email:
                 and not content.texts
             ):
                 content.faults.append("not an email")
-    return email_from(content, origin)
+    return _as_file(email_from(content, origin, data), origin)
+
+
+def _as_file(email: Email, origin: Origin) -> Email:
+    if email.original is None:
+        return email
+    return replace(email, form="file", original_name=file_name(origin))

@@ -75,6 +75,11 @@ def clean_name(name: str) -> str:
     return name.encode("utf-8", "backslashreplace").decode().replace("#", "##")
 
 
+def file_name(origin: Origin) -> str:
+    """As it was before `clean_name`."""
+    return origin.name.replace("##", "#")
+
+
 def suffix_of(name: str) -> str:
     """In lower case, with its dot."""
     _, dot, suffix = name.lower().rpartition(".")

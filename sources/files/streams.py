@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import IO, Any, NamedTuple, cast
 
 from sources import limits
 from sources.drafts import draft_folder
@@ -26,13 +26,25 @@ class Task(NamedTuple):
     read: Callable[[], Iterable[Item]]
 
 
+class Gap(Task):
+    """Its one record stands for mail that could not be listed, and has no original yet."""
+
+    __slots__ = ()
+
+    @property
+    def record(self) -> Email:
+        return cast(Email, next(iter(self.read())))
+
+
 def ready(*items: Item) -> Task:
     """A task whose work is already done."""
     size = 0
     for email in (item for item in items if isinstance(item, Email)):
         size += len(email.content) + len(email.original or b"")
         size += sum(len(attachment.original or b"") for attachment in email.attachments)
-    return Task(size, partial(list, items))
+    first = items[0]
+    is_gap = isinstance(first, Email) and first.unlisted and first.original is None
+    return (Gap if is_gap else Task)(size, partial(list, items))
 
 
 class ByteRange(NamedTuple):

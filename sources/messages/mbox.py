@@ -16,9 +16,14 @@ _SEPARATOR = b"From(?= )(?:%b)" % b"|".join(
         # A sender and a date, then any header or an empty message.
         _DATED + rb"(?:>?[!-9;-~]{1,100}:|>From |\r?\n)",
         # A sender alone, then a usual header.
-        rb" (?:[^\s@]{0,150}@\S{1,150}|MAILER-DAEMON|-|) ?\r?\n(?i:From|To|Date|Subject):",
+        rb" (?:[^\s@]{0,150}@\S{1,150}|MAILER-DAEMON|-|) ?\r?\n"
+        rb"(?i:From|To|Date|Subject|Content-Type):",
+        # A sender alone, then any two headers.
+        rb" (?:[^\s@]{0,150}@\S{1,150}|MAILER-DAEMON|-|) {0,3}\r?\n"
+        rb"[A-Za-z][\w-]{1,60}:[^\n]{0,200}\n(?:[A-Za-z][\w-]{1,60}:|[ \t])",
         # Anything, then a header that nobody types.
-        rb"[^\n]{1,300}\n(?i:Received|Return-Path|Delivered-To|Message-ID|X-[\w-]{1,50}):",
+        rb"[^\n]{1,300}\n(?i:Received|Return-Path|Delivered-To|Message-ID|X-[\w-]{1,50}"
+        rb"|MIME-Version|DKIM-Signature|ARC-Seal|Authentication-Results|Envelope-To):",
     ]
 )
 FIRST = re.compile(rb"(?:\xef\xbb\xbf)?\s{0,100}(?=" + _SEPARATOR + rb")")
@@ -43,10 +48,14 @@ def separators(data: bytes | bytearray, position: int) -> list[int]:
 
 def messages(data: bytes) -> Iterator[bytes]:
     """Each message as it was before it was put in the mailbox."""
+    return (message for _, message in with_separators(data))
+
+
+def with_separators(data: bytes) -> Iterator[tuple[bytes, bytes]]:
     cuts = separators(data, 0)
-    for start, end in zip([0, *cuts], [*cuts, len(data)], strict=True):
-        start = data.find(b"\n", start, end) + 1 or end
+    for line, end in zip([0, *cuts], [*cuts, len(data)], strict=True):
+        start = data.find(b"\n", line, end) + 1 or end
         if data.endswith((b"\n\n", b"\r\n\r\n"), start, end):
             end -= 2 if data.endswith(b"\r\n", start, end) else 1
         message = data[start:end]
-        yield _ESCAPED.sub(rb"\n\1", message) if b">From " in message else message
+        yield data[line:start], _ESCAPED.sub(rb"\n\1", message) if b">From " in message else message

@@ -1,24 +1,39 @@
 """MIME messages: which parts are the body, and which are attachments."""
 
 import re
+from contextlib import suppress
 from email.message import Message
 
 from sources import limits
 from sources.charsets import decode
-from sources.content import REMOVED, Content
+from sources.content import REMOVED, Content, words
 from sources.documents.html import html_text, page_source
 from sources.documents.rtf import rtf_text
 from sources.errors import UnreadableError
 from sources.files.signatures import is_binary
-from sources.headers import decode_base64, decode_words, header_fields, subject
-from sources.messages.bodies import add_body, add_versions
+from sources.headers import decode_base64, decode_words, header_fields, junk_before_headers, subject
+from sources.messages import stubs
+from sources.messages.bodies import add_body, add_versions, check_letters
+from sources.messages.composing import FIELD_HEADER
+from sources.messages.encoded import without_quoted_printable
+from sources.messages.journals import is_journal, unwrap_journal
 from sources.messages.parts import Part
 
 _BODIES = ("text/plain", "text/html", "text/rtf", "text/enriched", "text/richtext")
 _MESSAGES = ("message/rfc822", "message/global", "message/partial", "message/news")
-_NOTICE = re.compile(rb"MIME|multi-?part|mail reader|formatted", re.IGNORECASE)
-# What Thunderbird leaves in the place of an attachment that was detached or deleted.
-_DETACHED = "x-mozilla-altered"
+# The words of "This is a multi-part message in MIME format" and its many versions.
+_NOTICE = set(
+    words(
+        "this is a an multi part multipart message in mime format formatted encoded encapsulated "
+        "the first should be readable text while remaining parts are likely unreadable without "
+        "aware tools since your mail reader does not understand some or all of may legible if you "
+        "see can it means that e email software client support supports messages signed s openpgp "
+        "cryptographically rfc and 2440 3156 4880 2045 2046 multiple to read properly need capable "
+        "compliant program use upgrade please reading re contains 1 0 with display cannot t doesn "
+        "consider upgrading changing one understands how gnupg pgp has been attachments"
+    )
+)
+_CHARSET = re.compile(rb"(?i)charset=[\"']?(?!us-ascii|utf-8)([\w-]{3,30})")
 
 
 def add_message(content: Content, data: bytes, charset: str | None = None) -> None:
@@ -26,7 +41,11 @@ def add_message(content: Content, data: bytes, charset: str | None = None) -> No
         data, charset = decode(data).encode(), "utf-8"
     if b"\n" not in data:
         data = data.replace(b"\r", b"\n")
-    message = Part(memoryview(data.removeprefix(b"\xef\xbb\xbf").lstrip()))
+    data = data.removeprefix(b"\xef\xbb\xbf").lstrip()
+    message = Part(memoryview(data))
+    if len(message) < 2 and (junk := junk_before_headers(data)):
+        content.add_note(decode(data[:junk]))
+        message = Part(memoryview(data)[junk:])
     if not len(message):
         if b"\0" in data or not data.strip():
             raise UnreadableError("damaged" if data.strip() else "the message is empty")
@@ -38,45 +57,67 @@ class _Walk:
     def __init__(self, content: Content, charset: str | None) -> None:
         self._content = content
         self._charset = charset
+        self._pages: list[str] = []
 
     def message(self, message: Part) -> None:
         content = self._content
-        # An attached message's headers are part of the text.
-        wants_all = content.depth or content.budget.options.headers
         headers: dict[str, list[str]] = {}
         for name, value in message.raw_items():
-            if not wants_all and name.lower() != "subject":
-                continue
             if not value.isascii():
                 value = self._header_text(value, message)
             headers.setdefault(name.lower(), []).append(value)
+        with content.guarded():
+            content.check_depth()
+            self._part(message, content.depth)
+        # The people of an attached message are part of the text, and so may those of a wrapped one.
+        wants_all = content.depth or content.children or content.budget.options.headers
         content.fields = header_fields(headers) if wants_all else {"subject": subject(headers)}
-        content.check_depth()
-        self._part(message, content.depth)
+        check_letters(content, content.fields["subject"])
+        content.faults += stubs.in_headers(message, headers, bool(content.children))
+        for value in headers.get(FIELD_HEADER.lower(), ()):
+            content.add_note(decode_words(value))
+        if is_journal(headers):
+            unwrap_journal(content)
 
-    def _part(self, part: Part, depth: int) -> None:
+    def _part(self, part: Part, depth: int, is_related: bool = False) -> None:
         content, kind = self._content, part.get_content_type()
         if kind == "multipart/encrypted":
             content.faults.append("encrypted")
+        elif (depth > content.depth or len(part.body) < 100) and stubs.is_detached(part):
+            content.attach_unread(self._name(part), REMOVED)
         elif kind.startswith("multipart/"):
             self._multipart(part, depth + 1)
         elif kind.startswith("message/"):
             self._attached_message(part)
         elif self._is_body(part):
             add_body(content, self._body(part))
-        elif _DETACHED in part:
-            content.attach_unread(self._name(part), REMOVED)
         else:
-            inline = "content-id" in part or part.get_content_disposition() == "inline"
             name, charset = self._name(part), part.get_content_charset()
-            content.add_file(name, part.content(), kind, charset, inline)
+            inline = self._is_inline(part, name, is_related)
+            content.add_file(name, self._decoded(part), kind, charset, inline)
+
+    def _is_inline(self, part: Part, name: str, is_related: bool) -> bool:
+        """Whether the body shows it. Some programs give a Content-ID to every attachment."""
+        id = str(part.get("content-id", "")).strip("<> \t\r\n")
+        links = [f"cid:{id}" if id else "", str(part.get("content-location", "")).strip()]
+        if any(link in page for link in filter(None, links) for page in self._pages):
+            return True
+        if disposition := part.get_content_disposition():
+            return disposition == "inline"
+        return is_related or bool(id and not name)
+
+    def _decoded(self, part: Part) -> bytes:
+        encoding = part.encoding
+        if encoding.startswith("x-") and "uue" not in encoding:
+            self._content.faults.append("a part is in an encoding that is not supported")
+        return part.content()
 
     def _multipart(self, whole: Part, depth: int) -> None:
         content = self._content
         if depth > 2 * limits.NESTING:
             raise UnreadableError(f"its parts are nested past the limit of {2 * limits.NESTING}")
-        parts = self._parts(whole)
-        if whole.get_content_subtype() == "alternative":
+        parts, subtype = self._parts(whole), whole.get_content_subtype()
+        if subtype == "alternative":
             flat = []
             for part in parts:
                 is_related = part.get_content_type() == "multipart/related"
@@ -87,7 +128,7 @@ class _Walk:
         for part in parts:
             content.check_time()
             with content.guarded():
-                self._part(part, depth)
+                self._part(part, depth, subtype in ("related", "alternative"))
 
     def _parts(self, whole: Part) -> list[Part]:
         """Text outside the parts is added to the body."""
@@ -104,12 +145,13 @@ class _Walk:
                     outside.append(bytes(data))
             if section == "part":
                 content.faults.append("the message is cut short")
-        if parts and len(outside[0]) < 500 and _NOTICE.search(outside[0]):
+        if parts and len(outside[0]) < 500 and _NOTICE.issuperset(words(decode(outside[0]))):
             del outside[0]
         text = decode(b"\n".join(outside), self._charset or whole.get_content_charset())
         if not parts and re.search(r"(?im)^content-transfer-encoding: *(base64|quoted-p)", text):
             content.faults.append("its parts cannot be told apart")
-        add_body(content, text)
+        if text.strip():
+            add_body(content, self._page(text) if "<x-html>" in text[:100] else text)
         return parts
 
     def _attached_message(self, part: Part) -> None:
@@ -131,21 +173,31 @@ class _Walk:
             and part.get_content_disposition() != "attachment"
             and not self._name(part)
             and not _is_mislabelled(part)
+            and (len(part.body) > 100 or not stubs.is_detached(part))
         )
 
     def _body(self, part: Part) -> str:
-        data, kind = part.content(), part.get_content_type()
+        data, kind = self._decoded(part), part.get_content_type()
         charset = (not part.is_encoded and self._charset) or part.get_content_charset()
         if kind == "text/rtf":
             return rtf_text(self._content, data)
         if kind == "text/html":
-            return html_text(self._content, page_source(data, charset))
+            return self._page(page_source(data, charset))
         text = decode(data, charset)
+        if text.startswith("<x-html>"):
+            # Eudora stores the body that it chose between tags of its own.
+            return self._page(text)
         if kind != "text/plain":
             return html_text(self._content, text.replace("<<", "&lt;"))
+        if not part.is_encoded:
+            text = without_quoted_printable(text, charset)
         # RFC 3676: these lines may be broken in the middle of a word.
         is_broken = "delsp=yes" in str(part["content-type"]).lower().replace('"', "")
         return re.sub(r"(?<!\n--) \r?\n(?:>+ ?)?", "", text) if is_broken else text
+
+    def _page(self, html: str) -> str:
+        self._pages.append(html)
+        return html_text(self._content, html)
 
     def _name(self, part: Part) -> str:
         values = [
@@ -162,8 +214,10 @@ class _Walk:
     def _header_text(self, value: str, part: Part) -> str:
         """Raw 8-bit headers are UTF-8 by the standard, and in older mail match the body."""
         data = value.encode("ascii", "surrogateescape")
-        text = decode(data, "utf-8")
-        return decode(data, part.get_content_charset()) if "\ufffd" in text else text
+        with suppress(UnicodeDecodeError):
+            return data.decode()
+        inside = _CHARSET.search(part.body, 0, 65536)
+        return decode(data, part.get_content_charset() or (inside[1].decode() if inside else None))
 
 
 def _is_mislabelled(part: Part) -> bool:

@@ -21,6 +21,8 @@ _BROKEN = re.compile(r"\n(?![!-9;-~]+ ?:|[ \t]|\Z)")
 _WORD = re.compile(r"[\w-]+")
 _NO_SEMICOLON = re.compile(r"[\w/.+-]++\s+(?=\w+=)")
 _DASHED_LINE = re.compile(rb"\n--([^\n]*)")
+_PADDED_BREAK = re.compile(rb"=(?:[ \t]++\r*|\r{2,})\n")
+_SPELLINGS = dict.fromkeys(["quoted", "quotedprintable"], "quoted-printable") | {"base64": "base64"}
 _PARAMETERS = 4096
 
 Section = Literal["preamble", "part", "epilogue"]
@@ -31,6 +33,7 @@ class Part(Message):
 
     def __init__(self, data: memoryview) -> None:
         super().__init__()
+        self._encoding: str | None = None
         if blank := _BLANK_LINE.match(data):
             self.body = data[blank.end() :]
             return
@@ -55,8 +58,11 @@ class Part(Message):
 
     @property
     def encoding(self) -> str:
-        word = _WORD.search(str(self.get("content-transfer-encoding", "")))
-        return word[0].lower() if word else ""
+        if self._encoding is None:
+            word = _WORD.search(str(self.get("content-transfer-encoding", "")))
+            name = word[0].lower() if word else ""
+            self._encoding = _SPELLINGS.get(name.replace("-", "").replace("_", ""), name)
+        return self._encoding
 
     @property
     def is_encoded(self) -> bool:
@@ -65,7 +71,8 @@ class Part(Message):
     def content(self) -> bytes:
         data, encoding = bytes(self.body), self.encoding
         if encoding == "quoted-printable":
-            return binascii.a2b_qp(data)
+            # RFC 2045: spaces that were added in transport may follow a soft line break.
+            return binascii.a2b_qp(_PADDED_BREAK.sub(b"=\n", data))
         if "uue" in encoding:
             self.set_payload(str(data, "ascii", "surrogateescape"))
             decoded = self.get_payload(decode=True)

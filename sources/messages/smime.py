@@ -1,23 +1,35 @@
 """S/MIME: a signed message holds its content in the clear, inside the signature."""
 
+import re
 from collections.abc import Iterator
 
 from sources.content import Content
 from sources.errors import UnreadableError
 from sources.messages.mime import add_message
 
+_HEADERS = re.compile(rb"(?i)\s*(?:[!-9;-~]+:.*\n(?:[ \t].*\n)*+)*?content-type:")
 _SIGNED_DATA = bytes.fromhex("06092a864886f70d010702")
 _DATA = bytes.fromhex("06092a864886f70d010701")
 
 
 def add_smime(content: Content, data: bytes) -> None:
-    if data[:13].lower() == b"content-type:":
+    if _HEADERS.match(data):
         # Outlook stores a message with a detached signature whole, under the same name.
         add_message(content, data)
     elif _SIGNED_DATA in data[:32]:
         add_message(content, b"".join(_content(data, data.index(_DATA) + len(_DATA))))
     else:
         raise UnreadableError("encrypted")
+
+
+def is_signature(data: bytes) -> bool:
+    """Whether a file that is called a signature is one, and holds nothing else."""
+    if data.startswith(b"0"):
+        return _DATA + b"\xa0" not in data[:256]
+    armoured = re.fullmatch(
+        rb"(?s)\s*-----BEGIN [^\n]{,40}-----.*-----END [^\n]{,40}-----\s*", data
+    )
+    return bool(armoured) or (len(data) < 2_000 and data[:1] in b"\x88\x89\xc2")
 
 
 def _content(data: bytes, position: int) -> Iterator[bytes]:

@@ -1,7 +1,9 @@
 """The calls to libpff, which run in the isolated process and return plain data."""
 
+import struct
 from contextlib import suppress
 from functools import lru_cache
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -9,11 +11,23 @@ from sources import limits
 from sources.content import Budget, Content
 from sources.errors import UnreadableError
 from sources.files.streams import too_large
+from sources.messages.stubs import DETACHED
 from sources.options import DEFAULTS
-from sources.outlook.mapi import BINARY, DATA, Item, Properties
+from sources.outlook.properties import (
+    ANSI,
+    BINARY,
+    DATA,
+    FLAGS,
+    MANY,
+    METHOD,
+    UNICODE,
+    Item,
+    Name,
+    Properties,
+    named_properties,
+)
 
-_METHOD, _EMBEDDED_MESSAGE = 0x3705, 5
-_FLAGS, _HAS_ATTACHMENTS = 0x0E07, 0x10
+_EMBEDDED_MESSAGE, _HAS_ATTACHMENTS = 5, 0x10
 _ITEM_COUNT, _HAS_FOLDERS = 0x3602, 0x360A
 _SEARCH_FOLDER = 3
 
@@ -51,11 +65,14 @@ def item(path: Path, route: Route, index: int) -> tuple[Item, list[str]]:
     """The item with all its attachments, and what went wrong in loading them."""
     archive, content = _archive(path), Content(Budget(DEFAULTS))
     get = archive.get_orphan_item if route is None else _folder(archive, route).get_sub_message
-    return _item(content, get(index)), content.faults
+    found = _item(content, get(index), _names(archive))
+    found.find_charsets()
+    return found, content.faults
 
 
 def close() -> None:
     _folder.cache_clear()
+    _names.cache_clear()
     _opened.cache_clear()
 
 
@@ -81,11 +98,22 @@ def _folder(archive: Any, route: tuple[int, ...]) -> Any:
     return folder
 
 
-def _item(content: Content, message: Any) -> Item:
+@lru_cache(maxsize=1)
+def _names(archive: Any) -> dict[int, Name]:
+    """Without their names, such properties are still read, with no label."""
+    with suppress(OSError, AttributeError):
+        table = archive.name_to_id_map.get_record_set(0)
+        return named_properties(_properties(Content(Budget(DEFAULTS)), table))
+    return {}
+
+
+def _item(content: Content, message: Any, names: dict[int, Name]) -> Item:
     found = Item(_properties(content, message.get_record_set(0)))
+    found.resolve_names(names)
+    has_files = found.properties.integer(FLAGS) & _HAS_ATTACHMENTS
     if not hasattr(message, "recipients"):
         # An item of a kind that the library does not know.
-        if found.properties.integer(_FLAGS) & _HAS_ATTACHMENTS:
+        if has_files:
             content.faults.append("its attachments cannot be read")
         return found
     with content.guarded():
@@ -95,16 +123,20 @@ def _item(content: Content, message: Any) -> Item:
         for index in range(message.number_of_attachments):
             content.count_part()
             with content.guarded():
-                found.attachments.append(_attachment(content, message, index))
+                found.attachments.append(_attachment(content, message, index, names))
+        if has_files and not message.number_of_attachments:
+            content.faults.append(DETACHED)
     return found
 
 
-def _attachment(content: Content, message: Any, index: int) -> tuple[Properties, Item | None]:
+def _attachment(
+    content: Content, message: Any, index: int, names: dict[int, Name]
+) -> tuple[Properties, Item | None]:
     attachment = message.get_attachment(index)
     own = _properties(content, attachment.get_record_set(0), skip=DATA)
-    if own.integer(_METHOD) == _EMBEDDED_MESSAGE:
-        return own, _item(content, _embedded_message(attachment))
-    if own.integer(_METHOD) in (1, 6):
+    if own.integer(METHOD) == _EMBEDDED_MESSAGE:
+        return own, _item(content, _embedded_message(attachment), names)
+    if own.integer(METHOD) in (1, 6):
         if attachment.size > limits.MESSAGE_BYTES:
             raise too_large()
         content.budget.unpack(attachment.size)
@@ -139,5 +171,14 @@ def _properties(content: Content, record_set: Any, skip: int | None = None) -> P
         with content.guarded():
             entry = record_set.get_entry(index)
             if entry.entry_type != skip and (data := entry.data):
-                found[entry.entry_type] = entry.value_type, data
+                for value in _values(entry.value_type, data):
+                    found.add_value(entry.entry_type, entry.value_type, value)
     return found
+
+
+def _values(kind: int, data: bytes) -> list[bytes]:
+    """[MS-PST] 2.3.3.4.2: several values of any length follow their count and their offsets."""
+    if kind not in (MANY | UNICODE, MANY | ANSI, MANY | BINARY):
+        return [data]
+    starts = struct.unpack_from(f"<{int.from_bytes(data[:4], 'little')}I", data, 4)
+    return [data[start:end] for start, end in pairwise([*starts, len(data)])]

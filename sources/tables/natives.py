@@ -85,8 +85,6 @@ def with_files(
         else:
             name = base_name(native_path)
             native = read_any_file(data, origin._replace(name=name), options)
-            if options.originals and native.original is None:
-                native = replace(native, original=data, form="file", original_name=name)
             return _with_native(row, native, has_text=not faults)
     if not faults:
         return row

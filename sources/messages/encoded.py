@@ -1,0 +1,111 @@
+"""Files that stand encoded in a body, as in old mail, bounces and messages forwarded as text."""
+
+import binascii
+import re
+from functools import partial
+
+from sources.charsets import decode, unix_lines
+from sources.content import Content, with_new_lines
+from sources.headers import decode_base64
+
+_QUOTE = r"[> ]*+"
+# One scan tells whether any of the slower patterns is worth trying.
+_SIGN = re.compile(
+    rf"\n{_QUOTE}(?:[A-Za-z0-9+/]{{40}}|M[ -`]{{60}}\r?\n|begin[ -]|=ybegin |\(This file must be)"
+)
+_UUENCODED = re.compile(
+    rf"(?m)^({_QUOTE})begin [0-7]{{3,4}} ([^\n]{{1,200}})\n((?:\1[ -`]{{1,62}}\n)++)"
+    rf"({_QUOTE}\n?{_QUOTE}end$)?"
+)
+_UUENCODED_REST = re.compile(
+    r"(?m)^()()((?:M(?![A-Z]* [A-Z]+ [A-Z]+ )[ -`]{60}\n){2,}+(?:[!-L][ -`]{4,60}\n)?)()"
+)
+_BASE64 = re.compile(
+    rf"(?m)^(?:{_QUOTE}[A-Za-z0-9+/]{{40,}}+=*+ *+\n)++(?:{_QUOTE}(?:[A-Za-z0-9+/]{{4}})*"
+    r"[A-Za-z0-9+/]{2}[A-Za-z0-9+/=]{2}\n)?"
+)
+_ANNOUNCED = re.compile(r"(?i)content-transfer-encoding: *base64|begin-base64 ")
+# Signatures, keys and the headers of a quoted message hold no words.
+_TEXTLESS = re.compile(
+    r"-----BEGIN [A-Z0-9 ]*(SIGNATURE|KEY|KEY BLOCK|CERTIFICATE|REQUEST)----- *\n"
+    r"(.+\n){0,4}[> ]*\n?\Z"
+    r"|(?i:^[> ]*+(x-[\w-]+|[\w-]*(signature|seal)|thread-index|autocrypt|face)):.*\n"
+    r"([> ].*\n)*\Z",
+    re.MULTILINE,
+)
+_UNSUPPORTED = re.compile(
+    rf"(?m)^{_QUOTE}(?:\(This file must be converted with (BinHex)|(=ybegin) "
+    rf"|begin [0-7]{{3,4}} .+\n{_QUOTE}(h[+0-9A-Za-z-]{{60}})$)"
+)
+_ONE_LINE = re.compile(r"\s*+((?:[A-Za-z0-9+/]{4}){4,19}(?:[A-Za-z0-9+/]{2}[A-Za-z0-9+/=]=)?)\s*")
+_SOFT_BREAK = re.compile(r"=\r?\n(?<=[^\n]{60}[^=\n]=\n)|=\r\n(?<=[^\n]{60}[^=\n]=\r\n)")
+_ESCAPED_LETTER = re.compile(r"=[C-F][0-9A-F](?:=[89AB][0-9A-F]|(?<=[a-z]=..)[a-z]{2})")
+_STRAY_EQUALS = re.compile(r"=(?!0[9AD]|[2-9A-F][0-9A-F]|\r?\n|\Z)")
+
+
+def without_encoded_files(content: Content, text: str) -> str:
+    """Attach the files, and return the rest of the body."""
+    if len(text) < 100 and (line := _ONE_LINE.fullmatch(text)):
+        decoded = decode(decode_base64(line[1].encode()))
+        return f"{text}\n{decoded}" if " " in decoded and decoded.strip().isprintable() else text
+    if not _SIGN.search(f"\n{text}"):
+        return text
+    text = unix_lines(text).rstrip("\n") + "\n"
+    if found := _UNSUPPORTED.search(text):
+        kind = "a BinHex" if found[1] else "a yEnc" if found[2] else "an xxencoded"
+        content.faults.append(f"{kind} file, which is not supported")
+        return text
+    for pattern in (_UUENCODED, _UUENCODED_REST):
+        text = pattern.sub(partial(_attach_uuencoded, content), text)
+    return _BASE64.sub(partial(_attach_base64, content), text)
+
+
+def without_quoted_printable(text: str, charset: str | None) -> str:
+    """Some exports drop the label of this encoding, which splits words and hides their accents."""
+    if "=" not in text:
+        return text
+    # Addresses on the web are full of equals signs.
+    prose = re.sub(r"://\S+", "", text)
+    if not (_SOFT_BREAK.search(prose) or _ESCAPED_LETTER.search(prose)):
+        return text
+    decoded = re.sub(
+        r"(?:=(?:0[9AD]|[2-9A-F][0-9A-F]))+",
+        lambda run: decode(binascii.a2b_qp(run[0]), charset),
+        re.sub(r"=\r?\n", "", text),
+    )
+    # With any other equals sign in it, only some of the text was encoded, or none.
+    return with_new_lines(text, decoded) if _STRAY_EQUALS.search(text) else decoded
+
+
+def _attach_base64(content: Content, found: re.Match[str]) -> str:
+    block, before = found[0], found.string[max(0, found.start() - 600) : found.start()]
+    is_mixed = re.search("[a-z]", block) and re.search("[G-Z]", block) and re.search(r"\d", block)
+    is_block = is_mixed and block.count("\n") > 1 and not _TEXTLESS.search(before)
+    data = decode_base64(block.encode())
+    is_prose = data.count(b" ") > 2 and re.fullmatch(rb"[ -~\s]+", data)
+    if not (is_block or is_prose or _ANNOUNCED.search(before)):
+        return block
+    if re.search("(?i)(pkcs7|pgp)-signature", before) and data.startswith(b"0"):
+        return block
+    content.count_part()
+    content.add_file("", data, inline=True)
+    return ""
+
+
+def _attach_uuencoded(content: Content, found: re.Match[str]) -> str:
+    content.count_part()
+    quote, name, block, end = found.groups()
+    lines = filter(None, (line[len(quote) :] for line in block.split("\n")))
+    # A line's first character gives its length, and some programs pad beyond it.
+    trimmed = (line[: ((ord(line[0]) - 32) % 64 * 4 + 5) // 3] for line in lines)
+    try:
+        data = b"".join(map(binascii.a2b_uu, trimmed))
+    except binascii.Error:
+        content.faults.append("an encoded file in its text is damaged")
+        return found[0]
+    content.add_file(name.strip(), data)
+    if end:
+        return ""
+    content.faults.append("an encoded file in its text is cut short")
+    # With no end to the file, a line of capitals after it cannot be told from its last.
+    return block[block.rfind("\n", 0, -1) + 1 :]

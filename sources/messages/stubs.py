@@ -1,0 +1,118 @@
+"""The notes that programs leave where they took a body or a file out of a message."""
+
+import re
+from collections.abc import Iterator
+
+from sources.content import REMOVED, Child
+from sources.files.origin import suffix_of
+from sources.files.signatures import is_binary
+from sources.messages.parts import Part
+
+ARCHIVED = "a stub for a message that was moved to an archive"
+NOT_DOWNLOADED = "only some of the message was downloaded"
+DETACHED = f"an attachment is {REMOVED}"
+INCOMPLETE_HEADER = "X-Mailsift-Incomplete"
+"""What a converted message lacks."""
+
+_FILE = r"(attachments?|attached files?|file attachments?)"
+_MESSAGE = r"(message|item|e-?mail|mail)( body)?"
+_WAS = r"(has|have|was|were|is)( been)?( (automatically|manually|successfully))?"
+_GONE = "(removed|stripped|deleted|detached|blocked|quarantined|archived|scrubbed|replaced|dropped)"
+# A note starts its line: behind a quotation mark, it is about another message. The words in front
+# are looked for first, since most mail has none of them and a pattern is many times slower.
+_NOTES = [
+    (
+        ("ttach", "TTACH", "scrubbed", "Embedded Content:", "Non-text portions"),
+        DETACHED,
+        r"attachment converted: |embedded content: \S+: |an? [\w -]{3,50} was scrubbed\.\.\."
+        r"|non-text portions of this message|demime [\w.]+ removed|click to download$"
+        r"|attachment .{1,300} (not found!?|deleted by .{1,100}\]) *$"
+        r"|download attachment\s+available"
+        r"|(removed|stripped|deleted|detached|archived|blocked) attachments? *:"
+        rf"|((the|this|an|one or more|all) )?(following |original )?{_FILE}"
+        rf"( \S{{1,100}}\.\w{{2,5}}\W?| \".{{1,100}}\"| .{{1,100}}\.\w{{2,5}}"
+        rf"| (to|of|in|from) this {_MESSAGE})? ({_WAS} {_GONE}|{_GONE}(\W*$|:| by ))",
+    ),
+    (
+        ("rchive", "RCHIVE"),
+        ARCHIVED,
+        rf"(this|the) (original )?{_MESSAGE}( and its attachments?)? {_WAS} "
+        r"(archived|moved to (the|an|your) [\w ]{0,30}archive)"
+        r"|(click here to )?(view|retrieve|restore|open) (the )?(archived|original) "
+        r"(item|message)\b.{0,100}archive|archived by .{0,30}(vault|archiv)",
+    ),
+    (
+        ("ownloaded", "runcated", "clipped]", "been transferred"),
+        NOT_DOWNLOADED,
+        rf"(this |the )?{_MESSAGE} ({_WAS} )?(truncated|clipped)\b|truncated!"
+        rf"|(this|the) {_MESSAGE} (has not been|was not|has only been|was only|is only) "
+        r"((fully|completely|partially|partly) )?downloaded|this body part will be downloaded"
+        r"|warning: the remainder of this (\S+ )?message has not been transferred",
+    ),
+]
+_PATTERNS = [
+    (needles, reason, re.compile(rf"(?im)^[ \t*\[<(=-]*+({pattern})"))
+    for needles, reason, pattern in _NOTES
+]
+_NEVER_TEXT = re.compile(r"\.(gif|jpe?g|png|tiff?|bmp|heic|webp|wav|mp[34g]|mov|avi|wmv|exe)")
+_TEXT_FILES = (".txt", ".htm", ".html", ".csv", ".log", ".eml", ".ics", ".vcf", ".xml", ".json")
+_EXCUSE = re.compile(
+    rb"(?i)not (be )?(found|available|exported|extracted|retrieved|included)|unable to|missing"
+    rb"|removed|stripped|deleted|blocked|quarantined|archived|placeholder|unavailable|no such file"
+)
+_NOTE_NAME = re.compile(r"(?i)(deleted|removed|blocked|stripped)[ _-]?(attachment|file)|_removed\.")
+_NOTE_BYTES = 1_000
+_TELLING = {INCOMPLETE_HEADER.lower(), "x-ms-has-attach", "x-mozilla-status", "content-length"}
+_PARTLY_DOWNLOADED = 0x0400
+
+
+def in_text(text: str) -> Iterator[str]:
+    for needles, reason, pattern in _PATTERNS:
+        for needle in needles:
+            if needle in text:
+                if pattern.search(text.replace("\r", "")):
+                    yield reason
+                break
+
+
+def in_headers(message: Part, headers: dict[str, list[str]], has_files: bool) -> Iterator[str]:
+    """`headers` are the message's own, under their lower-case names."""
+    if _TELLING.isdisjoint(headers):
+        return
+
+    def value(name: str) -> str:
+        return headers.get(name, [""])[0].strip().lower()
+
+    if INCOMPLETE_HEADER.lower() in headers:
+        yield "some of the item was lost when it was converted"
+    if not has_files and value("x-ms-has-attach") == "yes":
+        yield DETACHED
+    status = re.fullmatch(r"[0-9a-fA-F]{4}", value("x-mozilla-status"))
+    length = re.fullmatch(r"[0-9]{1,12}", value("content-length"))
+    # Programs change line ends and encodings without correcting the length, but do not halve it.
+    is_short = length and int(length[0]) > 2 * len(message.body) + 200
+    if is_short or (status and int(status[0], 16) & _PARTLY_DOWNLOADED):
+        yield NOT_DOWNLOADED
+
+
+def is_detached(part: Part) -> bool:
+    """Thunderbird and Apple Mail keep a part's headers, and add one of their own."""
+    names = {name.lower() for name in part.keys()}  # noqa: SIM118
+    if "x-apple-content-length" in names:
+        return not bytes(part.body[:100]).strip() and str(part["x-apple-content-length"]) != "0"
+    return not names.isdisjoint(["x-mozilla-altered", "x-mozilla-external-attachment-url"])
+
+
+def stands_in(file: Child) -> bool:
+    """Whether this is a note about a file, under the name of that file."""
+    data, suffix = file.data or b"", suffix_of(file.name)
+    if len(data) > _NOTE_BYTES or is_binary(data) or data.startswith((b"{\\rtf", b"%PDF")):
+        return False
+    is_picture = file.media_type.startswith("image/") and "svg" not in file.media_type
+    if (is_picture or _NEVER_TEXT.fullmatch(suffix)) and data.isascii():
+        return True
+    is_renamed = _NOTE_NAME.search(file.name) or re.search(
+        r"\.(docx?|xlsx?|pdf|zip)\.\w+$", file.name
+    )
+    is_other_kind = suffix not in ("", *_TEXT_FILES)
+    return bool((is_renamed or is_other_kind) and _EXCUSE.search(data))
