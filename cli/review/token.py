@@ -1,6 +1,6 @@
 """`mailsift review token`."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -10,6 +10,10 @@ from cli.review.arguments import MatterPath, user
 def token(
     path: MatterPath,
     name: Annotated[str, typer.Argument(metavar="NAME", help="The reviewer's name.")],
+    role: Annotated[
+        Literal["reviewer", "lead"],
+        typer.Option(help="A reviewer reads and codes. A lead also does everything else."),
+    ] = "reviewer",
     revoke: Annotated[bool, typer.Option("--revoke", help="End the token instead.")] = False,
 ) -> None:
     """Print a new sign-in token for a reviewer, ending any earlier one.
@@ -23,4 +27,6 @@ def token(
         if revoke:
             reviewers.revoke(matter, user(), name)
         else:
-            typer.echo(reviewers.issue(matter, user(), name))
+            typer.echo(reviewers.issue(matter, user(), name, role))
+            if role == "reviewer":
+                typer.echo("It can read and code. For a lead's token, add --role lead.", err=True)

@@ -1,13 +1,16 @@
-"""Reviewers' names, and the tokens that prove them when the server is locked."""
+"""Reviewers' names and roles, and the tokens that prove them when the server is locked."""
 
 import hashlib
 import secrets
+from typing import Literal
 
 from review.storage import log
 from review.storage.matter import Matter
 from sources.errors import InputError
 
 LONGEST_NAME = 80
+
+Role = Literal["reviewer", "lead"]
 
 
 def checked(name: str) -> str:
@@ -17,12 +20,14 @@ def checked(name: str) -> str:
     return name
 
 
-def issue(matter: Matter, by: str, name: str) -> str:
+def issue(matter: Matter, by: str, name: str, role: Role = "reviewer") -> str:
     """A new token, which ends any earlier one of that name. The matter keeps only its hash."""
     name, token = checked(name), f"ms_{secrets.token_urlsafe(32)}"
     with matter.writing():
-        matter.run("REPLACE INTO tokens (reviewer, digest) VALUES (?, ?)", [name, _digest(token)])
-        log.begin(matter, by, "setup").record(None, "token", None, name)
+        matter.run("REPLACE INTO tokens VALUES (?, ?, ?)", [name, _digest(token), role])
+        action = log.begin(matter, by, "setup")
+        action.record(None, "token", None, name)
+        action.record(None, "role", None, f"{name}: {role}")
     return token
 
 
@@ -34,11 +39,10 @@ def revoke(matter: Matter, by: str, name: str) -> None:
         log.begin(matter, by, "setup").record(None, "token", name, None)
 
 
-def holder(matter: Matter, token: str) -> str | None:
-    name: str | None = matter.value(
-        "SELECT reviewer FROM tokens WHERE digest = ?", [_digest(token)]
-    )
-    return name
+def holder(matter: Matter, token: str) -> tuple[str, Role] | None:
+    sql = "SELECT reviewer, role FROM tokens WHERE digest = ?"
+    row = matter.run(sql, [_digest(token)]).fetchone()
+    return (row["reviewer"], row["role"]) if row else None
 
 
 def _digest(token: str) -> bytes:

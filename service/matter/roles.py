@@ -36,14 +36,14 @@ class MatterTeam:
     def member(self, token: str) -> Member | None:
         try:
             with open_matter(self._path) as matter:
-                name = reviewers.holder(matter, token)
+                holder = reviewers.holder(matter, token)
         except InputError as error:
             # The cause names the matter's path, and nobody has shown a right to know that.
             problems.log.error("%s", error)
             raise HTTPException(
                 507, "The matter cannot be read. The service's log says why."
             ) from None
-        return Member(name, lead=True) if name else None
+        return Member(holder[0], lead=holder[1] == "lead") if holder else None
 
     def check_reviewer(self, method: str, path: str) -> None:
         route = self._route(method, path)
