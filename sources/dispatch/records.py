@@ -9,7 +9,8 @@ from sources.record import Attachment, Email, Status
 
 _REASONS_SHOWN = 3
 _BLANK_CORNER = re.compile(r"\t+[^\s][^\n]*\n[^\t\n]+\t")
-_AROUND_AN_ADDRESS = "<>()[].,;:/\"'"
+_LINK_START = re.compile(rf"^{LINK}: (mailto:|https?://)?")
+_COMPARISONS = 1_000_000_000
 
 
 def as_email(content: Content, origin: Origin, original: bytes | None) -> Email:
@@ -45,15 +46,18 @@ def _own_text(content: Content) -> str:
     text = text.rstrip() if _BLANK_CORNER.match(text) else text.strip()
     if not content.notes:
         return text
-    lines = {" ".join(cell.split()) for cell in re.split(r"[\t\n]", text)}
-    shown = {word.strip(_AROUND_AN_ADDRESS) for word in text.split()}
+    notes = list(content.notes)
+    if len(notes) * len(text) < _COMPARISONS:
+        notes = [note for note in notes if not _stands_in(note, text)]
+    return "\n".join(filter(None, [text, *notes]))
 
-    def is_new(note: str) -> bool:
-        if link := re.match(rf"{LINK}: (?:mailto:|https?://)?(.*)", note):
-            return shown.isdisjoint([link[1].rstrip("/"), note[len(LINK) + 2 :].rstrip("/")])
-        return note not in lines
 
-    return "\n".join(filter(None, [text, *filter(is_new, content.notes)]))
+def _stands_in(note: str, text: str) -> bool:
+    """Whether the text shows it already, as it often does a link's address."""
+    words = _LINK_START.sub("", note).rstrip("/")
+    start = text.find(words)
+    around = text[max(0, start - 1) : start] + text[start + len(words) : start + len(words) + 1]
+    return start >= 0 and not any(map(str.isalnum, around))
 
 
 def _verdict(content: Content) -> tuple[Status, str | None]:

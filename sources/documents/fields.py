@@ -48,10 +48,14 @@ def note_name(content: Content, name: str) -> None:
 
 
 def note_lines(content: Content, text: str) -> None:
-    """Text that repeats on every page or slide, without the prompts of an empty template."""
-    for line in re.split(r"[\t\n]", text):
-        if not _PROMPT.fullmatch(line.strip()):
-            content.add_note(line)
+    """Text that repeats on every page or slide."""
+    for line in re.split(r"[\t\n]", without_prompts(text)):
+        content.add_note(line)
+
+
+def without_prompts(text: str) -> str:
+    """An empty template says where to click."""
+    return "\n".join(line for line in text.split("\n") if not _PROMPT.fullmatch(line.strip()))
 
 
 def add_target(content: Content, target: str) -> None:

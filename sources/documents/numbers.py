@@ -92,6 +92,7 @@ def _masked(before: str, tokens: list[str], after: str, value: float) -> str:
     return "".join([before, *digits, *reversed(shown), after])
 
 
+@lru_cache(maxsize=4096)
 def _date(start: datetime, has_day: bool, has_time: bool, value: float) -> str:
     if not 0 <= value < 2_900_000:
         return general(value)

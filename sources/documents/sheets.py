@@ -9,7 +9,6 @@ from sources.documents.layout import Layout, one_line, plain
 from sources.errors import UnreadableError
 
 _HEADER_CODE = re.compile(r'(?i)&(?:"[^"]*"|K[0-9A-F+-]{6}|\d+|(&)|([LCRPNDTZFAG])|[A-Z])')
-_COLUMNS = 16_384
 
 
 class Sheet:
@@ -22,15 +21,16 @@ class Sheet:
         """`text` is on one line, as `cell_text` gives it."""
         if not text:
             return
-        cells = self._rows.setdefault(row, [])
-        gap = min(column, _COLUMNS) - len(cells)
-        self._room -= len(text) + 1 + max(gap, 0)
         if self._room < 0:
             raise UnreadableError(f"text past the limit of {limits.TEXT_CHARACTERS:,} characters")
-        if gap < 0:
-            cells[column] = f"{cells[column]} {text}".lstrip()
-            return
-        if gap:
+        self._room -= len(text) + 1
+        if (cells := self._rows.get(row)) is None:
+            cells = self._rows[row] = []
+        if gap := column - len(cells):
+            if gap < 0:
+                cells[column] = f"{cells[column]} {text}".lstrip()
+                return
+            self._room -= gap
             cells += [""] * gap
         cells.append(text)
 

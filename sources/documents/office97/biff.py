@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from sources.documents.strings import utf16
 
 _HEADER = struct.Struct("<HH").unpack_from
-_CONTINUE = b"\x3c\0"
+_CONTINUE = 0x3C
 
 Runs = list[tuple[int, int]]
 """Where each font starts in a string, and its number."""
@@ -15,17 +15,24 @@ Runs = list[tuple[int, int]]
 def records(data: bytes, ignored: frozenset[int]) -> Iterator[tuple[int, int, bytes, list[bytes]]]:
     """Each record's place, kind and bytes, and those of the records that continue it."""
     position, end = 0, len(data) - 3
+    start = kind = 0
+    record: bytes | None = None
+    more: list[bytes] = []
     while position < end:
-        kind, size = _HEADER(data, position)
-        start, position = position, position + 4 + size
-        if kind in ignored and data[position : position + 2] != _CONTINUE:
-            continue
-        record, more = data[start + 4 : position], []
-        while data[position : position + 2] == _CONTINUE and position < end:
-            first, position = position + 4, position + 4 + _HEADER(data, position)[1]
+        following, size = _HEADER(data, position)
+        first = position + 4
+        position = first + size
+        if following == _CONTINUE:
             more.append(data[first:position])
-        if kind not in ignored:
+            continue
+        if record is not None:
             yield start, kind, record, more
+        if more:
+            more = []
+        start, kind = first - 4, following
+        record = None if kind in ignored else data[first:position]
+    if record is not None:
+        yield start, kind, record, more
 
 
 class Strings:
@@ -59,6 +66,11 @@ class Strings:
         return int.from_bytes(self.take(size), "little")
 
     def string(self, count: int) -> tuple[str, Runs]:
+        start, part = self._position + 1, self._part
+        if start + count <= len(part) and not part[start - 1]:
+            # Nearly all are plain, a byte to a letter, and within one record.
+            self._position = start + count
+            return part[start : start + count].decode("latin-1"), []
         flags = self.take(1)[0]
         fonts = self.number(2) if flags & 8 else 0
         phonetics = self.number(4) if flags & 4 else 0

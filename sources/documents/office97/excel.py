@@ -25,6 +25,8 @@ _ERRORS = {0: "#NULL!", 7: "#DIV/0!", 15: "#VALUE!", 23: "#REF!", 29: "#NAME?", 
 _LITERAL = re.compile(rb"(?s)\x17([^\0-\x02])([\0\x01])")
 _CELL = struct.Struct("<HHH").unpack_from
 _NUMBER_CELL = struct.Struct("<HHHd").unpack_from
+_STRING_CELL = struct.Struct("<HHHI").unpack_from
+_PACKED_CELL = struct.Struct("<HHHi").unpack_from
 _DOUBLE = struct.Struct("<d").unpack_from
 _PLAIN = (general, False)
 
@@ -80,15 +82,19 @@ class _Book:
         }
         for place, kind, record, more in records(data, _TEXTLESS):
             if kind == _SHARED_STRING:
-                self._used.add(index := int.from_bytes(record[6:10], "little"))
-                self._put(record, self._strings[index])
+                row, column, style, index = _STRING_CELL(record)
+                self._used.add(index)
+                self._put_at(row, column, style, self._strings[index])
             elif kind == _NUMBER:
                 self._put_number(*_NUMBER_CELL(record))
             elif kind == _FORMULA:
                 self._read_formula(record)
-            elif kind in (_PACKED, _PACKED_ROW):
+            elif kind == _PACKED:
+                row, column, style, packed = _PACKED_CELL(record)
+                self._put_number(row, column, style, _unpacked(packed))
+            elif kind == _PACKED_ROW:
                 row, first, _ = _CELL(record)
-                cells = struct.iter_unpack("<Hi", record[4 : 10 if kind == _PACKED else -2])
+                cells = struct.iter_unpack("<Hi", record[4:-2])
                 for column, (style, packed) in enumerate(cells, first):
                     self._put_number(row, column, style, _unpacked(packed))
             elif kind in others:
@@ -170,6 +176,9 @@ class _Book:
 
     def _put(self, record: bytes, text: str) -> None:
         row, column, style = _CELL(record)
+        self._put_at(row, column, style, text)
+
+    def _put_at(self, row: int, column: int, style: int, text: str) -> None:
         if self._depth > 1:
             # A chart's own copy of its data.
             self._content.add_note(text)

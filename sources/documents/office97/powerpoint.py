@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from sources import limits
 from sources.content import Content
-from sources.documents.fields import note_lines
+from sources.documents.fields import note_lines, without_prompts
 from sources.documents.metafiles import add_picture
 from sources.documents.office97.drawings import add_drawings, inflated
 from sources.documents.strings import note_strings, utf16
@@ -52,7 +52,7 @@ def _read_records(content: Content, data: bytes, texts: list[str]) -> None:
             text = _CONTROL.sub(" ", re.sub("[\r\x0b\x0c]", "\n", text))
             if start < master_end:
                 note_lines(content, text)
-            elif text != "*":
+            elif text != "*" and (text := without_prompts(text)):
                 texts.append(text)
         elif kind == _STRING:
             # Comments and their authors, footers, link targets and the names of slides.
