@@ -49,7 +49,7 @@ def create_app(settings: Settings) -> Guard:
     for router in (operations.router, pages.router, docs.router, sign_in.router):
         app.include_router(router)
     app.add_api_route("/static/base.css", _base_stylesheet, include_in_schema=False)
-    team = None
+    team, app.state.streamed = None, set()
     if settings.matter:
         from service.matter.routes import attach
 
@@ -57,7 +57,9 @@ def create_app(settings: Settings) -> Guard:
         app.mount("/static/matter", StaticFiles(directory=FOLDER / "matter" / "static"))
     app.mount("/static", StaticFiles(directory=FOLDER / "static"))
     app.state.access = Access(settings, team)
-    return Guard(app, app.state.access, direct={"/v1/score": api.score})
+    return Guard(
+        app, app.state.access, direct={"/v1/score": api.score}, streamed=app.state.streamed
+    )
 
 
 async def _base_stylesheet() -> Response:

@@ -1,7 +1,7 @@
 """What every request passes through: access, the body's limits, safe headers and metrics."""
 
 import time
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Collection, Mapping
 
 from fastapi import FastAPI
 from starlette.exceptions import HTTPException
@@ -28,13 +28,21 @@ class Guard:
     """The ASGI application that the server runs.
 
     FastAPI's routing and middleware cost as much as scoring an email, so a POST to a path in
-    `direct` goes straight to the function that the app would have called.
+    `direct` goes straight to the function that the app would have called. A POST to a path
+    in `streamed` reads its own body, and keeps its own limits.
     """
 
-    def __init__(self, app: FastAPI, access: Access, direct: Mapping[str, Endpoint]) -> None:
+    def __init__(
+        self,
+        app: FastAPI,
+        access: Access,
+        direct: Mapping[str, Endpoint],
+        streamed: Collection[str],
+    ) -> None:
         self._app = app
         self._access = access
         self._direct = direct
+        self._streamed = streamed
         self._held = 0
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -52,7 +60,8 @@ class Guard:
             state["reviewer"] = member.name if member else None
             state["lead"] = member.lead if member else True
             self._access.check_role(scope, member)
-            await self._read(headers, receive, exchange)
+            if scope["path"] not in self._streamed or scope["method"] != "POST":
+                await self._read(headers, receive, exchange)
             if endpoint:
                 response = await endpoint(Request(scope, exchange.receive))
                 await response(scope, receive, exchange.send)
@@ -123,6 +132,4 @@ class _Exchange:
 
 
 def _too_large() -> HTTPException:
-    return HTTPException(
-        413, f"A request may hold {MAX_BODY // MIB} MiB. Split it, or use `mailsift score`."
-    )
+    return HTTPException(413, f"A request may hold {MAX_BODY // MIB} MiB. Split it.")
