@@ -28,7 +28,9 @@ _GARBLED = re.compile(
     # Another script as Western letters, which no language strings together like this.
     rf"|(?<=([{_LATIN}]))(?!\1)([{_LATIN}])(?!\1|\2)[{_LATIN}]{{2}}(?<=[\xc0-\xff])"
     # Polish or Czech letters as Western signs.
-    r"|(?<=[a-z][\xb3\xbf\xb1\xb6\xbc\xbe\xb9])(?!(?:s|t|d|m|ll|re|ve)\b)[a-z]{2}"
+    r"|(?<=[a-z][\xb3\xbf\xb1\xb6\xbc\xbe\xb9])(?!(?:s|t|d|m|ll|re|ve)\b)[a-z]"
+    # Japanese kana, whose first bytes are these two.
+    r"|(?<=[\u201a\u0192])\S[\u201a\u0192]\S[\u201a\u0192]"
     # KOI8 and Windows-1251 as each other, which turns the letter case round.
     rf"|(?<=\b[{_CYRILLIC}])[\u0410-\u042f]{{4}}"
     # Western accents as Cyrillic.

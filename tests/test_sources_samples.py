@@ -2,6 +2,9 @@
 
 import json
 import mailbox
+import re
+
+import pytest
 
 from benchmarks.sources import word_recovery
 from sources.options import ReadOptions
@@ -14,11 +17,18 @@ def by_file(folder):
     return {path.name: list(read_emails([path])) for path in sorted(folder.iterdir())}
 
 
-def test_awkward_files(mailsift, data):
-    for name, expected in json.loads((data / "awkward/expected.json").read_text("utf-8")).items():
-        output = mailsift("read", data / "awkward" / name).stdout
-        statuses = [json.loads(line)["status"] for line in output.splitlines()]
-        assert statuses == [expected.get("status", "ok")] * expected["emails"], name
+@pytest.mark.parametrize("folder", ["awkward", "hidden"])
+def test_awkward_files_give_what_is_expected_of_them(mailsift, data, folder):
+    printed = mailsift("read", "--no-ocr", data / folder).stdout.splitlines()
+    records = list(map(json.loads, printed))
+    for name, expected in json.loads((data / folder / "expected.json").read_text("utf-8")).items():
+        own = [e for e in records if re.search(f"/{re.escape(name)}($|[/#])", e["source"])]
+        assert len(own) == expected["emails"], name
+        if expected.get("or_marked") and all(e["status"] != "ok" for e in own):
+            continue
+        assert all(re.fullmatch(expected.get("status", "ok"), e["status"]) for e in own), name
+        shown = [e[expected["field"]] if "field" in expected else e for e in own]
+        output = json.dumps(shown, ensure_ascii=False)
         assert all(text in output for text in expected.get("has", [])), name
         assert not any(text in output for text in expected.get("lacks", [])), name
 

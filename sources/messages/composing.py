@@ -8,10 +8,11 @@ from hashlib import sha256
 
 from sources.content import UNKNOWN_TYPE
 
+PLAIN_TEXT = "text/plain; charset=utf-8"
 FIELD_HEADER = "X-Outlook-Field"
 """What a converted item said outside its body, such as its flag."""
 
-_MEDIA_TYPE = re.compile(r"(?!multipart/|message/)[\w.+-]+/[\w.+-]+", re.ASCII)
+_MEDIA_TYPE = re.compile(r"(?!multipart/|message/)[\w.+-]+/[\w.+-]+(; charset=[\w-]+)?", re.ASCII)
 _NAMED_ADDRESS = re.compile(r'"?(.*?)"?\s*(<[ -;=?-~]+>)')
 _FOLD = re.compile(r"[\r\n]+([ \t]?)")
 

@@ -42,7 +42,7 @@ _OTHERS = (_CREATOR, Role(0x3FFA, 0x5D0B), Role(0x40, 0x5D07, 0x76), Role(0x44, 
 _RECIPIENTS = {"to": (1, 0x0E04), "cc": (2, 0x0E03), "bcc": (3, 0x0E02)}
 _OTHER_NAMES, _PROXY_ADDRESSES = (0x5FF6, 0x3A20), 0x800F
 _ONE_OFF = bytes.fromhex("812b1fa4bea310199d6e00dd010f5402")
-_INTERNET = re.compile(r"[^\s<>\"',;:/]++@[\w.-]++")
+_INTERNET = re.compile(r"[^\s<>\"',;:/@]++@[\w.-]++")
 
 
 class _Person(NamedTuple):
