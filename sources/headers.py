@@ -12,7 +12,7 @@ from sources.dates import mail_date
 _HEADER_START = re.compile(r"\s{0,200}+\ufeff?(?:From [^\n]{0,200}\n)?(?=[A-Za-z][\w-]{0,60}:)")
 _HEADER_LINE = re.compile(r"([!-9;-~]+) ?:[^\n]*(?:\n[ \t][^\n]*)*\n?")
 # With no mark that could make it the header row of a table.
-_JUNK_LINE = re.compile(rb'[^\n",;|\t\x14]{0,300}\n')
+_JUNK_LINE = re.compile(rb'[^\n",;|\0-\x09\x0e-\x1f]{0,300}\n')
 _JUNK_LINES = 8
 _WIRE = {"mime-version", "content-type", "content-transfer-encoding", "message-id", "received"}
 _USUAL = _WIRE | {"from", "to", "cc", "subject", "date", "return-path", "delivered-to", "x-from"}
