@@ -51,7 +51,7 @@ def demo(
     table = _enron_table(folder) if enron else SAMPLE / "emails.csv"
     emails = list(read_emails([table], ReadOptions(labels=True)))
     typer.echo(f"Training on {len(emails)} {'Enron' if enron else 'invented'} emails.", err=True)
-    settings = Settings(request=REQUEST)
+    settings = Settings(request=REQUEST, invented=not enron)
     train_into(folder / "model", gather(emails, settings), settings)
     if not enron:
         typer.echo("Figures from invented, model-labelled mail say nothing of real mail.", err=True)

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from cli.reading import Sources, reading, with_read_options
-from cli.score import Cutoff, ModelFolder, Threshold
+from cli.score import Cutoff, ModelFolder, Rate, Threshold, limits_of
 from sources.options import ReadOptions
 
 
@@ -20,6 +20,7 @@ def evaluate(
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where to write the report.")],
     threshold: Threshold = None,
     cutoff: Cutoff = None,
+    false_positive_rate: Rate = None,
     options: ReadOptions,
 ) -> None:
     """Measure a model on labelled mail, and write report.json and report.html."""
@@ -30,7 +31,7 @@ def evaluate(
 
     check_folder(out)
     loaded = load_model(model)
-    limits = loaded.limits(threshold, cutoff)
+    limits = limits_of(loaded, threshold, cutoff, false_positive_rate)
     with reading(sources) as tally:
         report = evaluate(
             loaded,

@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from cli import demo, evaluate, read, score, screening, serve, train
+from cli import demo, evaluate, read, rollback, score, screening, serve, train
 from cli.review import app as review
 from sources.errors import InputError
 
@@ -20,6 +20,7 @@ app = typer.Typer(
 )
 app.command()(demo.demo)
 app.command()(train.train)
+app.command()(rollback.rollback)
 app.command()(score.score)
 app.command()(evaluate.evaluate)
 app.command()(serve.serve)

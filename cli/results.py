@@ -7,13 +7,12 @@ from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from cli.reading import printable
-from models.result import Result
+from models.result import Result, cells, columns
 from sources.writing import write_csv
 
 if TYPE_CHECKING:
     from models.shares import Verdicts
 
-FIELDS = ("id", "status", "reason", "reconstruction_error", "outlier", "score", "flagged")
 SHOWN = 20
 
 Line = tuple[str, Result]
@@ -21,11 +20,11 @@ Line = tuple[str, Result]
 
 
 def csv_header(explain: bool) -> bytes:
-    return _csv([(*FIELDS, "terms") if explain else FIELDS])
+    return _csv([columns(explain)])
 
 
 def as_csv(verdicts: "Verdicts") -> bytes:
-    return _csv(_cells(result) for _, result in verdicts)
+    return _csv(cells(result) for _, result in verdicts)
 
 
 def as_json_lines(verdicts: "Verdicts") -> bytes:
@@ -76,11 +75,6 @@ def _best(lines: Iterable[Line]) -> list[Line]:
 def _opening(text: str) -> str:
     words = " ".join(text[:200].split())
     return words if len(words) <= 60 else f"{words[:59]}…"
-
-
-def _cells(result: Any) -> list[Any]:
-    cells = [result[field] for field in FIELDS]
-    return [*cells, "; ".join(result["terms"])] if "terms" in result else cells
 
 
 def _csv(rows: Iterable[Any]) -> bytes:

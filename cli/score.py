@@ -29,6 +29,13 @@ Threshold = Annotated[
 Cutoff = Annotated[
     float | None, typer.Option(envvar="MAILSIFT_CUTOFF", help="Override the cut-off.")
 ]
+Rate = Annotated[
+    float | None,
+    typer.Option(
+        envvar="MAILSIFT_FALSE_POSITIVE_RATE",
+        help="Set both limits to flag this share of non-responsive mail, such as 0.05.",
+    ),
+]
 Format = Literal["csv", "jsonl"]
 _FORMATS: dict[str, Format] = {".csv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl", "": "csv"}
 
@@ -47,6 +54,7 @@ def score(
     ] = None,
     threshold: Threshold = None,
     cutoff: Cutoff = None,
+    false_positive_rate: Rate = None,
     explain: Annotated[
         bool, typer.Option("--explain", help="Add the words that weigh most in each score.")
     ] = False,
@@ -69,7 +77,7 @@ def score(
         _refuse_input(out, sources)
         format = format or _format_of(out)
     loaded = load_model(model)
-    limits = loaded.limits(threshold, cutoff)
+    limits = limits_of(loaded, threshold, cutoff, false_positive_rate)
     run = _Run(sources, options, loaded, limits, explain, workers, scheduler)
     on_screen = not out and sys.stdout.isatty()
     if on_screen and not format:
@@ -83,6 +91,19 @@ def score(
             _write(out, b"" if format == "jsonl" else results.csv_header(explain), shares)
         ending = f"The results are in {out}" if out else ""
     typer.echo(f"{run.flagged:,} of {tally.emails:,} flagged to read. {ending}".strip(), err=True)
+
+
+def limits_of(
+    model: "Model", threshold: float | None, cutoff: float | None, rate: float | None
+) -> "Limits":
+    limits = model.limits(threshold, cutoff, rate)
+    if limits.false_positive_rate != rate:
+        typer.echo(
+            "This model learned from too few non-responsive emails to place that rate. "
+            f"The nearest, {limits.false_positive_rate:.2g}, is used.",
+            err=True,
+        )
+    return limits
 
 
 @dataclass

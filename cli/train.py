@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from shlex import quote
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
@@ -14,6 +15,7 @@ from sources.errors import InputError
 from sources.options import ReadOptions
 
 if TYPE_CHECKING:
+    from models.model import Model
     from sources.record import Email
     from sources.tally import Tally
     from training.mail import Mail
@@ -85,15 +87,33 @@ def train(
 
 def train_into(folder: Path, mail: "Mail", settings: "Settings") -> None:
     """Train, save the bundle with its report, and say how it went."""
-    from models.bundle import save_model
+    from models.bundle import check_destination, load_model
+    from models.history import replace_model
     from reports.page import render_report, report_files
     from training.train import train
 
     with progress_bar("Training") as show:
         model = train(mail, settings, show)
-    save_model(model, folder, report_files(model.report, render_report(model.report)))
+    check_destination(folder)
+    old = replace_model(model, folder, report_files(model.report, render_report(model.report)))
+    changes = _changes(old, load_model(folder), folder) if old else []
     saved = f"Saved the model in {folder}. Its report is {folder / 'report.html'}"
-    typer.echo("\n".join([*model.card.notes, *summary(model.report), saved]), err=True)
+    typer.echo("\n".join([*model.card.notes, *summary(model.report), *changes, saved]), err=True)
+
+
+def _changes(old: "Model", new: "Model", folder: Path) -> list[str]:
+    from reports import comparison
+
+    if old.id == new.id:
+        return ["It is the same model as the one that was there."]
+    return [
+        "",
+        *comparison.table(old, new),
+        *(f"Warning: {warning}" for warning in comparison.warnings(old, new)),
+        comparison.old_cutoff(old, new),
+        f"The previous model is kept. `mailsift rollback {quote(str(folder))}` brings it back.",
+        "",
+    ]
 
 
 def _emails(

@@ -16,6 +16,7 @@ from typing import Any
 import numpy as np
 
 from models.autoencoder import Autoencoder
+from models.calibration import Calibration, Distribution
 from models.card import ModelCard
 from models.model import Model
 from models.ranker import Ranker, Space
@@ -26,7 +27,9 @@ from sources.writing import write_files
 
 MANIFEST = "manifest.json"
 FORMAT = "mailsift-model"
-VERSION = 1
+VERSION = 2
+"""Version 1 lacks the calibration, and still opens."""
+REPORTS = ("report.json", "report.html")
 
 _WEIGHTS = re.compile(r"weights-[0-9a-f]{16}\.npz")
 _DRAFT = re.compile(r"\..+\.part")
@@ -54,6 +57,9 @@ def save_model(model: Model, folder: Path, beside: Mapping[str, str] | None = No
     if ranker := model.ranker:
         arrays |= asdict(ranker.space) | {"weights": ranker.weights, "bias": ranker.bias}
         arrays["error_weight"] = ranker.error_weight
+    if calibration := model.calibration:
+        arrays["unseen_errors"] = calibration.errors.values
+        arrays["unseen_scores"] = calibration.scores.values
     packed = io.BytesIO()
     np.savez(packed, allow_pickle=False, **arrays)
     weights = _weights_name(packed.getvalue())
@@ -68,18 +74,33 @@ def save_model(model: Model, folder: Path, beside: Mapping[str, str] | None = No
     }
     manifest["checksum"] = _checksum(json.dumps(manifest).encode())
     texts = {**(beside or {}), MANIFEST: json.dumps(manifest, indent=1)}
-    write_files({**texts, weights: packed.getvalue()}, folder)  # The weights go in first.
+    write_bundle({**texts, weights: packed.getvalue()}, folder)
+
+
+def bundle_files(folder: Path) -> dict[str, bytes]:
+    """A bundle's own files, in the order that `write_bundle` wants."""
+    reports = [name for name in REPORTS if (folder / name).is_file()]
+    names = [*reports, MANIFEST, _read_manifest(folder)[0]["weights"]]
+    return {name: (folder / name).read_bytes() for name in names}
+
+
+def write_bundle(files: Mapping[str, str | bytes], folder: Path) -> None:
+    """The weights come last in `files`, so that they are in place before the manifest is."""
+    write_files(files, folder)
     for path in folder.iterdir():
-        if path.name != weights and _WEIGHTS.fullmatch(path.name):
+        if path.name not in files and _WEIGHTS.fullmatch(path.name):
             path.unlink(missing_ok=True)
 
 
 def load_model(folder: Path) -> Model:
     manifest, checksum = _read_manifest(folder)
     path = folder / manifest["weights"]
-    if not path.is_file():
-        raise _damaged(folder, f"{path.name} is missing")
-    packed = path.read_bytes()
+    try:
+        packed = path.read_bytes()
+    except (FileNotFoundError, IsADirectoryError):
+        if _read_manifest(folder)[1] != checksum:  # It was replaced just now.
+            return load_model(folder)
+        raise _damaged(folder, f"{path.name} is missing") from None
     if _weights_name(packed) != path.name:
         raise _damaged(folder, f"{path.name} does not match its checksum")
     arrays = dict(np.load(io.BytesIO(packed), allow_pickle=False))
@@ -92,6 +113,11 @@ def load_model(folder: Path) -> Model:
         ranker = Ranker(
             space, arrays["weights"], float(arrays["error_weight"]), float(arrays["bias"])
         )
+    calibration = None
+    if "unseen_scores" in arrays:
+        calibration = Calibration(
+            Distribution(arrays["unseen_errors"]), Distribution(arrays["unseen_scores"])
+        )
     return Model(
         Vocabulary(Tokeniser(classic), arrays["terms"].tobytes().split(b"\n")),
         Autoencoder("classic" if classic else card.error, *(arrays[name] for name in _LAYERS)),
@@ -101,6 +127,7 @@ def load_model(folder: Path) -> Model:
         card,
         manifest["report"],
         checksum,
+        calibration,
     )
 
 
@@ -116,10 +143,10 @@ def _read_manifest(folder: Path) -> tuple[dict[str, Any], str]:
         raise _damaged(folder, f"{MANIFEST} is not valid JSON") from error
     if not isinstance(manifest, dict) or manifest.get("format") != FORMAT:
         raise _damaged(folder, f"{MANIFEST} is not a Mailsift manifest")
-    if manifest.get("version") != VERSION:
+    if manifest.get("version") not in (1, VERSION):
         raise InputError(
             f"The model in {folder} has format version {manifest.get('version')!r}, and this "
-            f"release reads version {VERSION}. Upgrade Mailsift, or train again."
+            f"release reads up to version {VERSION}. Upgrade Mailsift, or train again."
         )
     checksum = manifest.pop("checksum", None)
     if checksum != _checksum(json.dumps(manifest).encode()):

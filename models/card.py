@@ -29,3 +29,7 @@ class ModelCard:
     """Each part's share of the score, summing to 1: autoencoder, contrast, supervised."""
     notes: tuple[str, ...]
     """Plain sentences on what training found and chose, for the report."""
+    request: str = ""
+    """What responsive mail answers, if training was told."""
+    invented: bool = False
+    """The mail was made up, so its figures say nothing of real mail."""

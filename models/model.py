@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from models.autoencoder import Autoencoder
+from models.calibration import Calibration
 from models.card import Method, ModelCard
 from models.explaining import heaviest_words
 from models.ranker import Ranker
@@ -24,12 +25,26 @@ class Limits:
     cutoff: float
     flag_outliers: bool = False
     """Flag every outlier too, so that a threshold set by itself is never without effect."""
+    false_positive_rate: float | None = None
+    """The rate that both limits were set by, if they were."""
 
     def verdicts(self, errors: Floats, scores: Floats, incomplete: Flags) -> tuple[Flags, Flags]:
         """Which emails are outliers, and which a person should read."""
         outliers = errors > self.threshold
         flagged = (scores > self.cutoff) | incomplete
         return outliers, flagged | outliers if self.flag_outliers else flagged
+
+
+class NoCalibrationError(InputError):
+    """A false-positive rate was asked of a model whose bundle is too old to know one."""
+
+
+@dataclass
+class WordCount:
+    """The different words of each email, added up, and those outside the model's vocabulary."""
+
+    total: int = 0
+    unknown: int = 0
 
 
 @dataclass(frozen=True)
@@ -43,13 +58,25 @@ class Model:
     report: dict[str, Any] = field(default_factory=dict)
     id: str = ""
     """The checksum of the bundle that it was loaded from."""
+    calibration: Calibration | None = None
 
     @property
     def method(self) -> Method:
         return self.card.method
 
-    def limits(self, threshold: float | None = None, cutoff: float | None = None) -> Limits:
-        """The limits in force when a caller sets either, both or neither."""
+    def limits(
+        self,
+        threshold: float | None = None,
+        cutoff: float | None = None,
+        false_positive_rate: float | None = None,
+    ) -> Limits:
+        """The limits in force when a caller sets either, both, neither, or a rate for both."""
+        if false_positive_rate is not None:
+            if threshold is not None or cutoff is not None:
+                raise InputError(
+                    "A false-positive rate sets both limits, so give no threshold or cutoff too."
+                )
+            return self._limits_for(false_positive_rate)
         for name, value in ("threshold", threshold), ("cutoff", cutoff):
             if value is not None and not math.isfinite(value):
                 raise InputError(f"The {name} must be a finite number.")
@@ -60,14 +87,34 @@ class Model:
             cutoff = self.cutoff if self.ranker else threshold
         return Limits(threshold, cutoff, flag_outliers=only_threshold)
 
-    def score(self, emails: Sequence[Email], limits: Limits, explain: bool = False) -> list[Result]:
+    def _limits_for(self, rate: float) -> Limits:
+        if not 0 < rate < 1:
+            raise InputError("The false-positive rate must be between 0 and 1: 0.05 means 5%.")
+        if self.calibration is None:
+            raise NoCalibrationError(
+                "This model was saved by an earlier release, without the calibration that a "
+                "false-positive rate needs. Retrain it, or set a cutoff."
+            )
+        errors, scores = self.calibration.errors, self.calibration.scores
+        return Limits(errors.limit(rate), scores.limit(rate), False, scores.nearest_rate(rate))
+
+    def score(
+        self,
+        emails: Sequence[Email],
+        limits: Limits,
+        explain: bool = False,
+        words: WordCount | None = None,
+    ) -> list[Result]:
+        """`words`, if given, is added to."""
         results: list[Result] = []
         for start in range(0, len(emails), BATCH):
             batch = emails[start : start + BATCH]
-            errors, scores = self.measure(self.vocabulary.bags([whole_text(e) for e in batch]))
+            bags = self.vocabulary.bags([whole_text(email) for email in batch])
+            errors, scores = self.measure(bags)
             verdicts = limits.verdicts(errors, scores, np.array([e.status != "ok" for e in batch]))
             columns = [column.tolist() for column in (errors, scores, *verdicts)]
-            for email, error, score, outlier, flagged in zip(batch, *columns, strict=True):
+            columns.append(self._percentiles(scores))
+            for email, error, score, outlier, flagged, rank in zip(batch, *columns, strict=True):
                 result: Result = {
                     "id": email.id,
                     "status": email.status,
@@ -76,11 +123,21 @@ class Model:
                     "outlier": outlier,
                     "score": score,
                     "flagged": flagged,
+                    "percentile": rank,
                 }
                 if explain:
                     result["terms"] = self._terms(whole_text(email), error)
                 results.append(result)
+            if words:
+                words.total += len(bags.columns)
+                words.unknown += int(np.count_nonzero(bags.columns >= len(self.vocabulary.columns)))
         return results
+
+    def _percentiles(self, scores: Floats) -> Sequence[float | None]:
+        if self.calibration is None:
+            return [None] * len(scores)
+        percentiles: list[float] = self.calibration.scores.percentiles(scores).tolist()
+        return percentiles
 
     def measure(self, bags: Bags) -> tuple[Floats, Floats]:
         """Each email's reconstruction error and score."""

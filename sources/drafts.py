@@ -33,7 +33,7 @@ def sweep(home: Path) -> None:
     with suppress(OSError), os.scandir(home) as entries:
         for entry in entries:
             if entry.name.startswith(".") and entry.name.endswith(SUFFIX):
-                with suppress(OSError), _locked(Path(entry.path), wait=False):
+                with suppress(OSError), locked(Path(entry.path), wait=False):
                     _remove(Path(entry.path))
 
 
@@ -48,7 +48,7 @@ def _draft(home: Path, name: str, is_folder: bool) -> Iterator[Path]:
             os.close(handle)
         path, is_held = Path(made), False
         try:
-            with _locked(path, wait=True):
+            with locked(path, wait=True):
                 # Another run's sweep may have come between the making and the lock.
                 if is_held := path.exists():
                     yield path
@@ -73,7 +73,7 @@ if sys.platform == "win32":
     _LONGEST_RUN = 24 * 3600
 
     @contextmanager
-    def _locked(path: Path, wait: bool) -> Iterator[None]:
+    def locked(path: Path, wait: bool) -> Iterator[None]:
         """Windows cannot rename what is held open, so there a draft counts as in use for a day."""
         if not wait and time.time() - path.stat().st_mtime < _LONGEST_RUN:
             raise BlockingIOError
@@ -83,7 +83,7 @@ else:
     import fcntl
 
     @contextmanager
-    def _locked(path: Path, wait: bool) -> Iterator[None]:
+    def locked(path: Path, wait: bool) -> Iterator[None]:
         handle = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
         try:
             try:

@@ -40,8 +40,8 @@ def test_a_damaged_bundle_is_refused_by_name(mailsift, sample, copy, pattern, da
 
 def test_a_later_format_is_refused_by_its_version(mailsift, sample, copy):
     manifest = json.loads((copy / "manifest.json").read_text())
-    (copy / "manifest.json").write_text(json.dumps(manifest | {"version": 2}))
-    assert "format version 2" in mailsift("score", sample, "--model", copy).stderr
+    (copy / "manifest.json").write_text(json.dumps(manifest | {"version": 3}))
+    assert "format version 3" in mailsift("score", sample, "--model", copy).stderr
 
 
 def test_only_the_owner_can_read_a_bundle(bundle):

@@ -18,6 +18,7 @@ import pytest
 from tests.waiting import until
 
 FIELDS = ["id", "status", "reason", "reconstruction_error", "outlier", "score", "flagged"]
+FIELDS += ["percentile"]
 
 
 def rows(text):

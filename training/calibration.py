@@ -1,19 +1,16 @@
-"""Turns scores of unseen mail into a limit that holds for further unseen mail.
-
-A new score is equally likely to fall in any of the n + 1 gaps between n earlier ones. Limits are
-therefore placed by (n + 1), which keeps them right on average even when n is small.
-"""
+"""Turns scores of unseen mail into a limit that holds for further unseen mail."""
 
 import math
 
 import numpy as np
 
+from models.calibration import Distribution
 from models.vocabulary import Floats
 
 
 def limit_for_false_positives(non_responsive: Floats, rate: float) -> float:
     """The value that `rate` of non-responsive mail exceeds."""
-    return float(np.quantile(non_responsive, 1 - rate, method="weibull"))
+    return Distribution.of(non_responsive).limit(rate)
 
 
 def limit_for_recall(responsive: Floats, recall: float) -> float:

@@ -1,15 +1,15 @@
 """Fits one whole model to a set of emails: the autoencoder, the ranker and both limits."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from models.calibration import Calibration, Distribution
 from models.card import ModelCard
 from models.model import Model
 from models.vocabulary import Integers
 from training.blending import SMALLEST_COLLECTION
-from training.calibration import limit_for_false_positives
 from training.corpus import NON_RESPONSIVE, RESPONSIVE
 from training.features import build_features
 from training.mail import Mail
@@ -41,7 +41,10 @@ class Progress:
         return advance
 
 
-def fit_model(mail: Mail, rows: Integers, settings: Settings, progress: Progress) -> Fitted:
+def fit_model(
+    mail: Mail, rows: Integers, settings: Settings, progress: Progress, is_trial: bool = False
+) -> Fitted:
+    """A trial is not saved, so it is calibrated only if its limits need that."""
     corpus, labels = mail.corpus, mail.labels
     ordinary, responsive = mail.ordinary(rows), mail.having(RESPONSIVE, rows)
     collection = mail.collection(rows)
@@ -49,13 +52,14 @@ def fit_model(mail: Mail, rows: Integers, settings: Settings, progress: Progress
     ranks = settings.preset != "classic" and has_use_for_ranker(labels[used], settings.request)
 
     threshold = settings.fixed_threshold
-    cross_fits = ranks or threshold is None
+    cross_fits = ranks or threshold is None or not is_trial
     outliers = fit_outliers(corpus, ordinary, settings, progress.part(0.2 if cross_fits else 0.9))
     unseen = np.full(len(ordinary), np.nan)
     if cross_fits:
         unseen = unseen_errors(corpus, ordinary, settings, progress.part(0.7))
+    unseen_spread = Distribution.of(unseen[~np.isnan(unseen)])
     if threshold is None:
-        threshold = limit_for_false_positives(unseen[~np.isnan(unseen)], settings.rate)
+        threshold = unseen_spread.limit(settings.rate)
 
     ranked, columns = None, outliers.columns
     if ranks:
@@ -97,6 +101,11 @@ def fit_model(mail: Mail, rows: Integers, settings: Settings, progress: Progress
         recall=settings.recall,
         blend=ranked.shares if ranked else {"autoencoder": 1.0},
         notes=tuple(notes),
+        request=settings.request,
+        invented=settings.invented,
     )
     ranker, cutoff = (ranked.ranker, ranked.cutoff) if ranked else (None, threshold)
-    return Fitted(Model(vocabulary, outliers.autoencoder, ranker, threshold, cutoff, card), columns)
+    scores = Distribution.of(ranked.unseen) if ranked else unseen_spread
+    calibration = Calibration(unseen_spread, scores)
+    model = Model(vocabulary, outliers.autoencoder, ranker, threshold, cutoff, card)
+    return Fitted(replace(model, calibration=calibration) if cross_fits else model, columns)

@@ -25,6 +25,8 @@ class Ranked:
     rule: Literal["false-positive-rate", "recall"]
     shares: dict[str, float]
     notes: tuple[str, ...]
+    unseen: Floats
+    """The scores of the non-responsive mail, each from a fit without it."""
 
 
 def has_use_for_ranker(labels: Integers, request: str) -> bool:
@@ -73,6 +75,7 @@ def fit_ranker(
         "recall" if by_recall else "false-positive-rate",
         final.shares,
         notes,
+        unseen[known],
     )
 
 

@@ -18,6 +18,8 @@ class Settings:
     false_positive_rate: float | None = None
     recall: float = 0.8
     request: str = ""
+    invented: bool = False
+    """The mail is made up, which the report must say."""
 
     def __post_init__(self) -> None:
         if not 0 <= self.holdout < 1:

@@ -25,7 +25,9 @@ def train(mail: Mail, settings: Settings, show: Callable[[float], None] = lambda
     has_trial = len(tested) and not mail.shortage(kept)
     progress = Progress(show, 0.5 if has_trial else 1)
 
-    scored = _try(fit_model(mail, kept, settings, progress), mail, tested) if has_trial else None
+    scored = None
+    if has_trial:
+        scored = _try(fit_model(mail, kept, settings, progress, is_trial=True), mail, tested)
     model = fit_model(mail, mail.rows, settings, progress).model
     if settings.holdout and not has_trial:
         note = "There were too few labelled emails to hold any out, so nothing was measured."

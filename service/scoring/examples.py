@@ -15,6 +15,7 @@ _RESULT = {
     "outlier": False,
     "score": 1.12,
     "flagged": True,
+    "percentile": 97.2,
 }
 
 SCORE_REQUEST = {"emails": [_BID], "explain": True}

@@ -83,6 +83,10 @@ class Result(BaseModel, extra="forbid"):
     outlier: bool = Field(description="The error is past the threshold.")
     score: float = Field(description="Higher means read first. It is not a probability.")
     flagged: bool = Field(description="Read it: the score is past the cut-off, or it is not `ok`.")
+    percentile: float | None = Field(
+        description="The share of unseen non-responsive mail that scores lower, from 0 to 100. "
+        "Null from a model of format 1."
+    )
     terms: list[str] = Field([], description="With `explain`: the words that weigh most.")
 
 
