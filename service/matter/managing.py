@@ -23,7 +23,7 @@ from service.matter import api, schemas
 from service.matter.context import Opened, Visitor, page
 from service.matter.downloads import zipped_export
 from service.matter.uploads import Line, add_files
-from service.scoring.api import work_of
+from service.scoring.api import executor_of
 from sources.errors import InputError
 
 router = APIRouter(prefix="/review", include_in_schema=False)
@@ -146,7 +146,7 @@ async def upload(request: Request, reviewer: Visitor) -> Response:
     path, kind = request.app.state.matter, request.headers.get("content-type", "")
     job = partial(add_files, path, reviewer, kind, await request.body())
     # However small a file is, it may unpack to any size or crash its parser.
-    lines = await work_of(request).run(sys.maxsize, job)
+    lines = await executor_of(request).run(sys.maxsize, job)
 
     def reply() -> Response:
         with open_matter(path) as matter:
