@@ -7,6 +7,8 @@ from sources.content import LINK, SCANNED, Child, Content
 from sources.files.origin import Origin
 from sources.record import Attachment, Email, Status
 
+ONLY_A_PICTURE = "the body is only a picture"
+
 _REASONS_SHOWN = 3
 _BLANK_CORNER = re.compile(r"\t+[^\s][^\n]*\n[^\t\n]+\t")
 _LINK_START = re.compile(rf"^{LINK}: (mailto:|https?://)?")
@@ -14,7 +16,7 @@ _COMPARISONS = 1_000_000_000
 
 
 def as_email(content: Content, origin: Origin, original: bytes | None) -> Email:
-    status, reason = _verdict(content)
+    status, reason = verdict(content)
     return Email(
         id=origin.id,
         text=_own_text(content),
@@ -31,7 +33,7 @@ def as_email(content: Content, origin: Origin, original: bytes | None) -> Email:
 
 def as_attachment(child: Child, content: Content) -> Attachment:
     """Its text takes in that of all the files inside it."""
-    status, reason = _verdict(content)
+    status, reason = verdict(content)
     inside = (f"{file.name}\n{file.text}".lstrip("\n") for file in content.attachments)
     text = "\n".join(filter(None, [_heading(content), _own_text(content), *inside]))
     kept = child.data if content.budget.options.originals else None
@@ -60,13 +62,13 @@ def _stands_in(note: str, text: str) -> bool:
     return start >= 0 and not any(map(str.isalnum, around))
 
 
-def _verdict(content: Content) -> tuple[Status, str | None]:
+def verdict(content: Content) -> tuple[Status, str | None]:
     if not (content.faults or content.attachments or content.has_logos):
         return "ok", None
     has_text = bool(content.texts) or any(attachment.text for attachment in content.attachments)
     reasons = list(dict.fromkeys(content.faults))
     if content.has_logos and not has_text:
-        reasons.append("the body is only a picture")
+        reasons.append(ONLY_A_PICTURE)
     reasons += [
         f"attachment {number}: {attachment.reason}"
         for number, attachment in enumerate(content.attachments, 1)
