@@ -83,10 +83,13 @@ def test_from_an_empty_matter_to_a_validated_export_that_reads_back(
 
         click(page, "link", "Go to validation")
         expect(page.locator("#cost")).to_contain_text("7 responsive emails found")
+        click(page, "button", "Draw the sample")
         click(page, "button", re.compile("Draw the sample|Put it on record"))
-        while "/validation" not in page.url:
+        while page.locator("#email").count():
             assert page.locator("mark").count() == 0
             press(page, "n")
+        if "/validation" not in page.url:
+            click(page, "button", "Finish the sample")
         expect(page.locator("#claim")).to_contain_text(
             "Recall is at least 100% with 95% confidence"
         )

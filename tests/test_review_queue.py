@@ -6,7 +6,6 @@ import time
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from datetime import UTC, datetime
 
 import pytest
 import schemathesis
@@ -18,7 +17,6 @@ from schemathesis.specs.openapi import checks
 from models.bundle import load_model
 from review.coding import queue
 from review.ranking import ranker, start
-from review.search import hits as search
 from review.storage import reviewers
 from review.storage.matter import open_matter
 from sources.record import Attachment
@@ -170,54 +168,6 @@ def test_a_running_server_learns_from_decisions_and_from_new_mail(tmp_path, serv
         email = until(a_bid)
         assert {"bid", "megawatt", "cleared", "hour"} & set(email["terms"])
         assert "Traceback" not in server.log()
-
-
-@pytest.fixture(scope="module")
-def searchable(tmp_path_factory):
-    sheet = Attachment("prices.txt", "clearing price")
-    april = datetime(2024, 4, 30, 23, 59, tzinfo=UTC)
-    emails = [
-        mail("a", "The day-ahead bid is in", custodian="Desk", attachments=(sheet,)),
-        mail("b", "Bids ahead of the day, and lunch at the café", custodian="Plant", date=april),
-        mail("c", "明日の入札について: not a bid", date=None),
-    ]
-    return Desk(tmp_path_factory.mktemp("search"), emails)
-
-
-@pytest.mark.parametrize(
-    ("text", "filters", "expected"),
-    [
-        ("bid", {}, "ac"),
-        ("bid*", {}, "abc"),
-        ('"day ahead"', {}, "a"),
-        ("day ahead", {}, "ab"),
-        ("CAFE", {}, "b"),
-        ("入札", {}, "c"),
-        ("clearing OR lunch", {}, "ab"),
-        ("ahead -lunch", {}, "a"),
-        ("b@example.com", {}, "b"),
-        ("MS0000003", {}, "c"),
-        ("NOT", {}, "c"),
-        ('subject: (NEAR "', {}, ""),
-        ("bid*", {"custodian": "Plant"}, "b"),
-        ("", {"since": "2024-04-01", "until": "2024-04-30"}, "b"),
-    ],
-)
-def test_search(searchable, text, filters, expected):
-    assert "".join(searchable.found(text, **filters)) == expected
-
-
-def test_a_date_filter_says_that_it_left_out_undated_mail(searchable):
-    assert searchable.get("search", q="bid", since="2020-01-01")["undated"] == 1
-
-
-SYNTAX = ["OR", "AND", "NOT", "NEAR(", "bid", " ", " ", *"\"'*-^:+(){},\0“"]
-
-
-@given(st.lists(st.sampled_from(SYNTAX) | st.text(max_size=2)).map("".join))
-def test_any_text_is_a_search(searchable, text):
-    with open_matter(searchable.path) as matter:
-        assert 0 <= search.search(matter, text).total <= 3
 
 
 def test_with_a_key_each_reviewer_needs_a_token_and_the_key_opens_nothing(tmp_path):

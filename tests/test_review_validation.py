@@ -187,7 +187,7 @@ def test_every_attempt_is_reported(desk):
     desk.code_sample()
     claim = desk.get("validation")["claim"]
     assert "with 95% confidence" not in claim
-    assert "first attempt only" in claim
+    assert "with 90% confidence" in claim
     report = desk.export(waive_privilege=True)["methods.html"].decode()
     assert "abandoned, 1 coded" in report
     assert "not checked" in report

@@ -2,7 +2,18 @@
 
 import typer
 
-from cli.review import add, counsel, export, simulate, sources, status, token, validate
+from cli.review import (
+    add,
+    counsel,
+    export,
+    scope,
+    simulate,
+    sources,
+    status,
+    terms,
+    token,
+    validate,
+)
 
 app = typer.Typer(
     help="Review a matter: add mail, read it in a browser (`mailsift serve --matter MATTER`), "
@@ -16,6 +27,8 @@ app.command()(sources.remove)
 app.command()(sources.custodian)
 app.command()(sources.dismiss)
 app.command()(counsel.counsel)
+app.command()(terms.terms)
+app.command()(scope.scope)
 app.command()(status.status)
 app.command()(validate.validate)
 app.command()(export.export)

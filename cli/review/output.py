@@ -31,11 +31,12 @@ def warnings(found: "Status") -> list[str]:
 
 
 def counts(found: "Status") -> list[str]:
-    from review.reporting import wording
+    from review.reporting.advice import advice
 
     rows = {
         "Distinct emails": found.emails,
         "  further copies": found.duplicates,
+        **({"  outside the scope": found.scope.effect.outside} if found.scope else {}),
         "Responsive": found.responsive,
         "  to produce": found.to_produce,
         "  awaiting a privilege check": found.awaiting_privilege_check,
@@ -52,7 +53,7 @@ def counts(found: "Status") -> list[str]:
         *(f"{name:<30}{count:>10,}" for name, count in rows.items()),
         "",
         *warnings(replace(found, gaps=[])),
-        wording.advice(found),
+        advice(found).text,
     ]
 
 

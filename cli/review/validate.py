@@ -15,7 +15,15 @@ from sources.errors import InputError
 def validate(
     path: MatterPath,
     draw: Annotated[bool, typer.Option("--draw", help="Draw the sample. It is on record.")] = False,
-    target: Annotated[float, typer.Option(metavar="X", help="The recall to show.")] = 0.8,
+    target: Annotated[
+        float | None,
+        typer.Option(
+            metavar="X", help="The recall to show; by default the matter's, at first 0.8."
+        ),
+    ] = None,
+    set_target: Annotated[
+        float | None, typer.Option(metavar="X", help="Change the matter's target recall.")
+    ] = None,
     assume: Annotated[
         float | None,
         typer.Option(
@@ -67,6 +75,8 @@ def validate(
         raise InputError(f"{out} is there already, and may hold codes. Name a new file.")
     with open_matter(path) as matter:
         plan = None
+        if set_target is not None:
+            elusion.set_target(matter, user(), set_target)
         if draw:
             plan = elusion.draw(matter, user(), target, assume, size)
         elif second_look:
@@ -75,8 +85,12 @@ def validate(
             typer.echo(f"Codes taken: {labels.read_sheet(matter, user(), codes):,}.", err=True)
         elif abandon:
             samples.abandon(matter, user())
+        elif samples.current(matter):
+            # To ask for the result is to be done with a sample that the pages have held open.
+            with matter.writing():
+                samples.finish_if_coded(matter, user())
         found = progress.status(matter)
-        wanted = size or assume or target != elusion.TARGET or not found.passed
+        wanted = size or assume or target is not None or set_target or not found.passed
         if wanted and not steps and not found.open_sample:
             plan = elusion.plan(matter, target, assume, size)
         if out and (found.open_sample or not draw):

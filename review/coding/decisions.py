@@ -26,6 +26,8 @@ class Decision:
     note: str = ""
     inspected: bool = False
     """The reviewer has looked at the originals of mail that was not read whole."""
+    hold: bool = False
+    """Should this be a sample's last code, the sample stays open, so that it can be corrected."""
     claim: checks.Claim = field(default_factory=checks.Claim)
 
     @property
@@ -78,7 +80,7 @@ def decide(matter: Matter, reviewer: str, number: int, version: int, decision: D
             action.record(number, "note", None, decision.note)
         if decision.settles or (served == "privilege" and decision.privileged is not None):
             matter.run("DELETE FROM leases WHERE email = ? AND reviewer = ?", [number, reviewer])
-        if "code" in changes:
+        if "code" in changes and not decision.hold:
             samples.finish_if_coded(matter, reviewer)
 
 

@@ -6,7 +6,7 @@ from typing import Literal
 
 from review.coding.decisions import code_for
 from review.errors import ConflictError
-from review.storage import copies, log, samples, store
+from review.storage import copies, log, samples, store, timezone
 from review.storage.matter import Matter
 from review.storage.numbers import named
 from sources.errors import InputError
@@ -43,6 +43,7 @@ def take(matter: Matter, reviewer: str, number: int, responsive: bool) -> Outcom
 
 def write_sheet(matter: Matter, path: Path) -> None:
     """The open sample's uncoded emails, for coding in a spreadsheet."""
+    samples.note_served(matter)
     with matter.snapshot():
         _require_sample(matter)
         with writing_text(path, encoding="utf-8-sig") as stream:
@@ -108,5 +109,5 @@ def _sheet(matter: Matter) -> Iterator[Sequence[Cell]]:
         if len(text) > _LONGEST_CELL:
             warning += " A spreadsheet cuts a text this long: read it in the browser."
         people = email.sender, "; ".join((*email.to, *email.cc, *email.bcc))
-        date = email.date.isoformat() if email.date else email.raw_date
+        date = timezone.stamp(email.date, timezone.of(matter)) if email.date else email.raw_date
         yield email.id, first.id, "", "", warning.strip(), *people, date, email.subject, text

@@ -6,7 +6,8 @@ from typing import Literal
 
 from review.privilege import marks as privilege
 from review.privilege import screening
-from review.storage import samples
+from review.search.selection import IN_SCOPE
+from review.storage import disclosures, samples
 from review.storage.matter import Matter
 
 Queue = Literal["review", "unreadable", "skipped", "privilege", "sample"]
@@ -15,13 +16,15 @@ LEASE_SECONDS = 600
 """An email returns to its queue if its reviewer is silent for this long."""
 
 MEMBERS: dict[Queue, str] = {
-    "review": "e.responsive IS NULL AND e.status = 'ok' AND e.skipped = 0",
+    "review": f"e.responsive IS NULL AND e.status = 'ok' AND e.skipped = 0 AND {IN_SCOPE}",
     "unreadable": "e.responsive IS NULL AND e.status IN ('partial', 'unreadable')",
-    "skipped": "e.responsive IS NULL AND e.status = 'ok' AND e.skipped > 0",
-    "privilege": f"e.responsive = 1 AND {privilege.AWAITING}",
+    "skipped": f"e.responsive IS NULL AND e.status = 'ok' AND e.skipped > 0 AND {IN_SCOPE}",
+    "privilege": (
+        f"e.responsive = 1 AND ({IN_SCOPE} OR {disclosures.PRODUCED}) AND {privilege.AWAITING}"
+    ),
     "sample": f"e.number IN ({samples.SEALED} AND code IS NULL)",
 }
-"""SQL that holds for an email `e` in each queue."""
+"""SQL that holds for an email `e` in each queue. Mail not read whole is always in the scope."""
 
 _FREE = "e.number NOT IN (SELECT email FROM leases)"
 

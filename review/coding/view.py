@@ -85,6 +85,8 @@ class View:
 
 
 def view(matter: Matter, number: int) -> View:
+    if samples.holds(matter, number):
+        samples.note_served(matter)
     version = screening.settled_version(matter)
     screening.catch_up(matter, f"e.number = {number}", privileged=True)
     with matter.snapshot():

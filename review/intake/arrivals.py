@@ -6,6 +6,7 @@ from review.storage import copies, store
 from review.storage.folding import words
 from review.storage.matter import Matter
 from review.storage.rows import Rows, rows_of
+from review.storage.words import BOUNDARY
 from sources.charsets import valid
 from sources.record import Email
 
@@ -67,7 +68,7 @@ def _by_bytes(matter: Matter, arrival: Arrival) -> int | None:
 
 def said(columns: tuple[str, ...]) -> set[str]:
     """The words of the subject, the attachments' names and the text."""
-    return set(" ".join(columns[-3:]).split())
+    return set(" ".join(columns[-3:]).split()) - {BOUNDARY}
 
 
 def _is_partial(matter: Matter, number: int, arrival: Arrival) -> bool:

@@ -12,6 +12,7 @@ from review.intake.loading import Added, Load
 from review.privilege import counsel as counsel_list
 from review.privilege import entries, screening
 from review.ranking import ranker, start
+from review.search import vocabulary
 from review.storage.matter import Matter, open_matter
 from sources.errors import InputError
 from sources.options import ReadOptions
@@ -47,6 +48,9 @@ def add_sources(
         load.forget_untouched()
         raise
     added = load.finish()
+    # It reads the whole index, which beside a small addition is better left until it is needed.
+    if added.new > matter.count() // 10:
+        vocabulary.catch_up(matter)
     screening.catch_up(matter)
     return added
 

@@ -11,6 +11,7 @@ from review.coding import labels
 from review.coding.labels import Outcome
 from review.intake import arrivals, retirement, revision
 from review.intake.arrivals import Arrival
+from review.search import scope
 from review.storage import copies, log, samples, store
 from review.storage.matter import Matter
 from review.storage.migration import FROM_LOAD_FILE
@@ -86,6 +87,7 @@ class Load:
             if added.new or added.duplicates:
                 action = log.begin(matter, self._reviewer, "setup")
                 action.record(None, "emails", matter.count() - added.new, matter.count())
+        scope.catch_up(matter)
         added.made_stale = self._validated and not elusion.standing(matter)
         return added
 

@@ -47,9 +47,8 @@ def revise(matter: Matter, reviewer: str, number: int, rows: Rows) -> Revised:
     store.erase(matter, number)
     rows.insert(matter.run, number)
     matter.run(
-        "UPDATE emails SET status = ?, day = ?, revision = revision + 1, screened = -1 "
-        "WHERE number = ?",
-        [rows.status, rows.day, number],
+        "UPDATE emails SET status = ?, revision = revision + 1, screened = -1 WHERE number = ?",
+        [rows.status, number],
     )
     matter.run("UPDATE counsel SET searched = min(searched, ?)", [number - 1])
     for progress in ("grouped", legends.PROGRESS):

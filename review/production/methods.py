@@ -1,5 +1,6 @@
 """The methods report: how the review was done, and every validation of it."""
 
+from functools import partial
 from importlib.metadata import version
 
 import numpy as np
@@ -7,8 +8,8 @@ from markupsafe import Markup
 
 from reports.charts import Axis, Series, line_chart
 from reports.page import templates
-from review.reporting import progress, wording
-from review.storage import log
+from review.reporting import progress, scope_wording, wording
+from review.storage import log, timezone
 from review.storage.matter import Matter
 
 
@@ -34,7 +35,9 @@ def render(matter: Matter, status: progress.Status, waived_by: str | None = None
             reviewers=reviewers,
             waivers=waivers,
             corrections=corrections,
-            written=log.now(),
+            scope_wording=scope_wording,
+            day=partial(timezone.day, zone=timezone.of(matter)),
+            written=timezone.clock(log.now(), timezone.of(matter)),
             version=version("mailsift"),
         )
     )

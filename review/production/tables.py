@@ -4,10 +4,12 @@ import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
 from review.coding import checks, holds
 from review.privilege import marks as privilege
-from review.storage import copies, disclosures, log, samples, store
+from review.search.selection import IN_SCOPE
+from review.storage import copies, disclosures, log, samples, store, timezone
 from review.storage.matter import Matter
 from review.storage.numbers import control_number
 from sources.loadfile import write_load_file
@@ -22,11 +24,12 @@ _FIELDS = [
         "decided_at",
         "thread",
         "near_duplicates",
+        "in_scope",
     ),
 ]
 _DECISIONS = f"""
     SELECT c.id, c.custodian, c.source, e.*, {privilege.AWAITING} AS awaiting,
-        {holds.MAY_LEAVE} AS to_produce, reviewer, at, (
+        {holds.MAY_LEAVE} AS to_produce, {IN_SCOPE} AS in_scope, reviewer, at, (
         SELECT group_concat(custodian, '; ') FROM (
             SELECT DISTINCT custodian FROM copies WHERE email = e.number AND custodian != ''
         )
@@ -40,8 +43,9 @@ _DECISIONS = f"""
 
 def decisions(matter: Matter, folder: Path) -> None:
     """A row for every copy, in the order in which they were added."""
+    zone = timezone.of(matter)
     rows = (
-        [row["id"], *_decision(row), row["custodian"], row["source"]]
+        [row["id"], *_decision(row, zone), row["custodian"], row["source"]]
         for row in matter.run(_DECISIONS)
     )
     _write(folder / "decisions.csv", ["id", *_FIELDS, "custodian", "source"], rows)
@@ -55,11 +59,12 @@ def overlay(matter: Matter, folder: Path) -> int:
     )
     header = ["ID", *(f"MAILSIFT_{name.upper()}" for name in _FIELDS)]
     apart: list[list[str]] = []
+    zone = timezone.of(matter)
 
     def rows() -> Iterator[list[str]]:
         written: set[str] = set()
         for row in matter.run(_DECISIONS):
-            cells = [row["id"], *map(_load_file_cell, _decision(row))]
+            cells = [row["id"], *map(_load_file_cell, _decision(row, zone))]
             if row["id"] in ambiguous:
                 apart.append([*cells, row["source"]])
             elif row["id"] not in written:
@@ -80,8 +85,9 @@ def privilege_log(matter: Matter, folder: Path) -> None:
         *("grounds", "description"),
     ]
     numbers = matter.column(
-        "SELECT number FROM emails e WHERE (privileged = 1 AND responsive IS NOT 0) "
-        f"OR (responsive = 1 AND {privilege.AWAITING}) ORDER BY number"
+        f"SELECT number FROM emails e WHERE {IN_SCOPE} "
+        "AND ((privileged = 1 AND responsive IS NOT 0) "
+        f"OR (responsive = 1 AND {privilege.AWAITING})) ORDER BY number"
     )
     _write(folder / "privilege-log.csv", header, (_withheld(matter, n) for n in numbers))
 
@@ -89,8 +95,12 @@ def privilege_log(matter: Matter, folder: Path) -> None:
 def clawback(matter: Matter, folder: Path) -> None:
     """What has been produced and is now privileged, if anything is."""
     if found := disclosures.clawback(matter):
+        zone = timezone.of(matter)
         header = ["control_number", "produced_at", "produced_by", "produced_in"]
-        rows = ([each.control_number, each.at, each.reviewer, each.name] for each in found)
+        rows = (
+            [each.control_number, timezone.stamp(each.at, zone), each.reviewer, each.name]
+            for each in found
+        )
         _write(folder / "clawback.csv", header, rows)
 
 
@@ -110,7 +120,7 @@ def training(matter: Matter, folder: Path) -> None:
 
 def audit_log(matter: Matter, folder: Path) -> None:
     """Every row of the log but those of an open sample, which stay sealed until it ends."""
-    sample = samples.current(matter)
+    sample, zone = samples.current(matter), timezone.of(matter)
     rows = matter.run(
         "SELECT * FROM log WHERE NOT (via = 'sample' AND number > ?) ORDER BY number",
         [sample.log if sample else log.last(matter)],
@@ -126,10 +136,10 @@ def audit_log(matter: Matter, folder: Path) -> None:
         "value",
         "undoes",
     ]
-    _write(folder / "audit-log.csv", header, map(_logged, rows))
+    _write(folder / "audit-log.csv", header, (_logged(row, zone) for row in rows))
 
 
-def _decision(row: sqlite3.Row) -> list[Cell]:
+def _decision(row: sqlite3.Row, zone: ZoneInfo) -> list[Cell]:
     return [
         control_number(row["number"]),
         row["custodians"],
@@ -139,9 +149,10 @@ def _decision(row: sqlite3.Row) -> list[Cell]:
         bool(row["awaiting"]),
         bool(row["to_produce"]),
         row["reviewer"],
-        row["at"],
+        row["at"] and timezone.stamp(row["at"], zone),
         control_number(row["thread"]),
         control_number(row["near"]),
+        bool(row["in_scope"]),
     ]
 
 
@@ -154,13 +165,15 @@ def _load_file_cell(value: Cell) -> str:
 def _withheld(matter: Matter, number: int) -> list[Cell]:
     email, held = store.email(matter, number), copies.of(matter, number)
     claim = checks.claim_of(matter, number)
-    decided = log.latest(matter, number, "privileged")
-    by = [decided["reviewer"], decided["at"]] if decided and decided["value"] else None
+    decided, zone = log.latest(matter, number, "privileged"), timezone.of(matter)
+    by = None
+    if decided and decided["value"]:
+        by = [decided["reviewer"], timezone.stamp(decided["at"], zone)]
     return [
         email.id,
         "; ".join(copy.id for copy in held),
         "; ".join(copies.custodians(held)),
-        email.date.isoformat() if email.date else email.raw_date,
+        timezone.stamp(email.date, zone) if email.date else email.raw_date,
         email.sender,
         *("; ".join(people) for people in (email.to, email.cc, email.bcc)),
         email.subject,
@@ -174,7 +187,7 @@ def _withheld(matter: Matter, number: int) -> list[Cell]:
     ]
 
 
-def _logged(row: sqlite3.Row) -> list[Cell]:
+def _logged(row: sqlite3.Row, zone: ZoneInfo) -> list[Cell]:
     field = row["field"]
     values = [log.shown(field, row[name]) for name in ("earlier", "value")]
     if field == "note":
@@ -182,7 +195,7 @@ def _logged(row: sqlite3.Row) -> list[Cell]:
     name = control_number(row["email"]) if row["email"] else None
     return [
         row["action"],
-        row["at"],
+        timezone.stamp(row["at"], zone),
         row["reviewer"],
         row["via"],
         name,

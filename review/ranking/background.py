@@ -55,11 +55,13 @@ def _rank(path: Path) -> None:
             lock.execute("BEGIN EXCLUSIVE")
         time.sleep(_POLL_SECONDS)
     from review.ranking.ranker import Ranker
+    from review.search.upkeep import Upkeep
 
     threading.Thread(target=_screen, args=(path,), daemon=True).start()
     with open_matter(path) as matter:
-        ranker = Ranker(matter)
+        ranker, upkeep = Ranker(matter), Upkeep(matter)
         while True:
+            upkeep.catch_up()
             ranker.refit()
             time.sleep(_POLL_SECONDS)
 

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from review.ranking import start
-from review.storage import log, store
+from review.search import scope
+from review.storage import likelihood, log, store
 from review.storage.matter import Matter
 
 if TYPE_CHECKING:
@@ -40,14 +41,15 @@ class Ranker:
         matter = self._matter
         self._take_in_mail()
         logged, origin = log.last(matter), (self._size, self._request, start.state(matter))
-        if self._loop is None or self._seen == (logged, origin):
+        seen = logged, origin, scope.fingerprint(matter)
+        if self._loop is None or self._seen == seen:
             return False
         began = time.perf_counter()
         if origin != self._start:
             self._prior, self._start = start.prior(matter, self._size), origin
         labels, wanted = self._labels()
         if self._fitted == (fitted := (labels.tobytes(), wanted.tobytes(), origin)):
-            self._seen = logged, origin
+            self._seen = seen
             return False
         turn = self._loop.turn(labels, self._prior)
         head = (turn.order[wanted[turn.order]][:SAVED] + 1).tolist()
@@ -63,10 +65,11 @@ class Ranker:
                 "SELECT number, ?2 FROM emails WHERE number = ?1",
                 zip(head, map(json.dumps, terms), strict=True),
             )
+            likelihood.save(matter, turn.ranking.scores)
             seconds = time.perf_counter() - began
             matter.set("ranked", {"at": log.now(), "log": logged, "seconds": seconds})
             matter.set("ranked_from", [self._request, *origin[2]])
-        self._seen, self._fitted = (logged, origin), fitted
+        self._seen, self._fitted = seen, fitted
         return True
 
     def _take_in_mail(self) -> None:
@@ -105,7 +108,7 @@ class Ranker:
         wanted = np.ones(self._size, dtype=bool)
 
         def where(condition: str) -> NDArray[np.intp]:
-            sql = f"SELECT number - 1 FROM emails WHERE {condition} AND +number <= ?"
+            sql = f"SELECT number - 1 FROM emails e WHERE {condition} AND +number <= ?"
             return np.array(self._matter.column(sql, [self._size]), dtype=np.intp)
 
         with self._matter.snapshot():
@@ -116,7 +119,7 @@ class Ranker:
                 "SELECT number - 1 FROM retired WHERE number <= ?", [self._size]
             )
             wanted[retired] = False
-            wanted[where("(status != 'ok' OR skipped > 0)")] = False
+            wanted[where(f"(status != 'ok' OR skipped > 0 OR NOT {scope.INSIDE})")] = False
         return labels, wanted
 
 

@@ -6,7 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from models.model import Model
-from review.storage import log, store, words
+from review.search import hits, selection
+from review.search.query import LONGEST, QueryError
+from review.storage import folding, log, store
 from review.storage.matter import Matter
 from sources.charsets import valid
 from sources.errors import InputError
@@ -19,11 +21,12 @@ def set_words(
     matter: Matter, reviewer: str, request: str | None = None, search: str | None = None
 ) -> None:
     """Change the request or the starting search. None leaves it as it is."""
-    if len(request or "") > LONGEST_REQUEST or len(search or "") > words.LONGEST_QUERY:
+    if len(request or "") > LONGEST_REQUEST or len(search or "") > LONGEST:
         raise InputError(
-            f"A request may have {LONGEST_REQUEST:,} characters, "
-            f"and a search {words.LONGEST_QUERY:,}."
+            f"A request may have {LONGEST_REQUEST:,} characters, and a search {LONGEST:,}."
         )
+    if search and search.strip() != matter.setting("search"):
+        selection.numbers(matter, selection.Selection(search))
     with matter.writing():
         for name, text in (("request", request), ("search", search)):
             if text is not None:
@@ -62,15 +65,20 @@ def prior(matter: Matter, size: int) -> NDArray[np.float64] | None:
         # Ranks, since one model's scores are errors in the thousands and another's are margins.
         ranks = np.searchsorted(np.sort(scores), scores, side="right") / scored
         parts.append(np.concatenate([ranks, np.full(size - scored, 0.5)]))
-    if query := words.query(matter.setting("search", "")):
-        hits = np.zeros(size)
-        for number, rank in matter.run(
-            "SELECT rowid, rank FROM words WHERE words MATCH ? AND rowid <= ?", [query, size]
-        ):
-            hits[number - 1] = -rank
-        if hits.any():
-            parts.append(np.where(hits > 0, (1 + hits / hits.max()) / 2, 0))
+    if (search := matter.setting("search")) and (
+        found := _hits(matter, search)[1 : size + 1]
+    ).any():
+        parts.append(found)
     return np.mean(parts, axis=0) if parts else None
+
+
+def _hits(matter: Matter, search: str) -> NDArray[np.float64]:
+    try:
+        return hits.strengths(matter, search)
+    except QueryError:
+        # Format 1 took any text for a search, and looked for all of its words.
+        quoted = " ".join(f'"{word}"' for word in folding.words(search[: LONGEST // 4]))
+        return hits.strengths(matter, quoted) if quoted else np.zeros(0)
 
 
 def _change(matter: Matter, reviewer: str, name: str, value: str) -> None:

@@ -6,26 +6,14 @@ from dataclasses import dataclass
 from review.coding import holds, queue
 from review.privilege import counsel, marks, screening
 from review.search import hits as search
-from review.storage import disclosures, gaps, samples
+from review.search import scope
+from review.search.scope import Standing
+from review.search.selection import IN_SCOPE
+from review.storage import disclosures, gaps, samples, timezone
 from review.storage.disclosures import Disclosure, Sent
 from review.storage.matter import Matter
-from review.validation import elusion, second_look, statistics
-
-ADVISE_AT = 0.05
-_RECENT = 100
-
-
-@dataclass(frozen=True)
-class Guidance:
-    """Advice on when to validate. It supports no claim."""
-
-    target: float
-    p: float | None
-    """For "recall is under the target". None until something responsive is found."""
-    recent: int
-    """The queue's latest decisions, up to a hundred."""
-    recently_found: int
-    time_to_validate: bool
+from review.validation import elusion, guidance, second_look
+from review.validation.guidance import Guidance
 
 
 @dataclass(frozen=True)
@@ -37,7 +25,10 @@ class OpenSample:
 
 @dataclass(frozen=True)
 class Status:
-    """Counts are of distinct emails, apart from `copies` and `duplicates`."""
+    """Counts are of distinct emails, apart from `copies` and `duplicates`.
+
+    Those of decisions and queues keep to the scope.
+    """
 
     emails: int
     copies: int
@@ -77,6 +68,8 @@ class Status:
     produced_and_marked: int
     """Produced, and marked for a check since."""
     ranked_at: str | None
+    timezone: str
+    scope: Standing | None
     guidance: Guidance
     open_sample: OpenSample | None
     validations: list[elusion.Attempt]
@@ -85,7 +78,8 @@ class Status:
     @property
     def passed(self) -> bool:
         """Whether the latest validation met its target and still describes the matter."""
-        return any(each.passed and not each.stale for each in self.validations[-1:])
+        latest = elusion.deciding(self.validations)
+        return bool(latest and latest.passed and not latest.stale)
 
 
 def status(matter: Matter) -> Status:
@@ -97,21 +91,23 @@ def status(matter: Matter) -> Status:
             matter.value(f"SELECT count(DISTINCT {kind}) FROM emails WHERE {kind} != number")
         )
 
+    scope.catch_up(matter)
     screening.catch_up(matter)
     with matter.snapshot():
         size = matter.count()
         copies = matter.value("SELECT count(*) FROM copies WHERE NOT is_attachment")
-        found, undecided = count("responsive = 1"), count("responsive IS NULL")
+        found, rejected, undecided = (
+            count(f"responsive IS {answer} AND {IN_SCOPE}") for answer in (1, 0, "NULL")
+        )
         held = Counter(holds.reasons(matter).values())
         to_produce = held.pop(None, 0)
         attempts = elusion.attempts(matter)
-        target = attempts[-1].target if attempts else elusion.TARGET
         return Status(
             emails=size,
             copies=copies,
             duplicates=copies - size,
             responsive=found,
-            not_responsive=size - found - undecided,
+            not_responsive=rejected,
             undecided=undecided,
             unread=queue.length(matter, "review"),
             skipped=queue.length(matter, "skipped"),
@@ -138,7 +134,9 @@ def status(matter: Matter) -> Status:
             clawback=disclosures.clawback(matter),
             produced_and_marked=count(f"{disclosures.PRODUCED} AND {marks.AWAITING}"),
             ranked_at=matter.setting("ranked", {}).get("at"),
-            guidance=_guidance(matter, found, undecided, target),
+            timezone=timezone.of(matter).key,
+            scope=scope.standing(matter),
+            guidance=_guidance(matter, found, undecided, attempts),
             open_sample=open_sample(matter),
             validations=attempts,
             second_looks=second_look.every(matter),
@@ -147,9 +145,9 @@ def status(matter: Matter) -> Status:
 
 def headline(matter: Matter) -> tuple[int, int, int]:
     """The responsive, the decided and all emails. Quick enough to show beside every email."""
-    found = matter.value("SELECT count(*) FROM emails WHERE responsive = 1")
-    rejected = matter.value("SELECT count(*) FROM emails WHERE responsive = 0")
-    return found, found + rejected, matter.count()
+    sql = f"SELECT count(*) FROM emails e WHERE responsive = ? AND {IN_SCOPE}"
+    found, rejected = matter.value(sql, [True]), matter.value(sql, [False])
+    return found, found + rejected, matter.count() - matter.value("SELECT count(*) FROM outside")
 
 
 def open_sample(matter: Matter) -> OpenSample | None:
@@ -164,15 +162,16 @@ def reading(matter: Matter, only: str = "1") -> list[bool]:
         for value in matter.column(
             "SELECT e.responsive FROM (SELECT min(number) AS first, email, via FROM log "
             "WHERE field = 'responsive' GROUP BY email) CROSS JOIN emails e ON e.number = email "
-            f"WHERE e.responsive IS NOT NULL AND {only} ORDER BY first"
+            f"WHERE e.responsive IS NOT NULL AND {IN_SCOPE} AND {only} ORDER BY first"
         )
     ]
 
 
-def _guidance(matter: Matter, found: int, undecided: int, target: float) -> Guidance:
+def _guidance(
+    matter: Matter, found: int, undecided: int, attempts: list[elusion.Attempt]
+) -> Guidance:
     # The test assumes an order no worse than chance over all that is left. Imported labels and
-    # searches have no such order, and what was read before new mail came says nothing of that mail.
-    read = reading(matter, f"via = 'review' AND first > {int(matter.setting('mail_added', 0))}")
-    p = statistics.stopping_p(read, found, undecided, target) if found else None
-    recent = read[-_RECENT:]
-    return Guidance(target, p, len(recent), sum(recent), p is not None and p < ADVISE_AT)
+    # searches have no such order.
+    read = reading(matter, f"via = 'review' AND first > {guidance.start(matter, attempts)}")
+    target = elusion.target_of(matter)
+    return guidance.guidance(read, found, undecided, target, elusion.deciding(attempts))

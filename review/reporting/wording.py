@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Literal
 
 from reports.formats import UNDEFINED, counted, whole
 from review.reporting.progress import Status
-from review.validation.elusion import Attempt, Plan
+from review.reporting.scope_wording import rules
+from review.validation.elusion import Attempt, Plan, deciding
 from review.validation.second_look import SecondLook
 
 if TYPE_CHECKING:
@@ -14,11 +15,14 @@ if TYPE_CHECKING:
     from review.intake.loading import Added
 
 READ_IN_AN_HOUR = 50
+FULL_CONFIDENCE = 0.95
+
+Tone = Literal["good", "warn", "bad"]
 
 
 @dataclass(frozen=True)
 class Claim:
-    tone: Literal["good", "warn", "bad"]
+    tone: Tone
     headline: str
     details: list[str]
 
@@ -41,12 +45,16 @@ def claim(status: Status) -> Claim:
     if not status.validations:
         details = ["Only a random sample supports a claim.", *missing]
         return Claim("warn", "Recall is not validated.", details)
-    latest = status.validations[-1]
+    latest = deciding(status.validations) or status.validations[-1]
     details = [result(latest)]
-    if len(status.validations) > 1:
+    if latest.attempt > 1:
+        details.append(f"This is attempt {latest.attempt}. {_confidence(latest.confidence)}")
+    if later := len(status.validations) - latest.attempt:
+        details.append(f"{counted(later, 'later sample was', 'later samples were')} abandoned.")
+    if status.scope:
         details.append(
-            f"This is attempt {latest.attempt}. Testing again until it passes is biased: "
-            "the 95% confidence holds for the first attempt only."
+            f"Recall is measured within the scope only: {rules(status.scope.scope)}. It says "
+            f"nothing of the {counted(status.scope.effect.outside, 'email')} outside."
         )
     details += missing
     details += [f"The claim leaves out missing mail: {gap}." for gap in status.dismissed_gaps]
@@ -63,12 +71,28 @@ def claim(status: Status) -> Claim:
         return Claim("warn", f"The validation is stale: {latest.stale}.", details)
     if not latest.passed:
         return Claim("bad", f"The {goal} target is not shown: the lower bound is {bound}.", details)
+    recall = "Within the scope, recall" if status.scope else "Recall"
     if status.gaps:
-        return Claim("warn", f"Recall is at least {bound} of the mail that was read in.", details)
-    confidence = "with 95% confidence" if latest.attempt == 1 else f"on attempt {latest.attempt}"
-    headline = f"Recall is at least {bound} {confidence}, which meets the {goal} target."
-    doubted = latest.attempt > 1 or any(each.overturned for each in status.second_looks)
+        return Claim("warn", f"{recall} is at least {bound} of the mail that was read in.", details)
+    headline = (
+        f"{recall} is at least {bound} with {target(latest.confidence)} confidence, "
+        f"which meets the {goal} target."
+    )
+    overturned = any(each.overturned for each in status.second_looks)
+    doubted = latest.confidence < FULL_CONFIDENCE or overturned
     return Claim("warn" if doubted else "good", headline, details)
+
+
+def _confidence(confidence: float) -> str:
+    if confidence >= FULL_CONFIDENCE:
+        return (
+            "Every earlier one passed or was abandoned before any email was served, "
+            "so it keeps its 95% confidence."
+        )
+    return (
+        "Each earlier one that failed, or was abandoned once its mail had been served, costs 5 "
+        f"points, so the confidence that holds over them all is {target(confidence)}."
+    )
 
 
 def result(attempt: Attempt) -> str:
@@ -113,6 +137,12 @@ def look(second: SecondLook) -> str:
     )
     if second.by_same_reviewer:
         text += f" For {second.by_same_reviewer:,} the second reviewer was also the first."
+    if second.responsive_overturned:
+        text += (
+            f" Of the {counted(second.to_code - second.size, 'responsive email')} mixed in, it "
+            f"overturned {second.responsive_overturned:,}. A second look takes no email out of the "
+            "production, so those need a decision of their own."
+        )
     return text
 
 
@@ -138,46 +168,24 @@ def cost(plan: Plan, status: Status) -> list[str]:
             f"{guidance.recently_found:,} responsive. Reading on makes a pass likelier."
         )
     if plan.attempt > 1:
-        lines.append(
-            f"This would be attempt {plan.attempt}. The report lists every attempt, "
-            "and the 95% confidence holds for the first only."
-        )
+        lines.append(f"This would be attempt {plan.attempt}. {_confidence(plan.confidence)}")
+    if status.scope:
+        lines.append(f"It is drawn within the scope: {rules(status.scope.scope)}.")
     return lines
 
 
-def advice(status: Status) -> str:
-    guidance, goal = status.guidance, target(status.guidance.target)
-    if status.open_sample:
-        return f"Code the open {status.open_sample.kind} sample before reading on."
-    if status.passed:
-        return "The validation has passed. Reading on would make it stale."
-    if guidance.p is None:
-        return "Nothing responsive has been found yet. Keep reading, or try a search."
-    if not status.undecided:
-        return "Every email has a decision. Validate to put that on record."
-    test = f"(p = {guidance.p:.3f} for recall under {goal})"
-    if guidance.time_to_validate:
-        return f"Time to validate: recall is probably past {goal} {test}. This is only advice."
-    if not status.unread:
-        return f"The ranked queue is empty. Decide the skipped and unreadable mail {test}."
-    if not guidance.recent:
-        return "Keep reading. The queue has served nothing since mail was last added."
-    return (
-        f"Keep reading. The queue's last {counted(guidance.recent, 'decision')} found "
-        f"{guidance.recently_found:,} responsive {test}."
-    )
-
-
 def figures(attempt: Attempt) -> list[str]:
-    """A row of the table of attempts: target, F, U, n, k, estimate, lower bound and outcome."""
+    """A row of the table of attempts: target, F, U, n, k, estimate, bound, confidence, outcome."""
     fixed = [target(attempt.target), *map(whole, (attempt.found, attempt.undecided, attempt.size))]
     if attempt.recall is None:
-        return [*fixed, *[UNDEFINED] * 3, f"{attempt.state}, {attempt.coded:,} coded"]
+        outcome = f"{attempt.coded:,} coded" if attempt.served else "none served"
+        return [*fixed, *[UNDEFINED] * 4, f"{attempt.state}, {outcome}"]
     return [
         *fixed,
         whole((attempt.responsive or 0) + (attempt.undecidable or 0)),
         down(attempt.recall.estimate),
         down(attempt.recall.lower_bound),
+        target(attempt.confidence),
         ("passed" if attempt.passed else "failed") + (", now stale" if attempt.stale else ""),
     ]
 

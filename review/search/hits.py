@@ -1,87 +1,132 @@
-"""Full-text search, with filters. The emails of an open sample are left out."""
+"""A search's hits: counted, sorted, and quoted a page at a time."""
 
-from dataclasses import dataclass
-from datetime import date
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Literal
 
-from review.privilege import marks as privilege
-from review.privilege import screening
-from review.search import summaries
-from review.storage import samples, words
+import numpy as np
+from numpy.typing import NDArray
+
+from review.search import fields, index, matching, passages, readings, selection, summaries
+from review.search.query import Days, Phrase, Query, Value, sought, walk
+from review.search.selection import Selection
+from review.storage import copies, likelihood, samples, store, timezone
 from review.storage.matter import Matter
-from review.storage.numbers import named
+from sources.writing import Cell
 
 PAGE = 50
-SCREENING_SECONDS = 30
 
-State = Literal["undecided", "responsive", "not responsive", "privileged", "marked for a check"]
+Sort = Literal["match", "date", "newest", "likelihood"]
 
-STATES: dict[State, str] = {
-    "undecided": "e.responsive IS NULL",
-    "responsive": "e.responsive = 1",
-    "not responsive": "e.responsive = 0",
-    "privileged": "e.privileged = 1",
-    "marked for a check": privilege.AWAITING,
+SORTS: dict[Sort, str] = {
+    "match": "Best match",
+    "date": "Oldest first",
+    "newest": "Newest first",
+    "likelihood": "Likeliest to be responsive",
 }
+
+_RANKED_PHRASES = 30
+
+
+@dataclass(frozen=True)
+class Found:
+    """All of a search's hits, in order."""
+
+    numbers: list[int]
+    reading: str
+    cautions: list[str]
+    undated: int
+    outside_scope: int
+    unscreened: int
+
+
+@dataclass(frozen=True)
+class Hit(summaries.Summary):
+    passages: list[passages.Passage]
 
 
 @dataclass(frozen=True)
 class Hits:
     total: int
-    emails: list[summaries.Summary]
+    emails: list[Hit]
+    reading: str
+    """How the query was read, in words."""
+    cautions: list[str]
     undated: int
     """Emails that match but for having no date, which a date filter leaves out."""
+    outside_scope: int
+    """Emails that match but for being outside the scope."""
     sample_left_out: bool
     unscreened: int
     """Emails not yet compared with privileged mail, when marked mail is asked for."""
 
 
-def search(
-    matter: Matter,
-    text: str = "",
-    custodian: str | None = None,
-    first: date | None = None,
-    last: date | None = None,
-    state: State | None = None,
-    page: int = 1,
-) -> Hits:
-    """The best matches first. A control number or an original id finds that email."""
-    text = text.strip()
-    values = {
-        "query": words.query(text),
-        "custodian": custodian,
-        "first": (first or date.min).isoformat(),
-        "last": (last or date.max).isoformat(),
-    }
-    conditions = [f"e.number NOT IN ({samples.SEALED})"]
-    if custodian:
-        conditions.append("e.number IN (SELECT email FROM copies WHERE custodian = :custodian)")
-    if state:
-        conditions.append(STATES[state])
-    where = " AND ".join(conditions)
-    in_range = "day BETWEEN :first AND :last" if first or last else "1"
-    unscreened = 0
-    if state == "marked for a check":
-        screening.catch_up(matter)
-        unscreened = screening.catch_up(matter, "1", seconds=SCREENING_SECONDS)
+def find(matter: Matter, chosen: Selection, sort: Sort = "match") -> Found:
+    """A control number or an original id finds that email, ahead of any other."""
+    with selection.snapshot(matter, chosen) as unscreened:
+        query, exact = selection.read(matter, chosen)
+        everywhere = replace(chosen, outside=True)
+        matched = matching.holding(matter, selection.where(matter, everywhere))
+        allowed = matching.holding(matter, selection.scoped(chosen, exact))
+        undated = 0
+        if chosen.days or any(isinstance(node, Days) for node in _nodes(query)):
+            dateless = f"e.sent IS NULL AND {selection.where(matter, chosen, undated=True)}"
+            undated = int((matching.holding(matter, dateless) & ~matched).sum())
+        numbers = np.flatnonzero(matched & allowed)
+        keys = _keys(matter, query, numbers, sort)
+        order = np.lexsort((keys, ~np.isin(numbers, exact)))
+        cautions = list(dict.fromkeys(_cautions(matter, query)))
+        if sort == "likelihood" and likelihood.load(matter) is None:
+            cautions.append("The mail is not ranked yet, so it is in the order of control numbers.")
+    reading = readings.reading(query) if query else ""
+    if exact and not (query and isinstance(query.root, Value)):
+        reading = f"The email known as “{chosen.q.strip()}”. {reading and f'Also: {reading}'}"
+    outside = int((matched & ~allowed).sum())
+    return Found(numbers[order].tolist(), reading.strip(), cautions, undated, outside, unscreened)
+
+
+def page_of(matter: Matter, chosen: Selection, found: Found, page: int = 1) -> Hits:
     with matter.snapshot():
-        counted = ranked = "emails e"
-        if text:
-            exact = named(matter, text)
-            # Ranking is the slow part, and counting does not need it.
-            counted, ranked = (_matching(exact, values["query"], by) for by in ("0", "rank"))
-        total, undated = matter.run(
-            f"SELECT count(*) FILTER (WHERE {in_range}), count(*) - count({in_range}) "
-            f"FROM {counted} WHERE {where}",
-            values,
-        ).fetchone()
-        numbers = matter.column(
-            f"SELECT e.number FROM {ranked} WHERE {where} AND {in_range} "
-            f"ORDER BY {'best, ' if text else ''}e.number LIMIT {PAGE} OFFSET :before",
-            {**values, "before": min(total, (page - 1) * PAGE)},
+        query, _ = selection.read(matter, chosen)
+        emails = [
+            Hit(
+                **vars(summary),
+                passages=passages.passages(query, store.email(matter, number)) if query else [],
+            )
+            for number, summary in _summaries(matter, found.numbers[(page - 1) * PAGE :][:PAGE])
+        ]
+        return Hits(
+            *(len(found.numbers), emails, found.reading, found.cautions),
+            *(found.undated, found.outside_scope, samples.current(matter) is not None),
+            found.unscreened,
         )
-        emails = [_summary(matter, number) for number in numbers]
-        return Hits(total, emails, undated, samples.current(matter) is not None, unscreened)
+
+
+def table(matter: Matter, found: Found) -> Iterator[Sequence[Cell]]:
+    """A row for each hit. It holds no text of the body."""
+    yield [
+        *("control_number", "id", "custodians", "date", "from", "subject"),
+        *("status", "responsive", "privileged"),
+    ]
+    zone = timezone.of(matter)
+    for number, each in _summaries(matter, found.numbers):
+        held = copies.of(matter, number)
+        yield [
+            *(each.control_number, held[0].id, "; ".join(copies.custodians(held))),
+            each.date and timezone.stamp(each.date, zone),
+            *(each.sender, each.subject, each.status, each.responsive, each.privileged),
+        ]
+
+
+def strengths(matter: Matter, text: str) -> NDArray[np.float64]:
+    """By email number: 0 for no hit, and for a hit from a half to 1, by how well it matches."""
+    chosen = Selection(text, outside=True)
+    with matter.snapshot():
+        numbers = np.flatnonzero(matching.holding(matter, selection.where(matter, chosen)))
+        scores = np.maximum(0, -_keys(matter, selection.read(matter, chosen)[0], numbers, "match"))
+        found = np.zeros(matter.size() + 1)
+    found[numbers] = (1 + scores / (scores.max(initial=0) or 1)) / 2
+    return found
 
 
 def custodians(matter: Matter) -> dict[str, int]:
@@ -90,20 +135,62 @@ def custodians(matter: Matter) -> dict[str, int]:
     return {name: count for name, count in rows if name}
 
 
-def _matching(numbers: list[int], query: str | None, rank: str) -> str:
-    """SQL for the emails `e` that a search finds, each with its `rank` as `best`."""
-    listed = ", ".join(map(str, numbers))
-    hits = f"SELECT number AS hit, -1e9 AS best FROM emails WHERE number IN ({listed})"
-    if query:
-        hits += (
-            f" UNION ALL SELECT rowid, {rank} FROM words "
-            f"WHERE words MATCH :query AND +rowid NOT IN ({listed})"
-        )
-    return f"({hits}) CROSS JOIN emails e ON e.number = hit"
-
-
-def _summary(matter: Matter, number: int) -> summaries.Summary:
+def _summaries(matter: Matter, numbers: list[int]) -> Iterator[tuple[int, summaries.Summary]]:
+    """A list may be older than the open sample, so the seal is applied once more."""
     sql = (
-        f"SELECT {summaries.SUMMARY} FROM emails e JOIN contents ON email = number WHERE number = ?"
+        f"SELECT {summaries.SUMMARY} FROM emails e JOIN contents ON email = e.number "
+        "WHERE e.number = ?"
     )
-    return summaries.summary(matter.run(sql, [number]).fetchone())
+    sealed = set(matter.column(samples.SEALED))
+    for number in numbers:
+        if number not in sealed and (row := matter.run(sql, [number]).fetchone()):
+            yield number, summaries.summary(row)
+
+
+def _keys(matter: Matter, query: Query | None, numbers: np.ndarray, sort: Sort) -> np.ndarray:
+    """The hits go in ascending order of these. Mail with no date comes last either way."""
+    keys = np.full(matter.size() + 1, np.inf)
+    rows = []
+    if sort == "likelihood":
+        scores = likelihood.load(matter)
+        keys = keys if scores is None else -scores
+    elif sort != "match":
+        sign = "-" if sort == "newest" else ""
+        among = selection.among(numbers.tolist())
+        sql = f"SELECT e.number, {sign}e.sent FROM emails e WHERE e.sent IS NOT NULL AND {among}"
+        rows = matter.run(sql).fetchall()
+    elif ranked := _ranked(query):
+        rows = matter.run(
+            "SELECT rowid, rank FROM words "
+            "WHERE words MATCH ? AND +rowid IN (SELECT value FROM json_each(?))",
+            [ranked, str(numbers.tolist())],
+        ).fetchall()
+    keys[[row[0] for row in rows]] = [row[1] for row in rows]
+    return np.take(keys, numbers)
+
+
+def _ranked(query: Query | None) -> str:
+    """The query's words, as far as the index can weigh them."""
+    nodes = (node for part in (sought(query.root) if query else ()) for node in walk(part))
+    phrases = (node for node in nodes if isinstance(node, Phrase) and node.field != "note")
+    expressions = dict.fromkeys(filter(None, map(index.native, phrases)))
+    return " OR ".join(list(expressions)[:_RANKED_PHRASES])
+
+
+def _nodes(query: Query | None) -> Iterator[object]:
+    return walk(query.root) if query else iter(())
+
+
+def _cautions(matter: Matter, query: Query | None) -> Iterator[str]:
+    if query and query.unbracketed_or is not None:
+        yield "It mixes OR with AND or NOT. If you meant it another way, add brackets."
+    for node in dict.fromkeys(_nodes(query)):
+        if isinstance(node, Value) and node.field in ("custodian", "tag"):
+            names = fields.names(matter, node)
+            if not names:
+                yield f"No email has the {node.field} “{node.text}”."
+            elif len(names) > 1:
+                more = f" and {len(names) - 10:,} more" * (len(names) > 10)
+                yield f"{node.field}:{node.text} stands for {', '.join(names[:10])}{more}."
+        elif isinstance(node, Days):
+            yield f"Days are those of the matter's time zone, {timezone.of(matter).key}."

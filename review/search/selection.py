@@ -3,16 +3,26 @@
 Every condition here is about a row `emails e`, and takes no parameters.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date
 from typing import Literal
 
+import numpy as np
+
 from review.privilege import marks as privilege
-from review.storage import samples, words
+from review.privilege import screening
+from review.search import matching, scope, vocabulary
+from review.search.parsing import parse
+from review.search.query import Days, Query, QueryError
+from review.storage import samples
 from review.storage.matter import Matter
 from review.storage.numbers import named
 
-IN_SCOPE = "1"
+SCREENING_SECONDS = 30
+
+IN_SCOPE = scope.INSIDE
 """For counts, samples and productions."""
 UNSEALED = f"e.number NOT IN ({samples.SEALED})"
 """Not in the open blind sample."""
@@ -40,31 +50,74 @@ class Selection:
     outside: bool = False
     """Take mail outside the scope as well. Nothing takes the open sample's."""
 
+    @property
+    def days(self) -> Days | None:
+        given = self.since or self.until
+        return Days(self.since or date.min, self.until or date.max) if given else None
 
-def where(matter: Matter, selection: Selection) -> str:
-    conditions = [UNSEALED if selection.outside else OPEN]
-    if text := selection.q.strip():
-        hits = named(matter, text)
-        if query := words.query(text):
-            hits += matter.column("SELECT rowid FROM words WHERE words MATCH ?", [query])
-        conditions.append(_among(hits))
-    if selection.custodian:
-        held = "SELECT email FROM copies WHERE custodian = ?"
-        conditions.append(_among(matter.column(held, [selection.custodian])))
-    if selection.since or selection.until:
-        first, last = selection.since or date.min, selection.until or date.max
-        conditions.append(f"e.day BETWEEN '{first}' AND '{last}'")
+
+def read(matter: Matter, selection: Selection) -> tuple[Query | None, list[int]]:
+    """Its query, and the emails whose control number or original id its whole text is."""
+    text = selection.q.strip()
+    exact = named(matter, text) if text else []
+    try:
+        return parse(selection.q) if text else None, exact
+    except QueryError:
+        if exact:
+            return None, exact
+        raise
+
+
+@contextmanager
+def snapshot(matter: Matter, selection: Selection) -> Iterator[int]:
+    """One moment of the matter, at which all that the selection rests on is up to date.
+
+    Yields how many emails there was no time to screen, if it asks for privilege marks.
+    """
+    query, _ = read(matter, selection)
+    vocabulary.prepare(matter, [query] if query else [])
+    scope.catch_up(matter)
+    unscreened = 0
+    if selection.state == "marked for a check":
+        screening.catch_up(matter)
+        unscreened = screening.catch_up(matter, "1", seconds=SCREENING_SECONDS)
+    with matter.snapshot():
+        yield unscreened
+
+
+def where(matter: Matter, selection: Selection, undated: bool = False) -> str:
+    """With `undated`, mail with no date passes every filter on days."""
+    query, exact = read(matter, selection)
+    conditions = [UNSEALED, scoped(selection, exact)]
     if selection.state:
         conditions.append(STATES[selection.state])
+    with matter.snapshot():
+        masks = []
+        if query or exact:
+            masks.append(matching.mask_of(matter, exact))
+        if query:
+            masks[0] |= matching.matches(matter, query.root, undated)
+        if days := selection.days:
+            masks.append(matching.matches(matter, days, undated))
+        if selection.custodian:
+            held = "SELECT email FROM copies WHERE custodian = ?"
+            masks.append(matching.mask_of(matter, matter.column(held, [selection.custodian])))
+    if masks:
+        conditions.append(among(np.flatnonzero(np.all(masks, axis=0)).tolist()))
     return " AND ".join(conditions)
 
 
+def scoped(selection: Selection, exact: list[int]) -> str:
+    """Whoever asks for an email by name gets it, in the scope or not."""
+    return "1" if selection.outside else f"({IN_SCOPE} OR {among(exact)})"
+
+
 def numbers(matter: Matter, selection: Selection) -> list[int]:
-    with matter.snapshot():
+    with snapshot(matter, selection):
         return matter.column(
             f"SELECT e.number FROM emails e WHERE {where(matter, selection)} ORDER BY e.number"
         )
 
 
-def _among(hits: list[int]) -> str:
-    return f"e.number IN (SELECT value FROM json_each('{hits}'))"
+def among(chosen: list[int]) -> str:
+    return f"e.number IN (SELECT value FROM json_each('{chosen}'))"

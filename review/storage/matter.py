@@ -61,6 +61,10 @@ class Matter:
         """How many distinct emails there are."""
         return self.size() - int(self.value("SELECT count(*) FROM retired"))
 
+    def changes(self) -> int:
+        """Rises whenever any mail's text or custodians change."""
+        return int(self.value("SELECT count FROM changes"))
+
     def catch_up_again(self, name: str, number: int) -> None:
         """Make the pass whose progress is the setting `name` go over this email again."""
         self.set(name, min(self.setting(name, 0), number - 1))

@@ -62,7 +62,7 @@ def _set_tables_aside(connection: sqlite3.Connection) -> list[str]:
 
 def _move_emails(connection: sqlite3.Connection) -> None:
     run = connection.execute
-    kept = "number, status, day, thread, near, prior, responsive, skipped, privileged"
+    kept = "number, status, thread, near, prior, responsive, skipped, privileged"
     run(f"INSERT INTO emails ({kept}, revision) SELECT {kept}, 0 FROM old_emails")
     for row in run(
         "SELECT old_contents.*, status, fingerprint, compressed FROM old_contents "

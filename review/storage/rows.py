@@ -6,7 +6,7 @@ import sqlite3
 from dataclasses import astuple, dataclass
 from datetime import datetime
 
-from review.storage import keys, originals, words
+from review.storage import keys, originals, timezone, words
 from review.storage.words import Runs
 from sources.charsets import valid
 from sources.record import Attachment, Email, Status
@@ -27,6 +27,7 @@ class Rows:
 
     status: Status
     day: str | None
+    sent: tuple[float | None, str | None]
     fingerprint: bytes
     groups: tuple[bytes, bytes]
     contents: tuple[str | None, ...]
@@ -36,7 +37,8 @@ class Rows:
     original: originals.Packed | None
 
     def insert(self, run: Runs, number: int) -> None:
-        """All but the row in `emails`."""
+        """All but the row in `emails`, which must be there."""
+        run("UPDATE emails SET sent = ?, day = ? WHERE number = ?", [*self.sent, number])
         run("INSERT INTO keys VALUES (?, ?, ?, ?)", [number, self.fingerprint, *self.groups])
         run("INSERT INTO contents VALUES (?, ?, ?, ?, ?, ?, ?)", [number, *self.contents])
         words.add(run, number, self.words)
@@ -65,6 +67,7 @@ def rows_of(email: Email) -> Rows:
     return Rows(
         status=email.status,
         day=date[:10] if date else None,
+        sent=timezone.stored(email.date),
         fingerprint=keys.fingerprint(email),
         groups=(keys.thread_keys(email), keys.sketch(email.content)),
         contents=_valid(

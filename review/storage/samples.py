@@ -37,11 +37,23 @@ class Sample:
     size: int
     target: float | None
     assumed: float | None
+    scope: str
+    served: bool
 
     @property
     def via(self) -> str:
         """What the log calls the decisions that this sample's codes became."""
         return f"sample {self.number}"
+
+
+@dataclass(frozen=True)
+class Frozen:
+    """What a draw puts on record besides its population."""
+
+    found: int
+    scope: str = ""
+    target: float | None = None
+    assumed: float | None = None
 
 
 def every(matter: Matter, kind: Kind) -> list[Sample]:
@@ -81,9 +93,8 @@ def draw(
     kind: Kind,
     population: Sequence[int],
     size: int,
+    frozen: Frozen,
     decoys: Sequence[int] = (),
-    target: float | None = None,
-    assumed: float | None = None,
 ) -> None:
     """Draw, within the caller's transaction. Nobody chooses the seed, and the report gives it."""
     if sample := current(matter):
@@ -93,11 +104,10 @@ def draw(
     drawn = chance.sample(sorted(population), size)
     drawn += chance.sample(sorted(decoys), min(len(decoys), -(-size // 4)))
     chance.shuffle(drawn)
-    found = matter.value("SELECT count(*) FROM emails WHERE responsive = 1")
-    frozen = [log.last(matter), matter.size(), found, len(population), size, target, assumed]
+    counts = [log.last(matter), matter.size(), frozen.found, len(population), size]
     number = matter.run(
-        "INSERT INTO samples VALUES (NULL, ?, 'open', ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        [kind, reviewer, log.now(), seed, *frozen],
+        "INSERT INTO samples VALUES (NULL, ?, 'open', ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0)",
+        [kind, reviewer, log.now(), seed, *counts, frozen.target, frozen.assumed, frozen.scope],
     ).lastrowid
     for position, email in enumerate(drawn):
         decided = log.latest(matter, email, "responsive")
@@ -108,6 +118,21 @@ def draw(
         )
     log.begin(matter, reviewer, "setup").record(None, kind, None, "open")
     finish_if_coded(matter, reviewer)
+
+
+def note_served(matter: Matter) -> None:
+    """Call it before showing an email of the open sample. To abandon it then has a cost."""
+    if (sample := current(matter)) and not sample.served:
+        with matter.writing():
+            matter.run("UPDATE samples SET served = 1 WHERE number = ?", [sample.number])
+
+
+def finish(matter: Matter, reviewer: str) -> None:
+    """End a sample whose last code was held. If a colleague has just done so, all is well."""
+    with matter.writing():
+        finish_if_coded(matter, reviewer)
+        if current(matter):
+            raise ConflictError("Some emails of the sample have no code yet.")
 
 
 def finish_if_coded(matter: Matter, reviewer: str) -> None:

@@ -18,6 +18,8 @@ CREATE TABLE unlisted (path TEXT PRIMARY KEY, dismissed TEXT);
 CREATE TABLE emails (
     number INTEGER PRIMARY KEY,
     status TEXT NOT NULL,
+    -- Its date as Unix time. `day` is set as well if the date had no time of day.
+    sent REAL,
     day TEXT,
     thread INTEGER NOT NULL,
     near INTEGER NOT NULL,
@@ -116,6 +118,47 @@ CREATE VIRTUAL TABLE words USING fts5 (
 );
 -- Merging the index half as often makes adding mail quicker, at little cost to a search.
 INSERT INTO words (words, rank) VALUES ('automerge', 8);
+CREATE VIRTUAL TABLE word_places USING fts5vocab (words, instance);
+CREATE VIRTUAL TABLE word_list USING fts5vocab (words, row);
+-- A copy of `word_list` that is quick to scan.
+CREATE TABLE vocabulary (term TEXT PRIMARY KEY) WITHOUT ROWID;
+
+-- The emails that the scope leaves out, each with the first rule that does. An email that changes
+-- is in the scope until it has been judged again, and `changes` tells that it has yet to be.
+CREATE TABLE outside (
+    email INTEGER PRIMARY KEY REFERENCES emails ON DELETE CASCADE,
+    rule TEXT NOT NULL
+);
+CREATE TABLE changes (count INTEGER NOT NULL);
+INSERT INTO changes VALUES (0);
+CREATE TRIGGER text_added AFTER INSERT ON contents
+    BEGIN UPDATE changes SET count = count + 1; DELETE FROM outside WHERE email = new.email; END;
+CREATE TRIGGER text_removed AFTER DELETE ON contents
+    BEGIN UPDATE changes SET count = count + 1; DELETE FROM outside WHERE email = old.email; END;
+CREATE TRIGGER copy_added AFTER INSERT ON copies
+    BEGIN UPDATE changes SET count = count + 1; DELETE FROM outside WHERE email = new.email; END;
+CREATE TRIGGER copy_changed AFTER UPDATE OF email, custodian ON copies
+    BEGIN UPDATE changes SET count = count + 1; DELETE FROM outside WHERE email = new.email; END;
+CREATE TRIGGER copy_removed AFTER DELETE ON copies
+    BEGIN UPDATE changes SET count = count + 1; DELETE FROM outside WHERE email = old.email; END;
+
+CREATE TABLE searches (
+    name TEXT PRIMARY KEY COLLATE NOCASE,
+    search TEXT NOT NULL,
+    reviewer TEXT NOT NULL,
+    at TEXT NOT NULL
+);
+-- The hits of each reviewer's latest searches, in the order in which they were shown.
+CREATE TABLE hit_lists (
+    key TEXT NOT NULL UNIQUE,
+    reviewer TEXT NOT NULL,
+    at TEXT NOT NULL,
+    search TEXT NOT NULL,
+    facts TEXT NOT NULL,
+    numbers BLOB NOT NULL
+);
+-- One row: every email's score in the latest ranking.
+CREATE TABLE likelihood (number INTEGER PRIMARY KEY, scores BLOB NOT NULL);
 
 -- What reviewers say of an email besides its two decisions: requests, tags, privilege grounds.
 CREATE TABLE codes (
@@ -250,7 +293,10 @@ CREATE TABLE samples (
     population INTEGER NOT NULL,
     size INTEGER NOT NULL,
     target REAL,
-    assumed REAL
+    assumed REAL,
+    scope TEXT NOT NULL DEFAULT '',
+    -- Whether any of its emails was shown. Format 1 did not say, so its samples count as shown.
+    served INTEGER NOT NULL DEFAULT 1
 );
 CREATE UNIQUE INDEX samples_open ON samples (state) WHERE state = 'open';
 CREATE TABLE sampled (

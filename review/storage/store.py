@@ -26,8 +26,8 @@ def insert(matter: Matter, rows: Rows) -> int:
     """Gives the new email's number."""
     number = matter.size() + 1
     matter.run(
-        "INSERT INTO emails (number, status, day, thread, near) VALUES (?, ?, ?, ?, ?)",
-        [number, rows.status, rows.day, number, number],
+        "INSERT INTO emails (number, status, thread, near) VALUES (?, ?, ?, ?)",
+        [number, rows.status, number, number],
     )
     rows.insert(matter.run, number)
     return number

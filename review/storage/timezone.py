@@ -1,16 +1,19 @@
 """The one time zone in which a matter's filters, pages and exports tell the time."""
 
-from datetime import date, datetime, time, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 from functools import cache
+from typing import TYPE_CHECKING
 from zoneinfo import ZoneInfo, available_timezones
 
-from review.storage.matter import Matter
 from sources.errors import InputError
+
+if TYPE_CHECKING:
+    from review.storage.matter import Matter
 
 DEFAULT = "UTC"
 
 
-def of(matter: Matter) -> ZoneInfo:
+def of(matter: "Matter") -> ZoneInfo:
     return ZoneInfo(matter.setting("timezone", DEFAULT))
 
 
@@ -37,6 +40,29 @@ def local(moment: datetime | str, zone: ZoneInfo) -> datetime:
         return moment.astimezone(zone)
     except OverflowError:
         return moment
+
+
+def stamp(moment: datetime | str, zone: ZoneInfo) -> str:
+    """For an exported table."""
+    return local(moment, zone).isoformat()
+
+
+def day(moment: datetime | str, zone: ZoneInfo) -> str:
+    return local(moment, zone).date().isoformat()
+
+
+def clock(moment: datetime | str, zone: ZoneInfo) -> str:
+    """For a page. A date that had no time of day is given none."""
+    moment = datetime.fromisoformat(moment) if isinstance(moment, str) else moment
+    return f"{local(moment, zone):%a %d %b %Y{'' if bare_day(moment) else ', %H:%M %Z'}}"
+
+
+def stored(moment: datetime | None) -> tuple[float | None, str | None]:
+    """The columns `sent` and `day` of an email."""
+    if moment is None:
+        return None, None
+    bare = bare_day(moment)
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp(), str(bare) if bare else None
 
 
 def bare_day(moment: datetime) -> date | None:

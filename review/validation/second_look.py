@@ -3,8 +3,11 @@
 from dataclasses import dataclass
 
 from review.errors import ConflictError
+from review.search import scope
+from review.search.selection import IN_SCOPE
 from review.storage import samples
 from review.storage.matter import Matter
+from review.storage.numbers import control_number
 from review.validation import statistics
 from sources.errors import InputError
 
@@ -25,17 +28,23 @@ class SecondLook:
     most_wrong: int | None = None
     """The 95% upper bound on the wrong ones among all the non-responsive decisions."""
     by_same_reviewer: int | None = None
+    overturned_emails: list[str] | None = None
+    responsive_overturned: int | None = None
+    """Of the responsive emails mixed in, those now coded otherwise. They stay responsive."""
+    responsive_overturned_emails: list[str] | None = None
 
 
 def draw(matter: Matter, reviewer: str, size: int) -> None:
     if size < 1:
         raise InputError("A sample needs at least one email.")
     with matter.writing():
-        rejected = matter.column("SELECT number FROM emails WHERE responsive = 0")
+        scope.catch_up(matter)
+        decided = f"SELECT number FROM emails e WHERE responsive = ? AND {IN_SCOPE}"
+        rejected, decoys = (matter.column(decided, [answer]) for answer in (False, True))
         if not rejected:
             raise ConflictError("No email is marked not responsive, so there is nothing to check.")
-        decoys = matter.column("SELECT number FROM emails WHERE responsive = 1")
-        samples.draw(matter, reviewer, "second look", rejected, min(size, len(rejected)), decoys)
+        size, frozen = min(size, len(rejected)), samples.Frozen(len(decoys))
+        samples.draw(matter, reviewer, "second look", rejected, size, frozen, decoys)
 
 
 def every(matter: Matter) -> list[SecondLook]:
@@ -47,10 +56,20 @@ def _look(matter: Matter, sample: samples.Sample) -> SecondLook:
     coded, to_code = samples.coded(matter, sample)
     if sample.state != "finished":
         return SecondLook(*known, coded, to_code)
-    overturned, same = matter.run(
-        "SELECT sum(code != 'not responsive'), sum(coder = decider) FROM sampled "
-        "WHERE sample = ? AND earlier = 0",
-        [sample.number],
-    ).fetchone()
-    most = statistics.most_held(sample.population, sample.size, overturned)
-    return SecondLook(*known, coded, to_code, overturned, most, same)
+    same = matter.value(
+        "SELECT sum(coder = decider) FROM sampled WHERE sample = ? AND earlier = 0", [sample.number]
+    )
+    differing = "SELECT email FROM sampled WHERE sample = ? AND earlier = ? AND code != ?"
+    rejected = matter.column(differing, [sample.number, False, "not responsive"])
+    accepted = matter.column(differing, [sample.number, True, "responsive"])
+    # To name an email of the open sample would tell how it was decided.
+    sealed = set(matter.column(samples.SEALED))
+    rejected_names, accepted_names = (
+        [control_number(number) for number in numbers if number not in sealed]
+        for numbers in (rejected, accepted)
+    )
+    most = statistics.most_held(sample.population, sample.size, len(rejected))
+    return SecondLook(
+        *(*known, coded, to_code),
+        *(len(rejected), most, same, rejected_names, len(accepted), accepted_names),
+    )

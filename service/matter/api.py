@@ -1,8 +1,8 @@
 """The JSON API of a matter."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
-from fastapi import APIRouter, Path, Query, Response
+from fastapi import APIRouter, Path, Response
 
 from review.coding import checks, decisions, queue
 from review.coding.view import view
@@ -10,23 +10,17 @@ from review.errors import NotFoundError
 from review.privilege import counsel, entries
 from review.production.eml import eml, file_name, original_name
 from review.ranking import start
-from review.reporting import progress, wording
-from review.search import hits as search
-from review.storage import copies, keys, samples, store
+from review.reporting import progress
+from review.storage import copies, keys, store
 from review.storage.numbers import number_of
-from review.validation import elusion, second_look
 from service.matter import schemas
 from service.matter.context import Caller, Opened
-from service.matter.downloads import download, zipped_export
-from service.matter.schemas import EmailReply, ValidationReply
+from service.matter.downloads import download, file_reply, zipped_export
+from service.matter.schemas import EmailReply
 
 router = APIRouter(prefix="/v1/review", tags=["review"])
 
 Name = Annotated[str, Path(description="A control number, or an original id.")]
-
-
-def _file(kind: str) -> dict[str, Any]:
-    return {"response_class": Response, "responses": {200: {"content": {kind: {}}}}}
 
 
 @router.post("/next", summary="Take the next email")
@@ -54,7 +48,9 @@ def read(matter: Opened, name: Name) -> EmailReply:
     return EmailReply.of(view(matter, number_of(matter, name)))
 
 
-@router.get("/emails/{name}/eml", summary="Download an email", **_file("application/octet-stream"))
+@router.get(
+    "/emails/{name}/eml", summary="Download an email", **file_reply("application/octet-stream")
+)
 def as_eml(matter: Opened, name: Name) -> Response:
     email = store.with_originals(matter, number_of(matter, name))
     return download(f"{email.id}.eml", eml(email))
@@ -63,7 +59,7 @@ def as_eml(matter: Opened, name: Name) -> Response:
 @router.get(
     "/emails/{name}/original",
     summary="Download the bytes as received",
-    **_file("application/octet-stream"),
+    **file_reply("application/octet-stream"),
 )
 def original(matter: Opened, name: Name) -> Response:
     """An item of a PST comes converted to .eml. A row of a table has no bytes of its own: 404."""
@@ -77,7 +73,7 @@ def original(matter: Opened, name: Name) -> Response:
 @router.get(
     "/emails/{name}/attachments/{position}",
     summary="Download an attachment",
-    **_file("application/octet-stream"),
+    **file_reply("application/octet-stream"),
 )
 def attachment(
     matter: Opened, name: Name, position: Annotated[int, Path(ge=1, le=10**9)]
@@ -104,14 +100,6 @@ def undo(matter: Opened, reviewer: Caller) -> EmailReply:
     return EmailReply.of(view(matter, decisions.undo(matter, reviewer).number))
 
 
-@router.get("/search", summary="Search the matter")
-def find(matter: Opened, query: Annotated[schemas.SearchQuery, Query()]) -> search.Hits:
-    """All words must match. Quotes make a phrase, `word*` a prefix; `-word` and `OR` work too."""
-    return search.search(
-        matter, query.q, query.custodian, query.since, query.until, query.state, query.page
-    )
-
-
 @router.get("/status", summary="Counts, stopping guidance and validations")
 def status(matter: Opened) -> progress.Status:
     return progress.status(matter)
@@ -130,49 +118,7 @@ def set_up(matter: Opened, reviewer: Caller, body: schemas.Setup) -> schemas.Set
     )
 
 
-@router.get("/validation/plan", summary="What a validation would cost")
-def plan(matter: Opened, query: Annotated[schemas.PlanRequest, Query()]) -> elusion.Plan:
-    return elusion.plan(matter, query.target, query.assumed, query.size)
-
-
-@router.get("/validation", summary="Every validation, and what may be claimed")
-def validations(matter: Opened) -> ValidationReply:
-    found = progress.status(matter)
-    claim = wording.claim(found)
-    return ValidationReply(
-        claim=" ".join([claim.headline, *claim.details]),
-        open_sample=found.open_sample,
-        validations=found.validations,
-        second_looks=found.second_looks,
-        gaps=found.gaps,
-    )
-
-
-@router.post("/validation", summary="Draw a validation sample")
-def draw(
-    matter: Opened, reviewer: Caller, body: schemas.PlanRequest | None = None
-) -> ValidationReply:
-    """`next` then serves it blind. It finishes with its last decision."""
-    body = body or schemas.PlanRequest()
-    elusion.draw(matter, reviewer, body.target, body.assumed, body.size)
-    return validations(matter)
-
-
-@router.post("/validation/second-look", summary="Draw non-responsive decisions to check blind")
-def look_again(
-    matter: Opened, reviewer: Caller, body: schemas.SecondLookRequest
-) -> ValidationReply:
-    second_look.draw(matter, reviewer, body.size)
-    return validations(matter)
-
-
-@router.post("/validation/abandon", summary="Give up the open sample")
-def abandon(matter: Opened, reviewer: Caller) -> ValidationReply:
-    samples.abandon(matter, reviewer)
-    return validations(matter)
-
-
-@router.post("/export", summary="Download an export as a zip", **_file("application/zip"))
+@router.post("/export", summary="Download an export as a zip", **file_reply("application/zip"))
 def export(matter: Opened, reviewer: Caller, body: schemas.ExportRequest | None = None) -> Response:
     body = body or schemas.ExportRequest()
     return zipped_export(matter, reviewer, body.parts, body.waive_privilege)

@@ -8,9 +8,9 @@ from fastapi import Depends, Header, Request
 from starlette.responses import HTMLResponse
 
 from review.errors import StorageError
-from review.storage import reviewers
+from review.storage import reviewers, timezone
 from review.storage.matter import Matter, open_matter
-from service.matter import notices
+from service.matter import clock, notices
 from service.rendering import render
 from sources.errors import InputError
 
@@ -45,6 +45,7 @@ def page(request: Request, name: str, /, status_code: int = 200, **context: Any)
         "notice": notices.pending(request),
         "matter_name": request.app.state.matter.stem,
     }
+    clock.ZONE.set(getattr(request.state, "zone", clock.ZONE.get()))
     response = render(request, f"matter/{name}.html", status_code, **context)
     notices.clear(request, response)
     return response
@@ -54,6 +55,7 @@ def _opened(request: Request) -> Iterator[Matter]:
     if not request.app.state.matter.is_file():
         raise StorageError("The matter's file has been moved or deleted.")
     with open_matter(request.app.state.matter) as matter:
+        request.state.zone = timezone.of(matter)
         yield matter
 
 

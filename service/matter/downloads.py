@@ -1,10 +1,12 @@
 """Sends files so that a browser saves them and never shows or runs them."""
 
+import io
 import zipfile
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryFile
+from typing import Any
 from urllib.parse import quote
 
 from starlette.responses import Response, StreamingResponse
@@ -14,6 +16,7 @@ from review.production import folder
 from review.production.parts import Part
 from review.storage.matter import Matter
 from sources.drafts import draft_folder
+from sources.writing import Cell, write_csv
 
 _BYTES = "application/octet-stream"
 _CHUNK = 1 << 20
@@ -21,6 +24,18 @@ _CHUNK = 1 << 20
 
 def download(name: str, content: bytes) -> Response:
     return Response(content, media_type=_BYTES, headers=_headers(name))
+
+
+def csv_download(name: str, rows: Iterable[Sequence[Cell]]) -> Response:
+    write_csv(table := io.StringIO(), rows)
+    # Without its mark, Excel would not take the file for UTF-8.
+    content = table.getvalue().encode("utf-8-sig", "replace")
+    return Response(content, media_type="text/csv", headers=_headers(name))
+
+
+def file_reply(kind: str) -> dict[str, Any]:
+    """What a route that answers with a file tells the API's description."""
+    return {"response_class": Response, "responses": {200: {"content": {kind: {}}}}}
 
 
 def zipped_export(matter: Matter, reviewer: str, parts: Collection[Part], waive: bool) -> Response:

@@ -4,9 +4,8 @@ import sys
 from functools import partial
 from typing import Annotated
 
-from fastapi import APIRouter, Form, Query, Request, Response
+from fastapi import APIRouter, Form, Request, Response
 from starlette.concurrency import run_in_threadpool
-from starlette.responses import RedirectResponse
 
 from review.privilege import counsel as counsel_list
 from review.privilege import entries, suggestions
@@ -15,11 +14,9 @@ from review.production.parts import DESCRIPTIONS, USUAL, Part
 from review.production.provenance import Provenance
 from review.ranking import start
 from review.reporting import progress, wording
-from review.storage import samples
+from review.reporting.advice import advice
 from review.storage.matter import Matter, open_matter
-from review.validation import elusion, second_look
 from service.capacity import MAX_BODY, MIB
-from service.matter import api, schemas
 from service.matter.context import Opened, Visitor, page
 from service.matter.downloads import zipped_export
 from service.matter.uploads import Line, add_files
@@ -34,50 +31,9 @@ Text = Annotated[str, Form()]
 @router.get("/progress")
 def progress_page(request: Request, matter: Opened, _: Visitor) -> Response:
     status, curve = progress.status(matter), methods.gain_curve(matter)
-    return page(request, "progress", status=status, curve=curve, wording=wording)
-
-
-@router.get("/validation")
-def validation_page(
-    request: Request, matter: Opened, _: Visitor, query: Annotated[schemas.PlanRequest, Query()]
-) -> Response:
-    status, plan, problem = progress.status(matter), None, None
-    if not status.open_sample:
-        try:
-            plan = api.plan(matter, query)
-        except InputError as error:
-            problem = str(error)
     return page(
-        request,
-        "validation",
-        status=status,
-        query=query,
-        plan=plan,
-        problem=problem,
-        wording=wording,
+        request, "progress", status=status, curve=curve, advice=advice(status), wording=wording
     )
-
-
-@router.post("/validation")
-def draw(
-    matter: Opened, reviewer: Visitor, form: Annotated[schemas.PlanRequest, Form()]
-) -> Response:
-    elusion.draw(matter, reviewer, form.target, form.assumed, form.size)
-    return RedirectResponse("/review?queue=sample", 303)
-
-
-@router.post("/validation/second-look")
-def look_again(
-    matter: Opened, reviewer: Visitor, form: Annotated[schemas.SecondLookRequest, Form()]
-) -> Response:
-    second_look.draw(matter, reviewer, form.size)
-    return RedirectResponse("/review?queue=sample", 303)
-
-
-@router.post("/validation/abandon")
-def abandon(matter: Opened, reviewer: Visitor) -> Response:
-    samples.abandon(matter, reviewer)
-    return RedirectResponse("/review/validation", 303)
 
 
 @router.get("/export")

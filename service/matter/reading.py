@@ -17,14 +17,13 @@ from review.errors import ConflictError, UninspectedError
 from review.privilege import marks as privilege
 from review.privilege.evidence import Highlighter
 from review.reporting import progress
-from review.search import hits as search
-from review.storage import disclosures, reviewers, samples, words
+from review.storage import disclosures, reviewers, samples
 from review.storage.matter import Matter
 from review.storage.numbers import control_number, number_of
 from review.validation import elusion
-from service.matter import api
+from service.matter import searching
 from service.matter.context import NAME_COOKIE, Opened, Visitor, page
-from service.matter.schemas import LONGEST_NOTE, BlankIsNone, Closed, SearchQuery
+from service.matter.schemas import LONGEST_NOTE, BlankIsNone, Closed
 
 router = APIRouter(prefix="/review", include_in_schema=False)
 
@@ -86,8 +85,10 @@ def next_email(
     if not matter.size():
         return RedirectResponse("/review/setup", 303)
     if wanted == "sample" and not samples.current(matter):
-        return RedirectResponse("/review/validation", 303)
+        return RedirectResponse("/review/validation" if request.state.lead else "/review", 303)
     served = queue.serve(matter, reviewer, wanted)
+    if served.queue == "sample" and not queue.length(matter, "sample"):
+        return page(request, "coded", previous=decisions.latest_step(matter, reviewer))
     if served.number is None:
         held = queue.length(matter, served.queue)
         return page(request, "empty", queue=served.queue, held=held, status=progress.status(matter))
@@ -100,11 +101,10 @@ def one_email(
     matter: Opened,
     reviewer: Visitor,
     name: str,
-    q: Annotated[str, Query(max_length=words.LONGEST_QUERY)] = "",
     whole: bool = False,
 ) -> Response:
     number = number_of(matter, name)
-    return _email_page(request, matter, reviewer, number, None, searched=q, whole=whole)
+    return _email_page(request, matter, reviewer, number, None, whole=whole)
 
 
 @router.post("/emails/{name}")
@@ -119,7 +119,7 @@ def decide(
     is_claimed = form.action == "privileged"
     claim = checks.Claim(form.grounds, form.description) if is_claimed else checks.Claim()
     decision = decisions.Decision(
-        **_ACTIONS[form.action], note=note, inspected=form.inspected, claim=claim
+        **_ACTIONS[form.action], note=note, inspected=form.inspected, claim=claim, hold=True
     )
     try:
         if note or form.action != "note":
@@ -141,7 +141,7 @@ def decide(
     is_recalled = (
         is_claimed and disclosures.of(matter, number) and not samples.holds(matter, number)
     )
-    return _on_to(None if is_recalled else form.queue, number)
+    return _on_to(None if is_recalled else form.queue, number, request.url.query)
 
 
 @router.post("/undo")
@@ -153,25 +153,12 @@ def undo(request: Request, matter: Opened, reviewer: Visitor) -> Response:
     return _on_to(undone.via if undone.via in queue.MEMBERS else None, undone.number)
 
 
-@router.get("/search")
-def search_page(
-    request: Request, matter: Opened, _: Visitor, query: Annotated[SearchQuery, Query()]
-) -> Response:
-    return page(
-        request,
-        "search",
-        query=query,
-        hits=api.find(matter, query),
-        per_page=search.PAGE,
-        states=search.STATES,
-        custodians=search.custodians(matter),
-    )
-
-
-def _on_to(wanted: str | None, number: int) -> Response:
+def _on_to(wanted: str | None, number: int, search: str = "") -> Response:
     """The queue serves the same email again until it is settled, as after a note."""
     if wanted is None:
-        return RedirectResponse(f"/review/emails/{control_number(number)}", 303)
+        return RedirectResponse(
+            f"/review/emails/{control_number(number)}?{search}".rstrip("?"), 303
+        )
     return RedirectResponse("/review" if wanted == "review" else f"/review?queue={wanted}", 303)
 
 
@@ -188,7 +175,6 @@ def _email_page(
     reviewer: str,
     number: int,
     served: Queue | None,
-    searched: str = "",
     whole: bool = False,
     **context: Any,
 ) -> Response:
@@ -196,20 +182,20 @@ def _email_page(
     found = privilege.of(matter, number)
     counsel = Highlighter(matter, [] if seen.blind else found.terms)
     marked: Callable[[str], Iterator[tuple[str, bool]]]
-    if not (seen.blind or searched) and (
-        served == "privilege" or (not served and seen.awaiting_check)
-    ):
+    trail = None if served or seen.blind else searching.trail(request, matter, number)
+    if trail and trail.query:
+        marked = trail.highlight
+    elif not seen.blind and (served == "privilege" or (not served and seen.awaiting_check)):
         marked = Highlighter(matter, found.terms, found.sources)
     else:
-        marked = partial(
-            highlight, terms=[] if seen.blind else [searched] if searched else seen.terms
-        )
+        marked = partial(highlight, terms=[] if seen.blind else seen.terms)
     return page(
         request,
         "email",
         seen=seen,
         queue=served,
         highlight=marked,
+        trail=trail,
         counsel=counsel,
         grounds=checks.GROUNDS,
         groups=group.sizes(matter, number) if seen.awaiting_check else {},

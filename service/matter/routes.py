@@ -10,7 +10,16 @@ from review.errors import ConflictError, NotFoundError, StorageError
 from review.ranking import background
 from review.storage.matter import open_matter
 from service import problems
-from service.matter import api, managing, privilege, reading, sources
+from service.matter import (
+    api,
+    managing,
+    privilege,
+    reading,
+    scoping,
+    searching,
+    sources,
+    validating,
+)
 from service.matter.context import NamelessError
 from service.matter.roles import MatterTeam, for_reviewers
 
@@ -18,9 +27,9 @@ _STATUSES: dict[type[Exception], int] = {NotFoundError: 404, ConflictError: 409,
 
 for endpoint in (
     *(api.take_next, api.renew, api.release, api.read, api.as_eml, api.original, api.attachment),
-    *(api.decide, api.undo, api.find, api.status, managing.progress_page),
+    *(api.decide, api.undo, api.status, managing.progress_page),
     *(reading.name_page, reading.give_name, reading.next_email, reading.one_email),
-    *(reading.decide, reading.undo, reading.search_page),
+    *(reading.decide, reading.undo),
 ):
     for_reviewers(endpoint)
 
@@ -40,6 +49,8 @@ def attach(app: FastAPI, path: Path) -> MatterTeam:
     for each in (
         *(api.router, reading.router, managing.router),
         *(privilege.api, privilege.pages, sources.api, sources.pages),
+        *(searching.api, searching.pages, scoping.api, scoping.pages),
+        *(validating.api, validating.pages),
     ):
         router.include_router(each)
     app.include_router(router)

@@ -1,6 +1,5 @@
 """The bodies of a matter's JSON API."""
 
-from datetime import date
 from typing import Annotated, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StrictBool
@@ -11,13 +10,9 @@ from review.coding.queue import Queue
 from review.privilege.entries import MOST_TERMS
 from review.production.parts import USUAL, Part
 from review.ranking import start
-from review.reporting.progress import OpenSample
-from review.search.hits import PAGE, State
-from review.storage import words
+from review.search import query
 from review.storage.copies import Copy
 from review.storage.disclosures import Sent
-from review.validation import elusion
-from review.validation.second_look import SecondLook
 from sources.record import Form, Status
 
 LONGEST_NOTE = 10_000
@@ -54,6 +49,9 @@ class DecisionRequest(Closed):
     note: str = Field(default="", max_length=LONGEST_NOTE)
     inspected: StrictBool = Field(
         default=False, description="Needed to call partial or unreadable mail not responsive."
+    )
+    hold: StrictBool = Field(
+        default=False, description="Keep the sample open should this be its last code."
     )
     version: int = Field(
         default=0,
@@ -140,43 +138,11 @@ class NextReply(BaseModel):
     email: EmailReply | None = Field(description="Null if nothing in the queue is free.")
 
 
-class SearchQuery(Closed):
-    q: str = Field(default="", max_length=words.LONGEST_QUERY, description="Words, or an id.")
-    custodian: Annotated[str | None, BlankIsNone] = None
-    since: Annotated[date | None, BlankIsNone] = Field(default=None, description="The first day.")
-    until: Annotated[date | None, BlankIsNone] = Field(default=None, description="The last day.")
-    state: Annotated[State | None, BlankIsNone] = None
-    page: int = Field(default=1, ge=1, description=f"Of {PAGE} emails each.")
-
-
-class PlanRequest(Closed):
-    target: float = elusion.TARGET
-    assumed: Annotated[float | None, BlankIsNone] = Field(
-        default=None,
-        description="The true recall at which the sample has an 80% chance of passing.",
-    )
-    size: Annotated[int | None, BlankIsNone] = Field(
-        default=None, description="In place of the planned."
-    )
-
-
-class SecondLookRequest(Closed):
-    size: int = Field(ge=1)
-
-
-class ValidationReply(BaseModel):
-    claim: str = Field(description="What may be said of recall now, with all that limits it.")
-    open_sample: OpenSample | None
-    validations: list[elusion.Attempt]
-    second_looks: list[SecondLook]
-    gaps: list[str] = Field(description="Missing mail, which blocks a claim about the whole.")
-
-
 class Setup(Closed):
     """In a request, what is left out stays as it is."""
 
     request: str | None = Field(default=None, max_length=start.LONGEST_REQUEST)
-    search: str | None = Field(default=None, max_length=words.LONGEST_QUERY)
+    search: str | None = Field(default=None, max_length=query.LONGEST)
     counsel: list[Annotated[str, Field(max_length=500_000)]] | None = Field(
         default=None, max_length=MOST_TERMS, description="The whole list, in place of the old one."
     )

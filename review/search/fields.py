@@ -1,0 +1,127 @@
+"""The fields of a query that the full-text index cannot answer alone."""
+
+import json
+import re
+from collections.abc import Iterator
+from fnmatch import translate
+from zoneinfo import ZoneInfo
+
+from review.search import proximity
+from review.search.leaves import bates_range, words_of
+from review.search.query import Address, Days, Near, Phrase, Value
+from review.storage import folding, samples, timezone
+from review.storage.matter import Matter
+from review.storage.numbers import named
+
+# What reviewers said of an email in the open sample would give away its code.
+_UNSEALED = f"email NOT IN ({samples.SEALED})"
+_LISTED = "(SELECT value FROM json_each(?))"
+_ADDRESS = re.compile(r"""(?<![^\s<>"(),;:\[\]])[^\s<>"(),;:\[\]@]+@[^\s<>"(),;:\[\]]+""")
+_HEADERS = {"from": "sender"} | {
+    name: f"json_extract(headers, '$.{name}')" for name in ("to", "cc", "bcc")
+}
+
+
+def valued(matter: Matter, node: Value) -> list[int]:
+    if node.field == "id":
+        return named(matter, node.text)
+    if node.field == "bates":
+        return _produced(matter, node.text)
+    listed = json.dumps(names(matter, node))
+    if node.field == "custodian":
+        return matter.column(f"SELECT email FROM copies WHERE custodian IN {_LISTED}", [listed])
+    return matter.column(
+        f"SELECT email FROM codes WHERE kind = ? AND value IN {_LISTED} AND {_UNSEALED}",
+        [node.field, listed],
+    )
+
+
+def names(matter: Matter, node: Value) -> list[str]:
+    """The custodians, tags or requests that a value stands for."""
+    if node.field == "request" and node.text != "*":
+        return [str(int(node.text))]
+    if node.field == "custodian":
+        known = matter.column("SELECT DISTINCT custodian FROM copies WHERE custodian != ''")
+    else:
+        sql = f"SELECT DISTINCT value FROM codes WHERE kind = ? AND {_UNSEALED}"
+        known = matter.column(sql, [node.field])
+    fits = _wildcards(node.text).match
+    whole = [name for name in known if fits(" ".join(name.casefold().split()))]
+    if node.field != "custodian" or (whole and not re.search(r"[*?]", node.text)):
+        return whole
+    try:
+        phrase = Phrase(words_of(node.text))
+    except ValueError:
+        return whole
+    return [name for name in known if name in whole or _holds(name, phrase, None)]
+
+
+def noted(matter: Matter, node: Phrase | Near) -> list[int]:
+    notes = matter.run(
+        "SELECT email, value FROM log WHERE field = 'note' AND value IS NOT NULL "
+        f"AND {_UNSEALED} AND NOT EXISTS (SELECT 1 FROM log u WHERE u.undoes = log.action)"
+    ).fetchall()
+    # A note on many emails at once is the same text for each.
+    fitting = {text for text in {row[1] for row in notes} if _holds(text, node, "note")}
+    return [email for email, text in notes if text in fitting]
+
+
+def addressed(matter: Matter, node: Address, candidates: list[int]) -> Iterator[int]:
+    fits = _wildcards(node.pattern).match
+    headers = [_HEADERS[node.field]] if node.field in _HEADERS else _HEADERS.values()
+    sql = f"SELECT email, {', '.join(headers)} FROM contents WHERE email IN {_LISTED}"
+    verdicts: dict[tuple[str, ...], bool] = {}
+    for email, *texts in matter.run(sql, [json.dumps(candidates)]):
+        if (key := tuple(texts)) not in verdicts:
+            people = (
+                text if header == "sender" else " ".join(json.loads(text))
+                for header, text in zip(headers, texts, strict=True)
+            )
+            verdicts[key] = any(map(fits, _addresses(" ".join(people))))
+        if verdicts[key]:
+            yield email
+
+
+def address_phrases(node: Address) -> list[Phrase]:
+    """Phrases that any email with the address holds. A wildcard there may span several words."""
+    pieces = re.split(r"[^.@]*[*?][^.@]*", node.pattern)
+    return [Phrase(tuple(words), node.field) for words in map(folding.words, pieces) if words]
+
+
+def sent_in(days: Days, zone: ZoneInfo) -> str:
+    """SQL about an email `e`, which is NULL if it has no date."""
+    start, end = timezone.seconds(days.first, days.last, zone)
+    return (
+        f"coalesce(e.day BETWEEN '{days.first}' AND '{days.last}', "
+        f"e.sent >= {start} AND e.sent < {end})"
+    )
+
+
+def _produced(matter: Matter, text: str) -> list[int]:
+    prefix, first, last = bates_range(text)
+    if first < 0:
+        which, values = "substr(begins, 1, ?) = ? COLLATE NOCASE", [len(prefix), prefix]
+    else:
+        # A prefix may itself end in digits, so a single number is also tried as it is printed.
+        which = (
+            "(prefix = ? COLLATE NOCASE AND first <= ? AND last >= ?) "
+            "OR (length(begins) = ? AND upper(?) BETWEEN upper(begins) AND upper(ends))"
+        )
+        values = [prefix, last, first, len(text), text]
+    return matter.column(
+        "SELECT coalesce((SELECT family FROM retired WHERE number = email), email) AS email "
+        f"FROM numbered WHERE ({which}) AND {_UNSEALED}",
+        values,
+    )
+
+
+def _addresses(people: str) -> Iterator[str]:
+    return (found.strip("'.") for found in _ADDRESS.findall(people.casefold()))
+
+
+def _wildcards(pattern: str) -> re.Pattern[str]:
+    return re.compile(translate(pattern.casefold().replace("[", "[[]")))
+
+
+def _holds(text: str, node: Phrase | Near, field: str | None) -> bool:
+    return bool(len(proximity.spans(node, proximity.Text(folding.words(text), [field])).starts))

@@ -1,0 +1,86 @@
+"""Asks the full-text index which emails hold a phrase, and where a word stands."""
+
+import json
+from collections.abc import Sequence
+
+import numpy as np
+
+from review.search import proximity, vocabulary
+from review.search.proximity import EMAIL_SHIFT, FIELD_SHIFT, Places
+from review.search.query import ANY_WORD, Near, Phrase, is_plain, prefix_of
+from review.storage import words
+from review.storage.matter import Matter
+from sources.errors import InputError
+
+MOST_PLACES = 20_000_000
+
+COLUMNS: dict[str | None, Sequence[str]] = {
+    None: words.COLUMNS,
+    "from": ["sender"],
+    "to": ["recipients"],
+    "cc": ["cc"],
+    "bcc": ["bcc"],
+    "anyone": ["sender", "recipients", "cc", "bcc"],
+    "subject": ["subject"],
+    "filename": ["filename"],
+    "text": ["text"],
+}
+
+# Most words are in the text, which is the last column, so it is asked about first.
+_COLUMN = " ".join(f"WHEN '{name}' THEN {at}" for at, name in enumerate(reversed(words.COLUMNS)))
+_PLACE = f"(doc << {EMAIL_SHIFT}) + (CASE col {_COLUMN} END << {FIELD_SHIFT}) + offset"
+
+
+class Index:
+    """For one query, within one snapshot of the matter."""
+
+    def __init__(self, matter: Matter) -> None:
+        self._matter = matter
+        self._fetched: dict[tuple[str, str | None], Places] = {}
+
+    def emails(self, node: Phrase | Near) -> Places:
+        """Their numbers, some of them more than once."""
+        if isinstance(node, Phrase) and (expression := native(node)):
+            sql = "SELECT group_concat(rowid) FROM words WHERE words MATCH ?"
+            return integers(self._matter.value(sql, [expression]))
+        return proximity.spans(node, self).starts >> EMAIL_SHIFT
+
+    def places(self, word: str, field: str | None) -> Places:
+        if (word, field) not in self._fetched:
+            self._fetched[word, field] = self._fetch(word, field)
+        return self._fetched[word, field]
+
+    def boundaries(self) -> Places:
+        return self.places(words.BOUNDARY, None)
+
+    def _fetch(self, word: str, field: str | None) -> Places:
+        if start := prefix_of(word):
+            which, values = "term >= ? AND term < ?", [start, start + vocabulary.LAST]
+        else:
+            terms = [word] if is_plain(word) else vocabulary.fitting(self._matter, word)
+            which, values = "term IN (SELECT value FROM json_each(?))", [json.dumps(terms)]
+        if field:
+            which += f" AND col IN ({', '.join(map(repr, COLUMNS[field]))})"
+        room = MOST_PLACES - sum(map(len, self._fetched.values()))
+        sql = f"SELECT {_PLACE} AS place FROM word_places WHERE {which} LIMIT {room + 1}"
+        found = integers(self._matter.value(f"SELECT group_concat(place) FROM ({sql})", values))
+        if len(found) > room:
+            raise InputError(
+                f"With “{word}”, the search's words occur over {MOST_PLACES:,} times. "
+                "Give its wildcards more letters."
+            )
+        return np.sort(found)
+
+
+def native(phrase: Phrase) -> str | None:
+    """The phrase in the index's own syntax, which has no wildcard but a prefix."""
+    if ANY_WORD in phrase.words or not all(is_plain(w) or prefix_of(w) for w in phrase.words):
+        return None
+    pieces = (f'"{word}"' if is_plain(word) else f'"{word[:-1]}" *' for word in phrase.words)
+    columns = f"{{{' '.join(COLUMNS[phrase.field])}}} : " if phrase.field else ""
+    return columns + " + ".join(pieces)
+
+
+def integers(listed: str | None) -> Places:
+    """From `group_concat`, which is several times quicker than a row for each."""
+    return np.fromstring(listed or "", np.int64, sep=",")

@@ -1,0 +1,78 @@
+"""Finds the emails that a query matches. Only selection.py, scope.py and terms.py may ask."""
+
+from functools import reduce
+from zoneinfo import ZoneInfo
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from review.search import fields
+from review.search.index import Index, integers
+from review.search.query import (
+    Address,
+    AllOf,
+    AnyOf,
+    Days,
+    Near,
+    Node,
+    Not,
+    Phrase,
+    Value,
+    walk,
+)
+from review.storage import timezone
+from review.storage.matter import Matter
+
+Mask = NDArray[np.bool_]
+"""By email number. That of no email may be either, so join the result to `emails`."""
+
+
+def matches(
+    matter: Matter, node: Node, undated: bool = False, zone: ZoneInfo | None = None
+) -> Mask:
+    """Call it within a snapshot. With `undated`, mail with no date is in every range of days."""
+    return _Matcher(matter, undated, zone or timezone.of(matter)).mask(node)
+
+
+def mask_of(matter: Matter, numbers: ArrayLike) -> Mask:
+    mask = np.zeros(matter.size() + 1, np.bool_)
+    mask[np.asarray(numbers, np.int64)] = True
+    return mask
+
+
+def holding(matter: Matter, condition: str) -> Mask:
+    """The emails `e` for which the SQL holds."""
+    sql = f"SELECT group_concat(e.number) FROM emails e WHERE {condition}"
+    return mask_of(matter, integers(matter.value(sql)))
+
+
+class _Matcher:
+    def __init__(self, matter: Matter, undated: bool, zone: ZoneInfo) -> None:
+        self._matter = matter
+        self._index = Index(matter)
+        self._undated = undated
+        self._zone = zone
+
+    def mask(self, node: Node) -> Mask:
+        match node:
+            case AllOf(parts):
+                return reduce(np.logical_and, map(self.mask, parts))
+            case AnyOf(parts):
+                return reduce(np.logical_or, map(self.mask, parts))
+            case Not(part):
+                return ~self.mask(part)
+            case Days():
+                sent = fields.sent_in(node, self._zone)
+                return holding(self._matter, f"coalesce({sent}, {self._undated})")
+        return mask_of(self._matter, self._numbers(node))
+
+    def _numbers(self, node: Phrase | Near | Address | Value) -> ArrayLike:
+        if isinstance(node, Value):
+            return [number for number in fields.valued(self._matter, node) if number]
+        if isinstance(node, Address):
+            masks = map(self.mask, fields.address_phrases(node))
+            possible = reduce(np.logical_and, masks, ~mask_of(self._matter, []))
+            return list(fields.addressed(self._matter, node, np.flatnonzero(possible).tolist()))
+        if any(isinstance(each, Phrase) and each.field == "note" for each in walk(node)):
+            return fields.noted(self._matter, node)
+        return self._index.emails(node)

@@ -1,0 +1,229 @@
+"""The dates, custodians and terms that a review keeps to.
+
+The table `outside` lists the emails that they leave out. Whatever changes mail takes it off that
+list at once, so until `catch_up` has run, the scope can only be too wide.
+"""
+
+import hashlib
+import json
+import time
+from dataclasses import asdict, dataclass, replace
+from datetime import UTC, date, datetime
+from zoneinfo import ZoneInfo
+
+import numpy as np
+from numpy.typing import NDArray
+
+from review.search import fields, matching, termlist, vocabulary
+from review.search.query import CODING_FIELDS, Days, Phrase, Value, walk
+from review.storage import log, timezone
+from review.storage.matter import Matter
+from sources.errors import InputError
+
+INSIDE = "e.number NOT IN (SELECT email FROM outside)"
+
+RULES = ("dates", "custodians", "terms")
+EARLIEST_YEAR = 1990
+"""An earlier date is a broken clock's or a converter's, such as 1 January 1970 or 1980."""
+
+_DAY = 86_400
+
+
+@dataclass(frozen=True)
+class Scope:
+    since: str | None = None
+    """A day, as 2001-05-03."""
+    until: str | None = None
+    custodians: tuple[str, ...] = ()
+    terms: tuple[str, ...] = ()
+    """An email is in if any of them hits it."""
+
+    def __bool__(self) -> bool:
+        return self != Scope()
+
+    @property
+    def days(self) -> Days | None:
+        ends = self.since or str(date.min), self.until or str(date.max)
+        return Days(*map(date.fromisoformat, ends)) if self.since or self.until else None
+
+
+@dataclass(frozen=True)
+class Effect:
+    """An email that several rules leave out counts under the first, so the counts add up."""
+
+    inside: int
+    by_dates: int
+    by_custodians: int
+    by_terms: int
+    kept_undated: int
+    """In, though its date is missing or absurd."""
+    kept_unassigned: int
+    """In, though it has no custodian."""
+    kept_unread: int
+    """In, though a rule would leave it out had it been read whole."""
+    responsive_outside: int
+
+    @property
+    def outside(self) -> int:
+        return self.by_dates + self.by_custodians + self.by_terms
+
+
+@dataclass(frozen=True)
+class Standing:
+    """A matter's scope as its pages, reports and API state it."""
+
+    scope: Scope
+    effect: Effect
+    set_by: str
+    set_at: str
+
+
+def current(matter: Matter) -> Scope:
+    saved = matter.setting("scope", {})
+    custodians, terms = (tuple(saved.get(name, ())) for name in ("custodians", "terms"))
+    return Scope(saved.get("since"), saved.get("until"), custodians, terms)
+
+
+def standing(matter: Matter) -> Standing | None:
+    if not (scope := current(matter)):
+        return None
+    by, at = matter.run(
+        "SELECT reviewer, at FROM log WHERE email IS NULL AND field = 'scope' "
+        "ORDER BY number DESC LIMIT 1"
+    ).fetchone()
+    left_out = dict(matter.run("SELECT rule, count(*) FROM outside GROUP BY rule").fetchall())
+    responsive = matter.value(
+        "SELECT count(*) FROM outside CROSS JOIN emails ON number = email WHERE responsive = 1"
+    )
+    counts = [matter.count() - sum(left_out.values()), *(left_out.get(rule, 0) for rule in RULES)]
+    counts += [*matter.setting("scope_kept", [0, 0, 0]), responsive]
+    return Standing(scope, Effect(*counts), by, at)
+
+
+def checked(matter: Matter, scope: Scope) -> Scope:
+    """With each custodian spelled as the matter has them, since a slip would leave one out."""
+    if scope.since and scope.until and scope.until < scope.since:
+        raise InputError("The scope ends before it starts.")
+    held = matter.column("SELECT DISTINCT custodian FROM copies WHERE custodian != ''")
+    custodians = []
+    for name in scope.custodians:
+        spellings = [each for each in held if each.casefold() == name.strip().casefold()]
+        if not spellings and name not in current(matter).custodians:
+            raise InputError(f"The matter has no custodian called “{name[:80]}”.")
+        custodians += spellings or [name]
+    terms = termlist.terms_of("\n".join(scope.terms))
+    for term in terms:
+        nodes = (each for each in walk(term.query.root) if isinstance(each, Phrase | Value))
+        if field := next((each.field for each in nodes if each.field in CODING_FIELDS), None):
+            raise InputError(
+                f"Line {term.line}: a scope cannot use {field}:, which changes as mail is reviewed."
+            )
+    lines = tuple(dict.fromkeys(term.query.text for term in terms))
+    return replace(scope, custodians=tuple(sorted(set(custodians))), terms=lines)
+
+
+def preview(matter: Matter, scope: Scope, zone: str | None = None) -> Effect:
+    """What a checked scope would leave out."""
+    _prepare(matter, scope)
+    days_in = ZoneInfo(timezone.checked(zone)) if zone else timezone.of(matter)
+    with matter.snapshot():
+        return _judge(matter, scope, days_in)[1]
+
+
+def change(matter: Matter, reviewer: str, scope: Scope, zone: str | None = None) -> None:
+    """Set the scope, and with it the time zone if one is given. Both go on record."""
+    scope, zone = checked(matter, scope), None if zone is None else timezone.checked(zone)
+    # A term that is too broad to run is refused here, before it is saved.
+    preview(matter, scope)
+    with matter.writing():
+        action = log.begin(matter, reviewer, "setup")
+        if zone and zone != (before := timezone.of(matter).key):
+            matter.set("timezone", zone)
+            action.record(None, "timezone", before, zone)
+        if scope != (earlier := current(matter)):
+            matter.set("scope", json.loads(_logged(scope) or "{}"))
+            action.record(None, "scope", _logged(earlier), _logged(scope))
+        if log.last(matter) >= action.number:
+            matter.run("DELETE FROM outside")
+            matter.set("scope_applied", None)
+    catch_up(matter)
+
+
+def behind(matter: Matter) -> bool:
+    return bool(matter.setting("scope_applied", [{}]) != _state(matter))
+
+
+def catch_up(matter: Matter) -> None:
+    """Judge the mail again if it, the scope or the time zone has changed since the last time."""
+    if not behind(matter):
+        return
+    _prepare(matter, current(matter))
+    with matter.snapshot():
+        state = _state(matter)
+        rules, effect = _judge(matter, current(matter), timezone.of(matter))
+        before = np.zeros_like(rules)
+        for rule, name in enumerate(RULES, 1):
+            before[matter.column("SELECT email FROM outside WHERE rule = ?", [name])] = rule
+    with matter.writing():
+        # Whoever changed the matter meanwhile catches up in their turn.
+        if _state(matter) != state or matter.setting("scope_applied") == state:
+            return
+        for rule, name in enumerate(["", *RULES]):
+            moved = json.dumps(np.flatnonzero((rules == rule) & (before != rule)).tolist())
+            if name:
+                matter.run("REPLACE INTO outside SELECT value, ? FROM json_each(?)", [name, moved])
+            else:
+                sql = "DELETE FROM outside WHERE email IN (SELECT value FROM json_each(?))"
+                matter.run(sql, [moved])
+        matter.set("scope_kept", [effect.kept_undated, effect.kept_unassigned, effect.kept_unread])
+        matter.set("scope_applied", state)
+        matter.set("scope_left_out", hashlib.sha256(np.flatnonzero(rules).tobytes()).hexdigest())
+
+
+def fingerprint(matter: Matter) -> str:
+    """Changes with the scope and with the mail that it leaves out. Empty if there is no scope."""
+    scope = current(matter)
+    return f"{matter.setting('scope_left_out')} {_logged(scope)}" if scope else ""
+
+
+def _state(matter: Matter) -> list[object]:
+    scope = matter.setting("scope", {})
+    return [scope, timezone.of(matter).key, matter.changes()] if scope else [scope]
+
+
+def _prepare(matter: Matter, scope: Scope) -> None:
+    vocabulary.prepare(matter, (term.query for term in termlist.terms_of("\n".join(scope.terms))))
+
+
+def _judge(matter: Matter, scope: Scope, zone: ZoneInfo) -> tuple[NDArray[np.int8], Effect]:
+    """For each email number, the first of RULES that leaves it out, counted from 1, or 0."""
+    live = matching.holding(matter, "1")
+    late, foreign, unhit, undated, unassigned = (np.zeros_like(live) for _ in range(5))
+    if days := scope.days:
+        earliest = datetime(EARLIEST_YEAR, 1, 1, tzinfo=UTC).timestamp()
+        plausible = f"e.sent BETWEEN {earliest} AND {time.time() + _DAY}"
+        undated = ~matching.holding(matter, plausible)
+        late = ~undated & matching.holding(matter, f"NOT {fields.sent_in(days, zone)}")
+    if scope.custodians:
+        held = "SELECT email FROM copies WHERE custodian IN (SELECT value FROM json_each(?))"
+        unassigned = ~matching.holding(
+            matter, "e.number IN (SELECT email FROM copies WHERE custodian != '')"
+        )
+        named = matching.mask_of(matter, matter.column(held, [json.dumps(scope.custodians)]))
+        foreign = ~named & ~unassigned
+    if terms := termlist.terms_of("\n".join(scope.terms)):
+        unhit = live.copy()
+        for term in terms:
+            unhit &= ~matching.matches(matter, term.query.root, undated=True, zone=zone)
+    rules = np.select([~live, late, foreign, unhit], [0, 1, 2, 3]).astype(np.int8)
+    unread = matching.holding(matter, "e.status != 'ok'") & (rules > 0)
+    rules[unread] = 0
+    inside = live & (rules == 0)
+    responsive = matching.holding(matter, "e.responsive = 1") & ~inside
+    counted = [inside, rules == 1, rules == 2, rules == 3]
+    counted += [undated & inside, unassigned & inside, unread, responsive]
+    return rules, Effect(*(int(each.sum()) for each in counted))
+
+
+def _logged(scope: Scope) -> str | None:
+    return json.dumps(asdict(scope), ensure_ascii=False) if scope else None

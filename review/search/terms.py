@@ -1,0 +1,118 @@
+"""The term report: what each negotiated term hits, and what only it hits, by custodian."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from review.search import matching, scope, vocabulary
+from review.search.index import integers
+from review.search.readings import reading
+from review.search.termlist import Term
+from review.storage import timezone
+from review.storage.matter import Matter
+from sources.errors import InputError
+from sources.writing import Cell
+
+SIDE_BY_SIDE = "Words side by side are joined by AND. dtSearch would read them as a phrase."
+NO_CUSTODIAN = "(no custodian)"
+
+
+@dataclass(frozen=True)
+class Count:
+    hits: int
+    unique: int
+    """Hit by no other term."""
+
+
+@dataclass(frozen=True)
+class Line:
+    line: int
+    term: str
+    reading: str
+    caution: str | None
+    hits: int
+    unique: int
+    custodians: dict[str, Count]
+
+
+@dataclass(frozen=True)
+class Report:
+    """Counts are of distinct emails, each with its attachments."""
+
+    terms: list[Line]
+    searched: int
+    hit: int
+    """By any term."""
+    custodians: dict[str, int]
+    """How many of each one's emails any term hits."""
+    not_read_whole: int
+    """Searched, but their counts may be short."""
+    left_out: int
+    """By the scope's dates and custodians. Its own terms are not applied."""
+    timezone: str
+
+    @property
+    def without_hits(self) -> list[Line]:
+        return [each for each in self.terms if not each.hits]
+
+
+def report(matter: Matter, terms: Sequence[Term]) -> Report:
+    """The open sample's emails are counted by their words, which say nothing of their codes."""
+    if not terms:
+        raise InputError("There is no term in the list. Put one query on each line.")
+    vocabulary.prepare(matter, (term.query for term in terms))
+    scope.catch_up(matter)
+    with matter.snapshot():
+        searched = matching.holding(
+            matter, "e.number NOT IN (SELECT email FROM outside WHERE rule != 'terms')"
+        )
+        packed, times = [], np.zeros(len(searched), np.int32)
+        for term in terms:
+            try:
+                mask = matching.matches(matter, term.query.root) & searched
+            except InputError as error:
+                raise InputError(f"Line {term.line}: {error}") from None
+            times += mask
+            packed.append(np.packbits(mask))
+        held = _holdings(matter, searched)
+        unread = matching.holding(matter, "e.status != 'ok'") & searched
+        left_out, zone = matter.count() - int(searched.sum()), timezone.of(matter).key
+    lines = []
+    for term, bits in zip(terms, packed, strict=True):
+        hits = np.unpackbits(bits, count=len(times)).astype(bool)
+        unique = hits & (times == 1)
+        query = term.query
+        lines.append(
+            Line(
+                *(term.line, query.text, reading(query)),
+                SIDE_BY_SIDE if query.side_by_side else None,
+                *(int(hits.sum()), int(unique.sum())),
+                {n: Count(int(hits[at].sum()), int(unique[at].sum())) for n, at in held.items()},
+            )
+        )
+    totals = {name: int(np.count_nonzero(times[numbers])) for name, numbers in held.items()}
+    hit = int(np.count_nonzero(times))
+    return Report(lines, int(searched.sum()), hit, totals, int(unread.sum()), left_out, zone)
+
+
+def table(found: Report) -> Iterator[Sequence[Cell]]:
+    """A row for each term, with two columns for each custodian."""
+    by_custodian = (f"{name}: {count}" for name in found.custodians for count in ("hits", "unique"))
+    yield ["term", "hits", "unique_hits", "read_as", *by_custodian]
+    for each in found.terms:
+        counts = (n for count in each.custodians.values() for n in (count.hits, count.unique))
+        said = " ".join(filter(None, [each.reading, each.caution]))
+        yield [each.term, each.hits, each.unique, said, *counts]
+
+
+def _holdings(matter: Matter, searched: matching.Mask) -> dict[str, np.ndarray]:
+    rows = matter.run(
+        "SELECT custodian, group_concat(DISTINCT email) FROM copies WHERE custodian != '' "
+        "GROUP BY custodian ORDER BY custodian"
+    )
+    held = {name: integers(listed) for name, listed in rows}
+    if held:
+        assigned = matching.mask_of(matter, np.concatenate(list(held.values())))
+        held[NO_CUSTODIAN] = np.flatnonzero(~assigned)
+    return {name: numbers for name, numbers in held.items() if searched[numbers].any()}
