@@ -111,6 +111,8 @@ CORNERS = {
     "unknown part.docx": office(word__new_xml=f"<a><b>{NAME}</b></a>"),
     "building block.docx": office(word__glossary__document_xml=run(NAME)),
     "custom.docx": office(customXml__item1_xml=f"<client>{NAME}</client>"),
+    "custom attribute.docx": office(customXml__item1_xml=f'<client counsel="{NAME}"/>'),
+    "unknown attribute.docx": office(f'<w:new w:signer="{NAME}"/>'),
     "pasted.docx": office(word__media__image1_emf=emf(NAME)),
     "object.docx": office(
         word__embeddings__a_bin=compound({"\x01Ole10Native": b"size" + PACKAGED})
@@ -173,7 +175,7 @@ UNREAD = {
         compound(word("See") | {"ObjectPool": {"_1": {"A": b"\1"}}}),
         "not read",
     ),
-    "cut.rtf": (rtf(r"{\b{\i See")[:-1], "cut short"),
+    "cut.rtf": (rtf("See")[:-1], "cut short"),
     "locked.odt": (
         zipped({"mimetype": "", "content.xml": "", "META-INF/manifest.xml": "<encryption-data/>"}),
         "encrypted",

@@ -123,8 +123,7 @@ class _Reader:
             else:
                 self._control(b"par" if symbol in b"\r\n" else symbol, None)
             opened, is_optional = symbol == b"{", False
-        # Writers often leave off the last brace, but no more than that.
-        if len(self._groups) > 2 and not self._layout.is_full:
+        if len(self._groups) > 1 and not self._layout.is_full:
             raise EOFError
 
     def _open(self) -> None:

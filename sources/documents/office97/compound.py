@@ -16,7 +16,7 @@ from sources.documents.office97.properties import note_properties
 from sources.documents.office97.word import add_word
 from sources.documents.packaged import add_packaged
 from sources.documents.strings import note_strings
-from sources.documents.xml.office import add_custom_xml
+from sources.documents.xml.custom import add_custom_xml
 from sources.errors import LockedError, UnreadableError, reason_for
 from sources.isolated import isolated
 
@@ -30,6 +30,7 @@ _TEXTLESS = re.compile(
 _STRINGS = re.compile(r"\x01ole|ctls|\x03?ocxdata|contents|[fox]|\x03vbframe")
 _EXCEL_RECORDS = re.compile(r"[0-9a-f]{4}|user names|revision log")
 _FILES = ("package", "package_stream", "contents", "xml")
+_CUT_SHORT = re.compile("incomplete|out of range|less than declared")
 _STREAM = 2
 # Excel locks a workbook with this when its author protects it but sets no password to open it.
 _DEFAULT_PASSWORD = "VelvetSweatshop"
@@ -41,6 +42,9 @@ def add_compound(content: Content, data: bytes) -> None:
     try:
         with OleFileIO(io.BytesIO(data)) as file:
             _Storage(content, file, file.root).read()
+            # The library notes a stream or a directory that ends early, and goes on.
+            if any(_CUT_SHORT.search(issue) for _, issue in file.parsing_issues):
+                content.faults.append("damaged or cut short")
     except LockedError:
         content.notes.clear()
         passwords = (*content.budget.options.passwords, _DEFAULT_PASSWORD)

@@ -8,7 +8,7 @@ from sources.documents.metafiles import add_picture
 from sources.documents.numbers import general
 from sources.documents.sheets import note_header
 from sources.documents.strings import names
-from sources.documents.xml.walk import Attributes, Closer, Walk, attribute, count
+from sources.documents.xml.walk import Attributes, Closer, Walk, attribute, count, is_prose
 
 _CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _FORMULAS = names(
@@ -32,6 +32,12 @@ _VALUED = names(
 )
 # Elements whose `name` is chosen by the program.
 _UNNAMED = names("gd compatSetting tableStyleInfo pivotTableStyleInfo feature part ocxPr style")
+# Attributes that look like words, and name fonts, styles or settings.
+_SPACED_SETTINGS = names(
+    "typeface ascii hAnsi cs eastAsia face style Style Ignorable Requires fmla eqn formatCode"
+    " sqref ref xpath prefixMappings schemaLocation ProgID progId method from to type ptType axis"
+    " Target gfxdata equationxml matchingName"
+)
 
 
 class OfficeWalk(Walk):
@@ -39,7 +45,7 @@ class OfficeWalk(Walk):
         "styles Styles fonts theme themeOverride latentStyles tabs tabLst lstStyle txStyles rPh"
         " calcChain chartStyle colorStyle layoutDef styleDef colorsDef tblStyleLst tableStyleId"
         " custGeom formulas ClientData positionH positionV sizeRelH sizeRelV timing formatCode"
-        " sqref fldData schema contentTypeSchema FormTemplates datastoreItem SignedInfo"
+        " sqref fldData SignedInfo"
         " X509Certificate KeyValue Manifest QualifyingProperties Template Application AppVersion"
         " SignatureValue HeadingPairs TitlesOfParts PresentationFormat language prSet"
     )
@@ -169,15 +175,10 @@ class OfficeWalk(Walk):
                 note_field(content, value)
             elif name == "name" and element in ("cmAuthor", "author", "userInfo"):
                 content.add_note(value, "Author")
-            elif name in ("name", "Name") and element not in _UNNAMED and not self._is_template:
-                note_name(content, value)
-
-
-def add_custom_xml(content: Content, data: bytes) -> None:
-    """Data of any shape that a document's fields may show, so its numbers count too."""
-    walk = OfficeWalk(content)
-    walk.keeps_numbers = True
-    walk.read([data.rstrip(b"\0") if data.startswith(b"<") else data], as_notes=True)
+            elif name in ("name", "Name"):
+                note_name(content, "" if element in _UNNAMED or self._is_template else value)
+            elif is_prose(value) and name not in _SPACED_SETTINGS:
+                content.add_note(value)
 
 
 def _number(value: str) -> str:

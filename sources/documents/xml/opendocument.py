@@ -6,7 +6,7 @@ from functools import partial
 from sources.content import Content
 from sources.documents.fields import add_target, note_formula, note_lines, note_name
 from sources.documents.strings import names
-from sources.documents.xml.walk import Attributes, Closer, Walk, attribute, count
+from sources.documents.xml.walk import Attributes, Closer, Walk, attribute, count, is_prose
 
 _CHARACTERS = {"s": " ", "tab": "\t", "line-break": "\n"}
 _SAYING = names(
@@ -20,6 +20,7 @@ _UNNAMED = names(
 )
 _ASIDES = {"annotation": "Comment", "note-body": "Footnote", "ruby-text": "", "change-info": ""}
 _SHAPES = names("frame custom-shape rect ellipse caption g")
+_SETTING = re.compile(r"^(style|fo|svg|draw|xmlns)\b|style|font|range|address|names?$|protect")
 _SPACE = re.compile(r"[ \t\r\n]+")
 
 
@@ -136,3 +137,5 @@ class OpenDocumentWalk(Walk):
                     note_name(content, value)
             elif name in _SAYING or element == "bibliography-mark":
                 content.add_note(value if re.search(r"[^\W\d]{2}", value) else "")
+            elif is_prose(value) and not _SETTING.search(key):
+                content.add_note(value)

@@ -9,7 +9,8 @@ from sources.content import Content
 from sources.documents.archives import Zip
 from sources.documents.layout import one_line
 from sources.documents.numbers import general
-from sources.documents.xml.office import OfficeWalk, add_custom_xml
+from sources.documents.xml.custom import add_custom_xml
+from sources.documents.xml.office import OfficeWalk
 from sources.documents.xml.opendocument import OpenDocumentWalk
 from sources.documents.xml.walk import Walk, add_part
 from sources.documents.xml.workbooks import add_cells
@@ -94,7 +95,7 @@ def _add_parts(
             if not name.lower().endswith(_XML) or "/embeddings/" in name:
                 add_part(content, name.rpartition("/")[2], package.read(member))
                 continue
-            if name.startswith("customXml/"):
+            if name.startswith("customXml/") and not name.endswith(".rels"):
                 add_custom_xml(content, package.read(member))
                 continue
             blocks = package.blocks(member)

@@ -18,6 +18,7 @@ Closer = Callable[[], object] | None
 
 _DEEPEST = 500
 _PICTURE_NAME = re.compile(r"(?i)\.(png|jpe?g|gif|bmp|[ew]mf)$")
+_PROSE = re.compile(r"[^\W\d]{3},? [^\W\d]{3}|\w@\w[\w-]{0,60}\.\w")
 _ENCODED = re.compile(r"\s*+[A-Za-z0-9+/]{60,}+(?:\s++[A-Za-z0-9+/]++)*+\s*+=*+\s*+")
 _SETTING = re.compile(r"(?i)[\W\d_TZ]*|true|false|\{?[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}\}?")
 _LABELS = {"creator": "Author", "initial-creator": "Author", "author": "Author", "title": "Title"}
@@ -155,6 +156,11 @@ def add_part(content: Content, name: str, data: bytes) -> None:
     elif len(data) > (TOO_SMALL_FOR_WORDS if _PICTURE_NAME.search(name) else 0):
         content.count_part()
         content.add_file(name, data)
+
+
+def is_prose(value: str) -> bool:
+    """Whether an attribute that no dialect knows reads as words or an email address."""
+    return (" " in value or "@" in value) and bool(_PROSE.search(value))
 
 
 def attribute(attributes: Attributes, name: str) -> str:
