@@ -4,7 +4,7 @@ import time
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from itertools import islice
+from itertools import islice, permutations
 from pathlib import Path
 
 from review.coding import labels
@@ -19,6 +19,8 @@ from review.storage.places import WITHIN, file_of
 from review.validation import elusion
 from sources.charsets import valid
 from sources.tally import Tally
+
+WHOLE_ARCHIVE = "this file is a whole archive, with other emails of the matter inside it"
 
 _BATCH = 250
 """Emails to a transaction: few enough that reviewers do not notice the wait for it."""
@@ -54,6 +56,7 @@ class Load:
         self._has_format_1 = bool(matter.value("SELECT 1 FROM emails WHERE revision = 0"))
         self._last_before = 0
         """The last email that anyone can have seen before the batch being saved."""
+        self._latest = (0, "", False)
         self._files: set[str] = set()
         self._unlisted: set[str] = set()
         self._not_mail: Counter[str] = Counter()
@@ -115,8 +118,9 @@ class Load:
         if copy.unlisted:
             self._unlisted.add(file)
             matter.run("INSERT OR IGNORE INTO unlisted VALUES (?, NULL)", [file])
+        self._mind_archives(number, file, copy.unlisted)
         for caution in email.cautions:
-            self._caution(number, caution)
+            added.cautions += self._caution(number, caution)
         # A family is responsive if any member is.
         if email.responsive or (email.responsive is not None and not copy.is_attachment):
             added.labels[labels.take(matter, self._reviewer, number, email.responsive)] += 1
@@ -147,15 +151,24 @@ class Load:
         copies.add(matter, family, row.copy)
         self._added.attachments += 1
 
-    def _caution(self, number: int, caution: str) -> None:
+    def _mind_archives(self, number: int, file: str, is_unlisted: bool) -> None:
+        """The record of a damaged archive holds all of it, with the emails that could be read."""
+        before, self._latest = self._latest, (number, file, is_unlisted)
+        for (record, archive, stands_in), (_, other, _) in permutations([before, self._latest]):
+            if stands_in and archive and f"{other}/".startswith(f"{archive}/"):
+                self._caution(record, WHOLE_ARCHIVE)
+
+    def _caution(self, number: int, caution: str) -> bool:
+        """Tells whether it is new."""
         matter = self._matter
         sql = "SELECT 1 FROM marks WHERE email = ? AND kind = 'caution' AND detail = ?"
-        if not matter.value(sql, [number, caution]):
-            # A check made before this copy came did not cover what its row says.
-            is_late = number <= self._last_before
-            since = log.tick(matter, "new privilege mark", number) if is_late else 1
-            matter.run("INSERT INTO marks VALUES (?, 'caution', ?, ?)", [number, caution, since])
-            self._added.cautions += 1
+        if matter.value(sql, [number, caution]):
+            return False
+        # A check made before this copy came did not cover what its row says.
+        is_late = number <= self._last_before
+        since = log.tick(matter, "new privilege mark", number) if is_late else 1
+        matter.run("INSERT INTO marks VALUES (?, 'caution', ?, ?)", [number, caution, since])
+        return True
 
     def _close(self, gap: str) -> None:
         """The records that stood for the missing mail go with the gap."""

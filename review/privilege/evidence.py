@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from review.privilege import index, legends, patterns
 from review.privilege.guard import Guard
 from review.privilege.marks import Marks
-from review.privilege.passages import RUN, Runs, Zone
+from review.privilege.passages import Runs
 from review.storage import store
 from review.storage.folding import spans, words
 from review.storage.matter import Matter
@@ -49,8 +49,7 @@ class Highlighter:
         for each in self._indexes:
             for length in each.lengths:
                 for match in each.matches(runs.hashes(length), 0):
-                    is_named = control_number(match.source.email) in self._sources
-                    if is_named and (match.zone != Zone.STATIONERY or length < RUN):
+                    if control_number(match.source.email) in self._sources:
                         found.update(at + step for at in match.places for step in range(length))
         return found
 

@@ -15,7 +15,6 @@ from sources.record import Attachment, Email
 
 RUN = 12
 """So many words in a row count as a quotation. A shorter email counts when quoted whole."""
-SHORTEST = 2
 
 Hashes = NDArray[np.uint64]
 
@@ -93,8 +92,11 @@ def file_hash(digest: bytes) -> int:
     return int.from_bytes(digest[:8]) & ~int(ZONE_BITS)
 
 
-def fingerprint(email: Email, own: Zone) -> Fingerprint:
-    """`own` is the zone of what the sender wrote and attached."""
+def fingerprint(email: Email, own: Zone, shortest: int) -> Fingerprint:
+    """`own` is the zone of what the sender wrote and attached.
+
+    A text too short for a run counts whole, if it has `shortest` words.
+    """
     marker = _QUOTATION.search(email.text)
     cut = marker.start() if marker else len(email.text)
     written = _zoned(email.text[:cut], own, closing=True)
@@ -103,7 +105,7 @@ def fingerprint(email: Email, own: Zone) -> Fingerprint:
     texts += [_zoned(each.text, file_zone(each, own)) for each in email.attachments]
     subject = _zoned(email.subject, max(own, Zone.QUOTED) if written[0] else own)
     found = [_runs(*each) for each in (*texts, subject)]
-    shorts = list(_short_texts(written if written[0] else subject, *texts))
+    shorts = list(_short_texts(shortest, written if texts[0][0] else subject, *texts))
     found += [Runs(text).hashes(len(text)) | np.uint64(zone) for text, zone in shorts]
     return Fingerprint(np.concatenate(found), {RUN, *(len(text) for text, _ in shorts)})
 
@@ -119,12 +121,14 @@ def file_zone(attachment: Attachment, own: Zone) -> int:
     return Zone.STATIONERY if is_stationery else own
 
 
-def _short_texts(*texts: tuple[list[str], list[int]]) -> Iterator[tuple[list[str], int]]:
+def _short_texts(
+    shortest: int, *texts: tuple[list[str], list[int]]
+) -> Iterator[tuple[list[str], int]]:
     """Each text that is too short for a run, or is so without its signature and footer."""
     for text, zones in texts:
         telling = next((at for at, zone in enumerate(zones) if zone >= Zone.STATIONERY), len(text))
-        length = telling if telling >= SHORTEST else len(text)
-        if SHORTEST <= length < RUN and zones[0] != _DISCLAIMER:
+        length = telling if telling >= shortest else len(text)
+        if shortest <= length < RUN and zones[0] != _DISCLAIMER:
             unusual = sum(word not in footers.STOCK for word in text[:length])
             if unusual or length > 4:
                 yield text[:length], zones[0] if unusual > 1 and length > 4 else Zone.STATIONERY

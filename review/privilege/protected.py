@@ -26,6 +26,8 @@ _WANTED = """
     FROM unsettled u LEFT JOIN emails e ON e.number = u.email WHERE u.email BETWEEN ? AND ?
     ORDER BY u.email LIMIT 200
 """
+_SHORTEST = {2: 2, 1: 3, 0: 5}
+"""By level, the fewest words that count as a quotation when they are a whole email."""
 
 
 def behind(matter: Matter) -> bool:
@@ -105,9 +107,11 @@ def _made(
     if (level := _level(privileged, suspected)) is None:
         return ()
     email, own = store.email(matter, number), Zone.OWN if level else Zone.QUOTED
-    text = passages.fingerprint(email, own)
+    text = passages.fingerprint(email, own, _SHORTEST[level])
     files = np.array(_files(matter, number, email, own), np.uint64)
     hashes = np.sort(np.concatenate([text.hashes, files]))
+    if not level:
+        hashes = hashes[hashes & passages.ZONE_BITS != Zone.STATIONERY]
     # Of a run that stands in several zones, the first is kept.
     hashes = hashes[np.unique(hashes & ~passages.ZONE_BITS, return_index=True)[1]]
     return json.dumps(sorted(text.lengths)), hashes.astype("<u8").tobytes()
