@@ -74,8 +74,8 @@ class Desk:
     def get(self, path, **params):
         return self.ask("GET", f"/v1/review/{path}", params=params).raise_for_status().json()
 
-    def post(self, path, who="ann", expect=200, **body):
-        reply = self.ask("POST", f"/v1/review/{path}", who, json=body)
+    def post(self, route, who="ann", expect=200, **body):
+        reply = self.ask("POST", f"/v1/review/{route}", who, json=body)
         assert reply.status_code == expect, reply.text
         return reply.json() if expect != 204 else None
 

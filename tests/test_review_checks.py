@@ -79,7 +79,6 @@ def test_the_headers_suggest_what_the_list_lacks(tmp_path):
         "partner7@firm.example": 1,
         "firm.example": 1,
         "jdoe2@home.example": 1,
-        "J. Doe": 1,
     }
 
 

@@ -172,8 +172,9 @@ def test_a_pst_item_is_checked_with_its_attached_message(mailsift, data, tmp_pat
 
 
 @settings(max_examples=8)
-@given(st.randoms(use_true_random=False), st.sampled_from(["privileged", "unread", "awaiting"]))
-def test_a_quotation_planted_anywhere_is_never_produced(tmp_path_factory, chance, state):
+@given(st.integers(), st.sampled_from(["privileged", "unread", "awaiting"]))
+def test_a_quotation_planted_anywhere_is_never_produced(tmp_path_factory, seed, state):
+    chance = random.Random(seed)
     texts = [prose(chance.random(), chance.randint(12, 3_000)) for _ in range(2)]
     body = "\n\n".join(" ".join(texts[0].split()[at : at + 37]) for at in range(0, 3_000, 37))
     source = mail(

@@ -89,7 +89,7 @@ def _entries(person: str, name: list[str], finder: Finder) -> Iterator[str]:
             yield domain
     shown = re.sub(r"<.*|\(.*?\)|[\"']", "", person).strip() if "<" in person or not address else ""
     last, comma, first = shown.partition(",")
-    if 1 < len(words_of(shown)) < 6 and not re.search(r"[@/=;]", shown):
+    if 1 < len(patterns.name_words(shown)) < 6 and not re.search(r"[@/=;]", shown):
         yield f"{first.strip()} {last}" if comma else shown
 
 
