@@ -6,6 +6,7 @@ from cli.review import (
     add,
     counsel,
     export,
+    produce,
     scope,
     simulate,
     sources,
@@ -32,5 +33,7 @@ app.command()(scope.scope)
 app.command()(status.status)
 app.command()(validate.validate)
 app.command()(export.export)
+app.command()(produce.produce)
+app.command()(produce.privilege_log)
 app.command()(token.token)
 app.command()(simulate.simulate)

@@ -1,5 +1,7 @@
 """`mailsift review counsel`, and the option that adds to the list in other commands."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -46,6 +48,22 @@ def counsel(
                 "These may be counsel too, with the further emails that each would mark:",
                 *(f"{each.emails:>10,}  {each.entry}" for each in found),
             )
+
+
+@contextmanager
+def producing_with(matter: "Matter", given: list[str] | None) -> Iterator[None]:
+    """Add what --counsel gave, and name the two options if the list then protects nothing."""
+    from review.privilege import counsel as listed
+    from review.privilege import entries
+    from review.production.gate import WaiverNeededError
+
+    wanted = entries.read(given or [])
+    listed.add(matter, user(), wanted.terms)
+    comment_on(matter, wanted)
+    try:
+        yield
+    except WaiverNeededError as error:
+        raise InputError(f"{error} Use --counsel or --waive-privilege.") from None
 
 
 def comment_on(matter: "Matter", given: "Entries") -> None:

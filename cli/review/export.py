@@ -7,9 +7,8 @@ import typer
 
 from cli.review import output
 from cli.review.arguments import Counsel, MatterPath, user
-from cli.review.counsel import comment_on
+from cli.review.counsel import producing_with
 from review.production.parts import USUAL, Part
-from sources.errors import InputError
 
 
 def export(
@@ -34,28 +33,25 @@ def export(
     go decisions.csv, overlay.dat, privilege-log.csv, methods.html and audit-log.csv.
     `--only training` writes the decisions with their text, privileged mail too, for `train`.
     """
-    from review.privilege.counsel import add as add_counsel
-    from review.privilege.entries import read
-    from review.production import folder, gate
+    from review.production import folder
+    from review.production.volumes.notes import some
     from review.reporting import wording
     from review.storage.matter import open_matter
+    from review.storage.numbers import control_number
 
-    with open_matter(path) as matter:
-        entries = read(counsel or [])
-        add_counsel(matter, user(), entries.terms)
-        comment_on(matter, entries)
-        try:
-            done = folder.export(matter, user(), out, only or USUAL, waive_privilege)
-        except gate.WaiverNeededError as error:
-            raise InputError(f"{error} Use --counsel or --waive-privilege.") from None
+    with open_matter(path) as matter, producing_with(matter, counsel):
+        done = folder.export(matter, user(), out, only or USUAL, waive_privilege)
     found, lines = done.status, [f"Wrote {out}."]
     if not only or Part.PRODUCTION in only:
         lines.append(
-            f"Produced {found.to_produce:,} of {found.responsive:,} responsive emails; "
+            f"Produced {len(done.sent.numbers):,} of {found.responsive:,} responsive emails; "
             f"{found.withheld:,} are privileged and "
             f"{found.awaiting_privilege_check:,} await a privilege check. "
             f"Only {out / 'production'} is for the other side."
         )
+    for why in dict.fromkeys(done.sent.held.values()):
+        names = [control_number(number) for number, each in done.sent.held.items() if each == why]
+        lines.append(f"Emails withheld as {why}: {len(names):,} ({some(names)}).")
     if done.unnamed_custodians:
         lines.append(
             "Custodians named after your folders or files were left out of the production: "

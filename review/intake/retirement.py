@@ -1,6 +1,7 @@
 """Takes emails out of a matter. Their numbers are never used again, and the log keeps its rows."""
 
 from review.errors import ConflictError
+from review.redaction.redactions import MADE
 from review.storage import log, samples, store
 from review.storage.matter import Matter
 from review.storage.numbers import control_number
@@ -30,6 +31,8 @@ def join_family(matter: Matter, reviewer: str, child: int, parent: int, row_id: 
     for field in ("responsive", "privileged"):
         if theirs[field] and not ours[field]:
             action.change(parent, field, True)
+    for redaction in log.codes(matter, child, MADE):
+        action.code(parent, MADE, redaction)
     matter.run("DELETE FROM copies WHERE email = ? AND id = ?", [child, row_id])
     if not matter.value("SELECT 1 FROM copies WHERE email = ?", [child]):
         matter.run("UPDATE disclosed SET family = ? WHERE family = ?", [parent, child])

@@ -6,18 +6,15 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from review.errors import ConflictError
-from review.production import gate, methods, production, tables
+from review.production import drafts, gate, methods, privilege_log, production, tables
 from review.production.parts import Part
 from review.production.provenance import Provenance
+from review.redaction import elsewhere
 from review.reporting import progress
-from review.storage import log, samples
+from review.storage import log
 from review.storage.matter import Matter
-from sources.drafts import draft_folder, sweep
 from sources.errors import InputError
 from sources.writing import write_files
-
-_HOMES = 20
 
 
 @dataclass(frozen=True)
@@ -26,6 +23,7 @@ class Exported:
     ambiguous_ids: int
     unnamed_custodians: list[str]
     """Made from local paths, and so left out of the production."""
+    sent: production.Sent
 
 
 def export(
@@ -39,22 +37,23 @@ def export(
     """`name` is what the record of disclosures calls it, if not its path."""
     produces = Part.PRODUCTION in parts
     waived = gate.require_counsel(matter, waive) if produces else None
-    if (sample := samples.current(matter)) and sample.kind == "second look":
-        raise ConflictError("An export would unblind the open second look. Finish or abandon it.")
+    gate.require_no_second_look(matter)
     with drafting(matter, out) as folder:
         with gate.screened(matter):
             provenance = Provenance(matter)
-            numbers = (
-                production.write(matter, folder / "production", provenance) if produces else []
-            )
+            sent = production.Sent()
+            if produces:
+                sent = production.write(matter, folder / "production", provenance)
             status = progress.status(matter)
             ambiguous = _write(matter, folder, parts, status, reviewer if waived else None)
         with gate.screened(matter, writing=True):
+            elsewhere.note_sightings(matter, sent.sighted)
             if produces:
-                gate.record(matter, reviewer, "export", name or str(out.resolve()), numbers, waived)
+                called = name or str(out.resolve())
+                gate.record(matter, reviewer, "export", called, sent.numbers, waived, as_files=True)
             done = "; ".join(part for part in Part if part in parts)
             log.begin(matter, reviewer, "setup").record(None, "export", None, done)
-    return Exported(status, ambiguous, list(provenance.left_out))
+    return Exported(status, ambiguous, list(provenance.left_out), sent)
 
 
 def _write(
@@ -79,6 +78,8 @@ def _write(
     ):
         if part in parts:
             write(matter, folder)
+    if Part.SERVED_LOG in parts:
+        privilege_log.write(privilege_log.compiled(matter), folder / "served-log")
     return tables.overlay(matter, folder) if Part.OVERLAY in parts else 0
 
 
@@ -88,30 +89,14 @@ def drafting(matter: Matter, out: Path) -> Iterator[Path]:
     out = out.resolve()
     # A folder that is there already may be a mounted volume, or the shell's own.
     home = out if out.exists() else out.parent
-    _sweep(matter, home)
+    drafts.tidy(matter, home)
     # An earlier export may hold an email that has since been found privileged.
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise InputError(f"{out} is in use. Each export needs a new or empty folder.")
-    try:
-        home.mkdir(parents=True, exist_ok=True)
-        with draft_folder(home, out.name) as draft:
-            yield draft
-            if home == out:
-                for part in list(draft.iterdir()):
-                    part.rename(out / part.name)
-            else:
-                draft.rename(out)
-    except (OSError, InputError) as error:
-        cause = error if isinstance(error, OSError) else error.__cause__
-        if not isinstance(cause, OSError):
-            raise
-        raise InputError(f"Cannot write {out}: {cause.strerror}. Nothing was exported.") from error
-
-
-def _sweep(matter: Matter, home: Path) -> None:
-    """The matter remembers where it has drafted, since a killed export may be redone elsewhere."""
-    homes = [*dict.fromkeys([*matter.setting("drafted_in", []), str(home)])][-_HOMES:]
-    for each in (*homes, matter.path.resolve().parent):
-        sweep(Path(each))
-    with matter.writing():
-        matter.set("drafted_in", homes)
+    with drafts.hidden(home, out.name, f"Cannot write {out}: {{}}. Nothing was exported.") as draft:
+        yield draft
+        if home == out:
+            for part in list(draft.iterdir()):
+                part.rename(out / part.name)
+        else:
+            draft.rename(out)

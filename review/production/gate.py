@@ -6,8 +6,14 @@ from contextlib import contextmanager
 from review.coding import holds
 from review.errors import ConflictError
 from review.privilege import counsel, screening
-from review.storage import disclosures, log
+from review.redaction import elsewhere, redactions, watch
+from review.storage import disclosures, log, samples
 from review.storage.matter import Matter
+
+SHOWING = "still showing what was redacted elsewhere"
+ADRIFT = "changed since an attachment was redacted"
+REDACTED = "redacted, which only a volume can carry"
+FOR_REDACTION = (SHOWING, ADRIFT, REDACTED)
 
 _TRIES = 5
 
@@ -39,6 +45,28 @@ def require_counsel(matter: Matter, waive: bool) -> str | None:
     return lack
 
 
+def require_no_second_look(matter: Matter) -> None:
+    if (sample := samples.current(matter)) and sample.kind == "second look":
+        raise ConflictError("That would unblind the open second look. Finish or abandon it.")
+
+
+def reasons(matter: Matter, over: watch.Watch, as_files: bool = False) -> dict[int, str | None]:
+    """Each email that is due, in order, with what holds it.
+
+    Mail that leaves `as_files` cannot be redacted, so any redaction of its own holds it too.
+    """
+    found = holds.reasons(matter)
+    if over:
+        held = dict.fromkeys(elsewhere.adrift(matter), ADRIFT)
+        if as_files:
+            sql = f"SELECT number FROM emails e WHERE {redactions.REDACTED}"
+            held |= dict.fromkeys(matter.column(sql), REDACTED)
+        for number, why in found.items():
+            why = why or held.get(number)
+            found[number] = why or (SHOWING if elsewhere.shown(matter, number, over) else None)
+    return found
+
+
 @contextmanager
 def screened(matter: Matter, writing: bool = False) -> Iterator[None]:
     """One moment of the matter at which every responsive email has all of its marks."""
@@ -58,13 +86,14 @@ def record(
     name: str,
     numbers: Collection[int],
     waived: str | None = None,
+    as_files: bool = False,
 ) -> int:
     """Put it on record that these emails leave, unless one has been held since it was written.
 
     Call it within `screened(matter, writing=True)`, before anyone can take the files.
     """
-    reasons = holds.reasons(matter)
-    if any(reasons.get(number, "not due") for number in numbers):
+    held = reasons(matter, watch.over(matter), as_files)
+    if any(held.get(number, "not due") for number in numbers):
         raise ConflictError(
             "Someone withheld one of these emails while they were being written, so nothing "
             "went out. Try again."

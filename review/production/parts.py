@@ -8,6 +8,7 @@ class Part(StrEnum):
     CSV = "csv"
     OVERLAY = "overlay"
     PRIVILEGE_LOG = "privilege-log"
+    SERVED_LOG = "served-log"
     REPORT = "report"
     TRAINING = "training"
     AUDIT_LOG = "audit-log"
@@ -21,6 +22,7 @@ DESCRIPTIONS = {
     Part.CSV: "Every decision, with a row for each original id",
     Part.OVERLAY: "The same as a Concordance overlay, for your review platform",
     Part.PRIVILEGE_LOG: "What is withheld and why, with no body text",
+    Part.SERVED_LOG: "The privilege log for the other side, as a workbook and a PDF",
     Part.REPORT: "How the review was done, with every validation",
     Part.TRAINING: "The decisions with their text, privileged mail too, for mailsift train",
     Part.AUDIT_LOG: "Who changed what and when, with the earlier value",

@@ -1,35 +1,57 @@
 """The production: each responsive email that is not withheld, and a load file for them all."""
 
 import hashlib
-import os
-from dataclasses import replace
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from review.coding import holds
+from review.production import drafts, gate
 from review.production.eml import eml
 from review.production.provenance import Provenance
+from review.redaction import elsewhere, watch
 from review.storage import copies, store
 from review.storage.matter import Matter
 from sources import loadfile
+from sources.record import Email
 
 _HEADER = (*loadfile.HEADER, "ORIGINALIDS", "ATTACHMENTNAMES", "SHA256", "NATIVEPATH")
 
 
-def write(matter: Matter, folder: Path, provenance: Provenance) -> list[int]:
-    """Gives the emails that it holds."""
+@dataclass
+class Sent:
+    numbers: list[int] = field(default_factory=list)
+    held: dict[int, str] = field(default_factory=dict)
+    """What stays back for a redaction, its own or another email's."""
+    sighted: dict[int, set[tuple[int, int]]] = field(default_factory=dict)
+    """Where only the bytes of its files showed one."""
+
+
+def write(matter: Matter, folder: Path, provenance: Provenance) -> Sent:
     (folder / "emails").mkdir(mode=0o700, parents=True)
-    numbers = [number for number, hold in holds.reasons(matter).items() if hold is None]
-    rows = (_produce(matter, number, folder, provenance) for number in numbers)
-    loadfile.write_load_file(folder / "production.dat", _HEADER, rows)
-    # Once for them all, since waiting for the disk after each file would take most of the time.
-    if hasattr(os, "sync"):
-        os.sync()
-    return numbers
+    sent, over = Sent(), watch.over(matter)
+
+    def rows() -> Iterator[list[str]]:
+        for number, hold in gate.reasons(matter, over, as_files=True).items():
+            if hold is None:
+                email = store.with_originals(matter, number)
+                content = eml(email)
+                if not (sighted := elsewhere.in_files(matter, number, email, content, over)):
+                    sent.numbers.append(number)
+                    yield _produce(matter, number, email, content, folder, provenance)
+                    continue
+                hold, sent.sighted[number] = gate.SHOWING, sighted
+            if hold in gate.FOR_REDACTION:
+                sent.held[number] = hold
+
+    loadfile.write_load_file(folder / "production.dat", _HEADER, rows())
+    drafts.flush()
+    return sent
 
 
-def _produce(matter: Matter, number: int, folder: Path, provenance: Provenance) -> list[str]:
-    email, public = store.with_originals(matter, number), provenance.of(number)
-    content = eml(email)
+def _produce(
+    matter: Matter, number: int, email: Email, content: bytes, folder: Path, provenance: Provenance
+) -> list[str]:
+    public = provenance.of(number)
     (file := folder / "emails" / f"{email.id}.eml").touch(0o600)
     file.write_bytes(content)
     # Why an archive or a table could not be listed may name its path.

@@ -15,6 +15,12 @@ Value = bool | int | str | None
 CODE_KINDS = ("ground", "description", "request", "tag")
 """The fields of the log that are rows of `codes`."""
 
+_REDACTING = {
+    "redaction": "redacted",
+    "unredacted": "may show what is redacted elsewhere",
+    "cleared": "an attachment was looked over for redacted words",
+}
+
 
 def now() -> str:
     return datetime.now(UTC).isoformat(timespec="seconds")
@@ -158,6 +164,8 @@ def described(field: str, value: Value) -> str:
         return str(value)
     if field in CODE_KINDS:
         return f"{field}: {value}" if value else f"{field} removed"
+    if field in _REDACTING:
+        return _REDACTING[field] + ("" if value else " (taken back)")
     if field == "skipped":
         return "skipped" if value else "no longer skipped"
     if value is None:

@@ -309,3 +309,64 @@ CREATE TABLE sampled (
     coder TEXT,
     PRIMARY KEY (sample, email)
 ) WITHOUT ROWID;
+
+-- Words, a box or a whole file that is kept back. A row never changes: `codes` say where it is made.
+CREATE TABLE redactions (
+    number INTEGER PRIMARY KEY,
+    kind TEXT NOT NULL,
+    reason TEXT NOT NULL,
+    description TEXT NOT NULL,
+    text TEXT NOT NULL,
+    digest BLOB NOT NULL,
+    page INTEGER NOT NULL,
+    box TEXT NOT NULL
+);
+-- Where a redaction shows in a file's bytes or pages, though not in its text. Position 0 is the
+-- email's own file.
+CREATE TABLE sightings (
+    email INTEGER NOT NULL REFERENCES emails ON DELETE CASCADE,
+    position INTEGER NOT NULL,
+    redaction INTEGER NOT NULL REFERENCES redactions,
+    PRIMARY KEY (email, position, redaction)
+) WITHOUT ROWID;
+-- The pages of a file on which boxes are drawn. They go with the file, unless they have one.
+CREATE TABLE renditions (digest BLOB PRIMARY KEY, pages INTEGER NOT NULL, pdf BLOB NOT NULL);
+CREATE TRIGGER file_removed AFTER DELETE ON files
+    WHEN old.digest NOT IN (SELECT digest FROM redactions WHERE kind = 'box')
+    BEGIN DELETE FROM renditions WHERE digest = old.digest; END;
+
+-- Volumes and clawbacks. One has a `draft` from when it is recorded until it is in its `folder`.
+CREATE TABLE volumes (
+    number INTEGER PRIMARY KEY,
+    name TEXT NOT NULL UNIQUE,
+    kind TEXT NOT NULL,
+    at TEXT NOT NULL,
+    reviewer TEXT NOT NULL,
+    folder TEXT NOT NULL,
+    draft TEXT,
+    protocol TEXT NOT NULL,
+    disclosure INTEGER
+);
+-- Each family of a volume, and each of its documents. They outlast the mail, as its numbers must.
+CREATE TABLE produced (
+    volume INTEGER NOT NULL REFERENCES volumes ON DELETE CASCADE,
+    email INTEGER NOT NULL,
+    state TEXT NOT NULL,
+    details TEXT NOT NULL,
+    replaces TEXT NOT NULL,
+    cause TEXT NOT NULL
+);
+CREATE INDEX produced_email ON produced (email);
+CREATE TABLE numbered (
+    volume INTEGER NOT NULL REFERENCES volumes ON DELETE CASCADE,
+    email INTEGER NOT NULL,
+    position INTEGER NOT NULL,
+    prefix TEXT NOT NULL,
+    first INTEGER NOT NULL,
+    last INTEGER NOT NULL,
+    begins TEXT NOT NULL,
+    ends TEXT NOT NULL,
+    digest BLOB NOT NULL,
+    PRIMARY KEY (volume, email, first)
+) WITHOUT ROWID;
+CREATE INDEX numbered_first ON numbered (first);

@@ -3,7 +3,7 @@
 import io
 import zipfile
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Any
@@ -41,26 +41,40 @@ def file_reply(kind: str) -> dict[str, Any]:
 def zipped_export(matter: Matter, reviewer: str, parts: Collection[Part], waive: bool) -> Response:
     # Beside the matter, since the system's temporary folder may be small, shared or unencrypted.
     beside = matter.path.resolve().parent
+    with _writing_in(beside), draft_folder(beside, "export") as scratch:
+        folder.export(matter, reviewer, out := Path(scratch, "export"), parts, waive, "a download")
+        return _zipped(f"{matter.path.stem}-export.zip", out, out)
+
+
+def zipped_folder(name: str, whole: Path) -> Response:
+    """The zip holds the folder itself, and not only what is in it."""
+    with _writing_in(whole.parent):
+        return _zipped(name, whole, whole.parent)
+
+
+@contextmanager
+def _writing_in(place: Path) -> Iterator[None]:
     try:
-        with ExitStack() as unsent, draft_folder(beside, "export") as scratch:
-            folder.export(
-                matter, reviewer, out := Path(scratch, "export"), parts, waive, "a download"
-            )
-            archive = unsent.enter_context(TemporaryFile(dir=beside))
-            with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as zipped:
-                for file in sorted(out.rglob("*")):
-                    zipped.write(file, file.relative_to(out))
-            archive.flush()
-            unsent.pop_all()
+        yield
     except OSError as error:
-        raise StorageError(f"Cannot write the export in {beside}: {error.strerror}.") from error
+        raise StorageError(f"Cannot write the export in {place}: {error.strerror}.") from error
+
+
+def _zipped(name: str, whole: Path, root: Path) -> Response:
+    with ExitStack() as unsent:
+        archive = unsent.enter_context(TemporaryFile(dir=whole.parent))
+        with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as zipped:
+            for file in sorted(whole.rglob("*")):
+                zipped.write(file, file.relative_to(root))
+        archive.flush()
+        unsent.pop_all()
 
     def chunks() -> Iterator[bytes]:
         with archive:
             archive.seek(0)
             yield from iter(lambda: archive.read(_CHUNK), b"")
 
-    headers = {**_headers(f"{matter.path.stem}-export.zip"), "Content-Length": str(archive.tell())}
+    headers = {**_headers(name), "Content-Length": str(archive.tell())}
     return StreamingResponse(chunks(), media_type="application/zip", headers=headers)
 
 

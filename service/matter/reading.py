@@ -23,6 +23,7 @@ from review.storage.numbers import control_number, number_of
 from review.validation import elusion
 from service.matter import searching
 from service.matter.context import NAME_COOKIE, Opened, Visitor, page
+from service.matter.redacting import beside
 from service.matter.schemas import LONGEST_NOTE, BlankIsNone, Closed
 
 router = APIRouter(prefix="/review", include_in_schema=False)
@@ -193,6 +194,7 @@ def _email_page(
         request,
         "email",
         seen=seen,
+        production=beside(matter, number),
         queue=served,
         highlight=marked,
         trail=trail,

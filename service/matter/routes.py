@@ -14,7 +14,10 @@ from service.matter import (
     api,
     managing,
     privilege,
+    producing,
     reading,
+    redacting,
+    redaction_api,
     scoping,
     searching,
     sources,
@@ -51,6 +54,7 @@ def attach(app: FastAPI, path: Path) -> MatterTeam:
         *(privilege.api, privilege.pages, sources.api, sources.pages),
         *(searching.api, searching.pages, scoping.api, scoping.pages),
         *(validating.api, validating.pages),
+        *(redaction_api.router, redacting.router, producing.router),
     ):
         router.include_router(each)
     app.include_router(router)

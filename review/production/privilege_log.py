@@ -1,0 +1,217 @@
+"""The privilege log for the other side: what is withheld or redacted, and on what ground.
+
+It is made of what reviewers recorded for it. Marks, notes and reviewers' names never enter it.
+"""
+
+import io
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from review.coding import checks, holds
+from review.privilege import counsel, patterns
+from review.production import gate
+from review.production.rendering import blocks, pages, stamping, typesetting
+from review.production.volumes import records
+from review.production.volumes.family import Range
+from review.redaction import redactions, watch
+from review.redaction.matching import Finder
+from review.redaction.reasons import Reason
+from review.redaction.redactions import Redaction
+from review.storage import folding, store, timezone
+from review.storage.log import begin
+from review.storage.matter import Matter
+from review.storage.numbers import control_number
+from sources.errors import InputError, UnreadableError
+from sources.files.origin import suffix_of
+from sources.isolated import Child
+from sources.record import Attachment, Email
+from sources.writing import write_files
+
+NAME = "privilege-log"
+
+_HEADER = [
+    "Entry",
+    "Bates numbers",
+    "Kind",
+    "Date",
+    "From",
+    "To",
+    "Cc",
+    "Bcc",
+    "Treatment",
+    "Basis",
+    "Description",
+]
+_WIDTHS = [12, 24, 18, 12, 30, 36, 30, 20, 12, 20, 50, 40]
+_KEY = "An asterisk (*) marks an attorney or a member of an attorney's staff."
+_GROUNDS = {"attorney-client": "Attorney-client privilege", "work product": "Work product"}
+_BASES = {Reason.PRIVILEGED: _GROUNDS["attorney-client"], Reason.PERSONAL: "Personal information"}
+_LOGGED = (
+    f"SELECT number, privileged FROM emails e WHERE {holds.DUE} "
+    f"AND (privileged = 1 OR {redactions.REDACTED} AND {holds.MAY_LEAVE}) ORDER BY number"
+)
+_ROWS_AT_ONCE = 200
+_CELL = 32_767
+"""The characters that a workbook's cell holds."""
+
+
+@dataclass(frozen=True)
+class Log:
+    rows: list[list[str]]
+    """The first is the header."""
+    incomplete: list[str]
+
+
+def compiled(matter: Matter, subjects: bool = False) -> Log:
+    """A subject or a file's name may give the advice away, so they appear only if asked for."""
+    entries, rows = _Entries(matter), [[*_HEADER, "Subject or file name"]]
+    for number, privileged in matter.run(_LOGGED).fetchall():
+        rows += entries.withheld(number) if privileged else entries.redacted(number)
+    return Log([row if subjects else row[:-1] for row in rows], incomplete(matter))
+
+
+def incomplete(matter: Matter) -> list[str]:
+    """The emails with a claim of privilege that has no recorded ground or no description."""
+
+    def is_whole(number: int, privileged: bool) -> bool:
+        if privileged:
+            claim = checks.claim_of(matter, number)
+            return bool(claim.grounds and claim.description)
+        made = redactions.of(matter, number).redactions
+        return all(each.description for each in made if each.reason.is_privilege)
+
+    return [control_number(row[0]) for row in matter.run(_LOGGED).fetchall() if not is_whole(*row)]
+
+
+def requested(matter: Matter, reviewer: str, subjects: bool) -> Log:
+    """The log as it stands, with a record of who asked for it and how."""
+    with gate.screened(matter):
+        made = compiled(matter, subjects)
+    with matter.writing():
+        how = "with subjects" if subjects else "without subjects"
+        begin(matter, reviewer, "setup").record(None, "privilege log", None, how)
+    return made
+
+
+def write(log: Log, folder: Path) -> None:
+    write_files({f"{NAME}.xlsx": workbook(log), f"{NAME}.pdf": pdf(log)}, folder)
+
+
+def workbook(log: Log) -> bytes:
+    import xlsxwriter
+
+    stream = io.BytesIO()
+    with xlsxwriter.Workbook(stream, {"in_memory": True}) as book:
+        sheet = book.add_worksheet("Privilege log")
+        plain = book.add_format({"text_wrap": True, "valign": "top"})
+        bold = book.add_format({"bold": True})
+        for row, cells in enumerate(log.rows):
+            for column, cell in enumerate(cells):
+                # As a string, so that no subject is taken for a formula or a link.
+                text = (
+                    cell
+                    if len(cell) <= _CELL
+                    else f"{cell[: _CELL - 30]}... (the PDF has the rest)"
+                )
+                sheet.write_string(row, column, text, plain if row else bold)
+        for column, width in enumerate(_WIDTHS):
+            sheet.set_column(column, column, width)
+        sheet.freeze_panes(1, 0)
+        book.add_worksheet("Key").write_string(0, 0, _KEY)
+    return stream.getvalue()
+
+
+def pdf(log: Log) -> bytes:
+    (header, *rows), child = map(_narrowed, log.rows), Child()
+    header[5] = "Recipients"
+    title = blocks.body(f"PRIVILEGE LOG\n{_KEY}" + "\n\nNothing is withheld." * (not rows))
+    try:
+        parts = []
+        for at in range(0, len(rows) or 1, _ROWS_AT_ONCE):
+            table = blocks.listing([header, *rows[at : at + _ROWS_AT_ONCE]])
+            parts.append(child.call(typesetting.typeset, [*title * (not at), table], True))
+        whole = child.call(pages.joined, parts)
+        numbers = [f"Page {page} of {whole.count}" for page in range(1, whole.count + 1)]
+        return child.call(stamping.stamped, whole.pdf, numbers, "", False, True)[0][1]
+    except UnreadableError as error:
+        raise InputError(f"The privilege log cannot be set as a PDF: {error}.") from error
+    finally:
+        child.stop()
+
+
+def _narrowed(row: list[str]) -> list[str]:
+    """With To, Cc and Bcc in one column."""
+    people = [f"{name}: {each}" for name, each in zip(_HEADER[5:8], row[5:8], strict=True) if each]
+    return [*row[:5], "\n".join(people), *row[8:]]
+
+
+class _Entries:
+    def __init__(self, matter: Matter) -> None:
+        self._matter = matter
+        self._counsel = patterns.Finder(counsel.listed(matter))
+        self._zone = timezone.of(matter)
+        self._secrets = redactions.finder_of(redactions.standing(matter))
+
+    def withheld(self, number: int) -> Iterator[list[str]]:
+        email, claim = store.email(self._matter, number), checks.claim_of(self._matter, number)
+        basis = "; ".join(_GROUNDS[each] for each in claim.grounds or ()) or "Privileged"
+        for position in range(len(email.attachments) + 1):
+            said = f"Attached to {email.id}" if position else claim.description or ""
+            yield self._row(number, email, position, ["Withheld", basis, said])
+
+    def redacted(self, number: int) -> Iterator[list[str]]:
+        email, own = store.email(self._matter, number), redactions.of(self._matter, number)
+        digests = [b"", *redactions.digests(self._matter, number)]
+        members: list[Email | Attachment] = [email, *email.attachments]
+        for position, (member, digest) in enumerate(zip(members, digests, strict=True)):
+            withheld = own.withheld(digest) if position else None
+            made = (
+                [withheld] if withheld else [r for r in own.redactions if _is_in(r, member, digest)]
+            )
+            for reason, description in dict.fromkeys((r.reason, r.description) for r in made):
+                claim = [
+                    "Withheld" if withheld else "Redacted",
+                    _BASES.get(reason, reason.shown),
+                    description,
+                ]
+                yield self._row(number, email, position, claim)
+
+    def _row(self, number: int, email: Email, position: int, claim: list[str]) -> list[str]:
+        sent = records.of_family(self._matter, number)
+        ranges: tuple[Range, ...] = sent[-1].ranges if sent else ()
+        bates = [
+            each.begins + f" - {each.ends}" * (each.pages > 1)
+            for each in ranges[position : position + 1]
+        ]
+        day = timezone.local(email.date, self._zone) if email.date else None
+        people = ([email.sender], email.to, email.cc, email.bcc)
+        name = email.attachments[position - 1].name if position else email.subject
+        suffix = re.fullmatch(r"\.([a-z]{3,4})", suffix_of(self._secrets.redacted(name)))
+        kind = (
+            "Email"
+            if not position
+            else f"Attachment ({suffix[1].upper()})"
+            if suffix
+            else "Attachment"
+        )
+        return [
+            *(email.id + f".{position}" * bool(position), "".join(bates), kind),
+            f"{day:%m/%d/%Y}" if day else "Undated",
+            *("; ".join(map(self._person, each)) for each in people),
+            *claim[:2],
+            *map(self._secrets.redacted, (claim[2], name)),
+        ]
+
+    def _person(self, person: str) -> str:
+        return self._secrets.redacted(person) + "*" * bool(
+            self._counsel.find(folding.words(person))
+        )
+
+
+def _is_in(redaction: Redaction, member: Email | Attachment, digest: bytes) -> bool:
+    if redaction.kind != "text":
+        return redaction.digest == digest
+    texts = watch.texts_of(member) if isinstance(member, Email) else [member.name, member.text]
+    return any(map(Finder([redaction.phrase]).matches, texts))

@@ -1,0 +1,1 @@
+"""Turns emails and attachments into pages. Nothing here knows of a matter."""

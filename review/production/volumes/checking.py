@@ -1,0 +1,164 @@
+"""Reads a volume back from the disk, as the other side will, before it counts as produced."""
+
+import hashlib
+import os
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from review.errors import StorageError
+from review.production.rendering import pages
+from review.production.volumes import labels
+from review.production.volumes.family import Range
+from review.production.volumes.writing import within
+from review.redaction import traces
+from review.redaction.redactions import Redacted
+from review.redaction.watch import Watch
+from review.storage.numbers import control_number
+from sources.errors import UnreadableError
+from sources.isolated import Child
+from sources.tables.delimited import COLUMN, NEWLINE, QUOTE
+
+_MAIL_FIELDS = ("FROM", "TO", "CC", "BCC", "SUBJECT", "FILENAME")
+_OWN_FIELDS = ("CUSTODIAN", "ALLCUSTODIANS", "DATESENT")
+"""Another family's redaction does not reach these."""
+
+
+@dataclass(frozen=True, slots=True)
+class Secrecy:
+    """What a family's files must not show."""
+
+    redacted: Redacted = field(default_factory=Redacted)
+    left: frozenset[int] = frozenset()
+    stamps: tuple[str, ...] = ()
+    """Its legend and its date, which are not the mail's own words."""
+
+
+@dataclass(frozen=True, slots=True)
+class Expected:
+    email: int
+    range: Range
+    pages: int
+    digest: bytes
+    secrecy: Secrecy
+
+
+@dataclass(frozen=True)
+class Entry:
+    """What the load files say of one document."""
+
+    expected: Expected
+    row: dict[str, str]
+    lines: list[list[str]]
+
+    @property
+    def images(self) -> list[str]:
+        return [line[2] for line in self.lines]
+
+    @property
+    def paths(self) -> list[str]:
+        return [*self.images, self.row["TEXTPATH"], *filter(None, [self.row["NATIVEPATH"]])]
+
+
+class CheckError(StorageError):
+    def __init__(self, fault: str) -> None:
+        super().__init__(f"The volume failed its check: {fault}. Nothing was produced.")
+
+
+def entries(folder: Path, columns: Mapping[str, str], expected: list[Expected]) -> Iterator[Entry]:
+    """Each document, once its row and lines are found to agree with what was numbered."""
+    rows, documents = _rows(folder / "DATA" / f"{folder.name}.dat"), _opticon(folder)
+    if next(rows, None) != list(columns.values()):
+        raise CheckError("its load file has the wrong fields")
+    named = 2
+    try:
+        for each, cells, lines in zip(expected, rows, documents, strict=True):
+            entry = Entry(each, dict(zip(columns, cells, strict=True)), lines)
+            stamps = each.range.stamps(each.pages)
+            said = {"BEGBATES": stamps[0], "ENDBATES": stamps[-1], "PAGECOUNT": str(each.pages)}
+            if (
+                any(entry.row.get(name, value) != value for name, value in said.items())
+                or [line[0] for line in lines] not in (stamps, stamps[:1])
+                or lines[0][3:] != ["Y", "", "", str(each.pages)]
+            ):
+                raise CheckError(f"its load files misnumber {stamps[0]}")
+            named += len(entry.paths)
+            yield entry
+    except (ValueError, IndexError):
+        raise CheckError("its load files do not list every document once") from None
+    if sum(len(files) for _, _, files in os.walk(folder)) != named:
+        raise CheckError("it holds other files than its load files name")
+
+
+def check(child: Child, folder: Path, batch: list[Entry], watch: Watch) -> None:
+    images = [[within(folder, path) for path in entry.images] for entry in batch]
+    try:
+        seconds = 60 + sum(entry.expected.pages for entry in batch) // 10
+        read = child.call(_read_images, images, bool(watch), seconds=seconds)
+    except UnreadableError as error:
+        raise CheckError(f"an image from {batch[0].row['BEGBATES']} on is {error}") from None
+    for entry, (count, shown) in zip(batch, read, strict=True):
+        expected, row = entry.expected, entry.row
+        digest, native = hashlib.sha256(), b""
+        for path in entry.paths:
+            if not (file := within(folder, path)).is_file():
+                raise CheckError(f"{path} is missing")
+            digest.update(content := file.read_bytes())
+            native = content if path == row["NATIVEPATH"] else native
+        md5 = hashlib.md5(native, usedforsecurity=False).hexdigest()
+        if digest.digest() != expected.digest or (
+            native and row.get("MD5HASH") not in (None, "", md5)
+        ):
+            raise CheckError(f"the files of {row['BEGBATES']} are not what was written")
+        if count != expected.pages:
+            raise CheckError(f"{row['BEGBATES']} has {count:,} pages, not {expected.pages:,}")
+        text = within(folder, row["TEXTPATH"]).read_text("utf-8") if watch else ""
+        if watch and _leaks(entry, [text, shown], native, watch):
+            raise CheckError(f"{control_number(expected.email)} would show redacted words")
+
+
+def _leaks(entry: Entry, texts: list[str], native: bytes, watch: Watch) -> bool:
+    secrecy, row = entry.expected.secrecy, entry.row
+    finder = secrecy.redacted.finder
+    stamps = (*secrecy.stamps, *entry.expected.range.stamps(entry.expected.pages))
+    texts += [row.get(name, "") for name in _MAIL_FIELDS]
+    pieces = [piece for text in texts for piece in labels.between(text, *stamps)]
+    cells = [piece for name in _OWN_FIELDS for piece in labels.between(row.get(name, ""))]
+    if any(map(finder.matches, [*pieces, *cells])) or traces.shows(native, finder):
+        return True
+    return bool(watch.in_texts(pieces, secrecy.redacted) - secrecy.left)
+
+
+def _read_images(documents: list[list[Path]], wants_text: bool) -> list[tuple[int, str]]:
+    """Each document's pages and the text in them. It runs in an isolated process."""
+    return [_read(files, wants_text) for files in documents]
+
+
+def _read(files: list[Path], wants_text: bool) -> tuple[int, str]:
+    if files[0].suffix == ".pdf":
+        pdf = files[0].read_bytes()
+        return pages.of(pdf).count, pages.shown_text(pdf) if wants_text else ""
+    from sources.ocr.rasters import page_count
+
+    return sum(page_count(file.read_bytes()) for file in files), ""
+
+
+def _rows(path: Path) -> Iterator[list[str]]:
+    with path.open(encoding="utf-8-sig", newline="\r\n") as lines:
+        for line in lines:
+            cells = line.removesuffix("\r\n").split(COLUMN)
+            yield [cell[1:-1].replace(QUOTE * 2, QUOTE).replace(NEWLINE, "\n") for cell in cells]
+
+
+def _opticon(folder: Path) -> Iterator[list[list[str]]]:
+    """The lines of each document."""
+    document: list[list[str]] = []
+    with (folder / "DATA" / f"{folder.name}.opt").open(encoding="ascii") as lines:
+        for line in lines:
+            cells = line.rstrip("\n").split(",")
+            if cells[3] == "Y" and document:
+                yield document
+                document = []
+            document.append(cells)
+    if document:
+        yield document

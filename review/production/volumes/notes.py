@@ -1,0 +1,55 @@
+"""What a lead should know before a volume goes, besides its counts."""
+
+from collections.abc import Iterable
+
+from review.production.rendering import office
+from review.production.volumes.planning import Plan
+from review.production.volumes.preview import Tally
+from review.redaction import suggestions
+from review.storage.matter import Matter
+from review.storage.numbers import control_number
+
+_NAMED = 10
+
+
+def notes(matter: Matter, plan: Plan, volume: Tally) -> list[str]:
+    going, said = [each.family for each in plan.due], []
+    if any(office.MISSING in each.cause for each in volume.problems):
+        said.append(f"{office.MISSING}, so Word and PowerPoint files cannot go as images.")
+    if plan.undecided:
+        said.append(
+            "Mail that has been produced already now awaits a decision on privilege or redaction, "
+            f"and may need a clawback: {some(map(control_number, plan.undecided))}."
+        )
+    if personal := [number for number in going if suggestions.open_in(matter, number)]:
+        said.append(
+            "Mail that goes has numbers or passwords that are usually redacted: "
+            f"{some(map(control_number, personal))}."
+        )
+    exported = matter.column(
+        "SELECT family FROM disclosed JOIN disclosures ON number = disclosure WHERE kind = 'export'"
+    )
+    if twice := len(set(exported).intersection(going)):
+        said.append(f"Emails that were also in an export, without Bates numbers: {twice:,}.")
+    if going and plan.unnamed_custodians:
+        said.append(
+            "Custodians that are only the names of folders or files are left blank until a lead "
+            f"confirms them: {some(plan.unnamed_custodians)}."
+        )
+    return said
+
+
+def differing(changed: list[str]) -> str:
+    """Of a volume that was written again."""
+    if not changed:
+        return "Every document is the same as it was."
+    return (
+        f"These documents differ from those first written: {some(changed)}. They have been "
+        "clawed back, redacted or read again since, or the fonts or LibreOffice have changed."
+    )
+
+
+def some(names: Iterable[str]) -> str:
+    every = list(names)
+    more = f" and {len(every) - _NAMED:,} more" if len(every) > _NAMED else ""
+    return ", ".join(every[:_NAMED]) + more

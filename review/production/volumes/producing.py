@@ -1,0 +1,215 @@
+"""Writes the next volume and its clawback, whole or not at all, or an earlier volume again."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from review.errors import ConflictError
+from review.production import drafts, gate
+from review.production.volumes import notes, planning, protocol, records
+from review.production.volumes.building import Build
+from review.production.volumes.planning import Plan
+from review.production.volumes.preview import Preview, Recall, Tally
+from review.production.volumes.protocol import Protocol
+from review.production.volumes.workshop import Workshop
+from review.redaction import elsewhere, watch
+from review.storage import log
+from review.storage.matter import Matter
+from review.storage.numbers import control_number
+from sources.cores import cores
+from sources.errors import InputError
+from sources.writing import write_csv, writing_text
+
+_MOST_WORKERS = 8
+
+
+@dataclass(frozen=True)
+class Run:
+    reviewer: str
+    protocol: Protocol
+    out: Path | None
+    """None previews, and writes nothing."""
+    waive: bool = False
+    seal: str | None = None
+    """That of a preview, if nothing else may go."""
+    progress: Callable[[float], None] = lambda _: None
+    previewed: Callable[[Preview], None] = lambda _: None
+    """Called before anything counts as produced."""
+
+
+def lock_of(matter: Matter) -> FileLock:
+    """Held while a volume is written. The system lets it go if its holder is killed."""
+    path = matter.path.resolve()
+    return FileLock(path.with_name(f".{path.name}.producing"), mode=0o600)
+
+
+@contextmanager
+def alone(matter: Matter, waiting: Callable[[], None] | None = None) -> Iterator[None]:
+    """Without `waiting`, which is called before any wait, another run is a conflict."""
+    lock = lock_of(matter)
+    try:
+        lock.acquire(timeout=1)
+    except Timeout:
+        if waiting is None:
+            raise ConflictError("Another volume is being made. Wait for it to end.") from None
+        waiting()
+        lock.acquire()
+    try:
+        records.settle(matter)
+        yield
+    finally:
+        lock.release()
+
+
+def produce(matter: Matter, run: Run) -> Preview:
+    """Call it within `alone`."""
+    if run.protocol.prefix is None:
+        raise InputError("The first volume needs a prefix for its Bates numbers, such as ABC.")
+    waived = gate.require_counsel(matter, run.waive)
+    gate.require_no_second_look(matter)
+    with gate.screened(matter):
+        plan = planning.plan(matter, run.protocol)
+    if run.seal not in (None, plan.seal):
+        raise ConflictError("The matter has changed since that preview. Preview it again.")
+    out = run.out and run.out.resolve()
+    names = records.next_name(matter, "volume"), records.next_name(matter, "clawback")
+    for name, orders in zip(names, (plan.due, plan.replacements), strict=True):
+        if out and orders:
+            _require_free(out / name)
+    with _drafting(matter, out) as (draft, shop):
+        step = _steps(run.progress, len(plan.due) + len(plan.replacements))
+        first = records.next_number(matter, run.protocol)
+        volume, clawback = (
+            Build(shop, run.protocol, plan.watch, Tally(n), first, step) for n in names
+        )
+        for build, orders in ((volume, plan.due), (clawback, plan.replacements)):
+            if out and orders:
+                build.write(planning.loaded(matter, orders), draft / build.tally.name)
+            else:
+                build.count(planning.loaded(matter, orders))
+        preview = _preview(matter, run.protocol, plan, volume, clawback)
+        run.previewed(preview)
+        if out and clawback.families:
+            _list(preview.recalls, draft / clawback.tally.name)
+        if out and not preview.is_empty:
+            _commit(matter, run, plan, waived, (volume, clawback), (draft, out))
+    if out:
+        protocol.remember(matter, run.reviewer, run.protocol)
+    return preview
+
+
+def again(
+    matter: Matter, reviewer: str, name: str, out: Path, progress: Callable[[float], None]
+) -> tuple[Tally, list[str]]:
+    """Call it within `alone`. Gives the documents that differ from those first written, too.
+
+    What has been found privileged or redacted since then is not written a second time.
+    """
+    volume, out = records.named(matter, name), out.resolve()
+    _require_free(out / volume.name)
+    with gate.screened(matter):
+        orders, over = planning.repeated(matter, volume), watch.over(matter)
+    with _drafting(matter, out) as (draft, shop):
+        build = Build(
+            shop, volume.protocol, over, Tally(volume.name), 0, _steps(progress, len(orders))
+        )
+        build.write(planning.loaded(matter, orders), draft / volume.name)
+        if volume.kind == "clawback":
+            _list([each.recall for each in orders if each.recall], draft / volume.name)
+        elsewhere.note_sightings(matter, build.sighted)
+        drafts.flush()
+        with gate.screened(matter, writing=True):
+            if planning.repeated(matter, volume) != orders or build.sighted:
+                raise ConflictError("Some of its mail has just been withheld. Try again.")
+            log.begin(matter, reviewer, "setup").record(None, "written again", None, volume.name)
+        (draft / volume.name).rename(out / volume.name)
+    earlier = records.digests(matter, volume)
+    return build.tally, [
+        e.range.begins for e in build.expected if e.digest != earlier[e.range.begins]
+    ]
+
+
+def _commit(
+    matter: Matter,
+    run: Run,
+    plan: Plan,
+    waived: str | None,
+    builds: tuple[Build, Build],
+    folders: tuple[Path, Path],
+) -> None:
+    (draft, out), (volume, clawback) = folders, builds
+    drafts.flush()
+    with gate.screened(matter, writing=True):
+        if not plan.still_holds(matter, run.protocol, [*volume.families, *clawback.families]):
+            raise ConflictError(
+                "Someone changed one of these emails while they were being written, so nothing "
+                "went out. Try again."
+            )
+        for build in filter(lambda each: each.families, builds):
+            name, numbers = build.tally.name, [each.family for each in build.families]
+            sent = (
+                gate.record(matter, run.reviewer, "volume", name, numbers, waived)
+                if build is volume
+                else None
+            )
+            digests = (each.digest for each in build.expected)
+            records.reserve(
+                matter, run.reviewer, draft / name, out, run.protocol, sent, build.families, digests
+            )
+        protocol.remember(matter, run.reviewer, run.protocol)
+    try:
+        for build in filter(lambda each: each.families, builds):
+            (draft / build.tally.name).rename(out / build.tally.name)
+    finally:
+        records.settle(matter)
+
+
+def _preview(
+    matter: Matter, chosen: Protocol, plan: Plan, volume: Build, clawback: Build
+) -> Preview:
+    elsewhere.note_sightings(matter, volume.sighted | clawback.sighted)
+    held: dict[str, list[str]] = {}
+    for number, why in sorted((plan.held | dict.fromkeys(volume.sighted, gate.SHOWING)).items()):
+        held.setdefault(why, []).append(control_number(number))
+    recalls = [each.recall for each in clawback.families if each.recall]
+    going = replace(plan, due=volume.families, undecided=[*plan.undecided, *clawback.sighted])
+    said = notes.notes(matter, going, volume.tally)
+    return Preview(chosen.format, volume.tally, clawback.tally, recalls, held, said, plan.seal)
+
+
+def _list(recalls: list[Recall], folder: Path) -> None:
+    rows = [[each.begins, each.ends, each.volume, each.cause] for each in recalls]
+    with writing_text(folder / f"{folder.name}.csv") as stream:
+        write_csv(stream, [["BEGBATES", "ENDBATES", "VOLUME", "REASON"], *rows])
+
+
+@contextmanager
+def _drafting(matter: Matter, out: Path | None) -> Iterator[tuple[Path, Workshop]]:
+    home = out or matter.path.resolve().parent
+    drafts.tidy(matter, home)
+    with (
+        drafts.hidden(
+            home, "volume", f"Cannot write in {home}: {{}}. Nothing was produced."
+        ) as draft,
+        Workshop(draft / "scratch", min(cores(), _MOST_WORKERS)) as shop,
+    ):
+        yield draft, shop
+
+
+def _require_free(folder: Path) -> None:
+    if folder.exists():
+        raise InputError(f"{folder} exists already. Move it away, or choose another folder.")
+
+
+def _steps(progress: Callable[[float], None], total: int) -> Callable[[int], None]:
+    done = 0
+
+    def step(more: int) -> None:
+        nonlocal done
+        done += more
+        progress(done / total)
+
+    return step

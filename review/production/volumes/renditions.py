@@ -1,0 +1,75 @@
+"""The pages of an attachment on which a reviewer draws boxes.
+
+They are kept, since another LibreOffice or another font would move the words out from under a box.
+"""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+
+from review.display.pages import Drawing, page_image
+from review.display.renderers import rendered
+from review.errors import NotFoundError
+from review.production import drafts
+from review.production.rendering import covering, pages
+from review.production.rendering.kinds import kind_of
+from review.production.rendering.renderer import Renderer
+from review.redaction import actions
+from review.storage import store
+from review.storage.matter import Matter
+from sources.errors import InputError, UnreadableError
+from sources.isolated import Child
+from sources.ocr.pages import Box
+
+
+def saved(matter: Matter, digest: bytes) -> pages.Pages | None:
+    row = matter.run("SELECT pdf, pages FROM renditions WHERE digest = ?", [digest]).fetchone()
+    return pages.Pages(*row) if row else None
+
+
+def of(matter: Matter, number: int, position: int, page: int = 1) -> pages.Pages:
+    """It has at least that many pages."""
+    digest = actions.digest_at(matter, number, position)
+    if not (made := saved(matter, digest)):
+        made = _rendered(matter, number, position)
+        with matter.writing():
+            matter.run(
+                "INSERT OR IGNORE INTO renditions VALUES (?, ?, ?)", [digest, made.count, made.pdf]
+            )
+            made = saved(matter, digest) or made
+    if not 0 < page <= made.count:
+        raise NotFoundError("The attachment has no such page.")
+    return made
+
+
+def picture(made: pages.Pages, page: int) -> Drawing:
+    with _refusing("The page cannot be shown"):
+        return rendered(page_image, made.pdf, page - 1)
+
+
+def words_under(made: pages.Pages, page: int, box: Box) -> str:
+    child = Child()
+    try:
+        with _refusing("The page cannot be read"):
+            return covering.words_under(child, made.pdf, page - 1, box)
+    finally:
+        child.stop()
+
+
+def _rendered(matter: Matter, number: int, position: int) -> pages.Pages:
+    attachment = store.attachment(matter, number, position)
+    with (
+        _refusing("The attachment cannot be rendered, so it can only be withheld whole"),
+        drafts.hidden(
+            matter.path.resolve().parent, "pages", "Cannot write beside the matter: {}."
+        ) as folder,
+        closing(Renderer(folder)) as renderer,
+    ):
+        return renderer.pages(attachment, kind_of(attachment))
+
+
+@contextmanager
+def _refusing(said: str) -> Iterator[None]:
+    try:
+        yield
+    except UnreadableError as error:
+        raise InputError(f"{said}: {error}.") from error

@@ -1,0 +1,63 @@
+"""Keeps every core rendering, and gives the results back in order with little held in memory."""
+
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+from typing import Self, TypeVar
+
+from review.production.rendering.renderer import Renderer
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+class Workshop:
+    """Each thread waits on a process of its own, which ends when this one does, however it does."""
+
+    def __init__(self, scratch: Path, workers: int) -> None:
+        self._scratch = scratch
+        self._workers = workers
+        self._pool = ThreadPoolExecutor(workers)
+        self._local = threading.local()
+        self._renderers: list[Renderer] = []
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for renderer in self._renderers:
+            renderer.close()
+        self._pool.shutdown(cancel_futures=True)
+        for renderer in self._renderers:
+            renderer.close()
+
+    def map(
+        self, job: Callable[[Renderer, Item], Result], items: Iterable[Item]
+    ) -> Iterator[Result]:
+        waiting: deque[Future[Result]] = deque()
+        for item in items:
+            waiting.append(self._pool.submit(self._run, job, item))
+            if len(waiting) > self._workers:
+                yield waiting.popleft().result()
+        while waiting:
+            yield waiting.popleft().result()
+
+    def _run(self, job: Callable[[Renderer, Item], Result], item: Item) -> Result:
+        if not hasattr(self._local, "renderer"):
+            self._local.renderer = Renderer(self._scratch / str(threading.get_ident()))
+            self._renderers.append(self._local.renderer)
+        return job(self._local.renderer, item)
+
+
+def batches(items: Iterable[Item], size: Callable[[Item], float]) -> Iterator[list[Item]]:
+    """Each closes once the sizes in it add up to 1."""
+    batch, total = [], 0.0
+    for item in items:
+        batch.append(item)
+        if (total := total + size(item)) >= 1:
+            yield batch
+            batch, total = [], 0.0
+    if batch:
+        yield batch

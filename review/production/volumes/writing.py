@@ -1,0 +1,124 @@
+"""Lays numbered documents out in a volume's folders, with its two load files."""
+
+import hashlib
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path, PureWindowsPath
+
+from review.production.rendering import stamping
+from review.production.volumes.family import Document, Family, Range, Treatment
+from review.production.volumes.formats import Format
+from sources.isolated import Child
+from sources.loadfile import write_load_file
+
+FILES_A_FOLDER = 1_000
+
+_FOLDERS = {"IMAGES": "IMG", "TEXT": "TEXT", "NATIVES": "NATIVE"}
+_SUFFIX = re.compile(r"\.[a-z0-9]{1,8}")
+
+
+@dataclass(frozen=True)
+class Placed:
+    """A document with its numbers, and its files' paths less their suffixes."""
+
+    document: Document
+    range: Range
+    stamps: list[str]
+    images: list[str]
+    text: str
+    native: str
+
+
+@dataclass(frozen=True)
+class Written:
+    row: dict[str, str]
+    lines: list[str]
+    """Of the Opticon file."""
+    digest: bytes
+    """Of its images, text and native, in that order."""
+
+
+class Layout:
+    def __init__(self, folder: Path, name: str) -> None:
+        self.folder = folder
+        self.name = name
+        self._counts = Counter[str]()
+        for part in ("DATA", *_FOLDERS):
+            (folder / part).mkdir(mode=0o700, parents=True)
+
+    def placed(self, family: Family, document: Document, numbers: Range) -> Placed:
+        """Call it in Bates order, from one thread."""
+        stamps = numbers.stamps(document.pages.count)
+        files = stamps if family.details.format is Format.TIFF else stamps[:1]
+        images = [self._next("IMAGES", name) for name in files]
+        native = self._next("NATIVES", stamps[0]) if document.native else ""
+        return Placed(document, numbers, stamps, images, self._next("TEXT", stamps[0]), native)
+
+    def write(self, child: Child, family: Family, members: list[Placed]) -> list[Written]:
+        whole = {"BEGATTACH": members[0].stamps[0], "ENDATTACH": members[-1].stamps[-1]}
+        parents = ["", *[members[0].stamps[0]] * (len(members) - 1)]
+        return [
+            self._write(child, family, member, whole | {"PARENTBATES": parent})
+            for member, parent in zip(members, parents, strict=True)
+        ]
+
+    def write_load_files(self, columns: Mapping[str, str], written: Iterable[Written]) -> None:
+        data = self.folder / "DATA"
+        (opticon := data / f"{self.name}.opt").touch(0o600)
+        with opticon.open("w", encoding="ascii", newline="\r\n") as lines:
+
+            def rows() -> Iterator[list[str]]:
+                for each in written:
+                    lines.writelines(each.lines)
+                    yield [each.row.get(field, "") for field in columns]
+
+            write_load_file(data / f"{self.name}.dat", list(columns.values()), rows())
+
+    def _write(
+        self, child: Child, family: Family, placed: Placed, links: dict[str, str]
+    ) -> Written:
+        document, stamps = placed.document, placed.stamps
+        as_images = family.details.format is Format.TIFF
+        job = document.pages.pdf, stamps, family.legend, as_images, document.is_plain
+        images = child.call(stamping.stamped, *job, seconds=60 + 5 * len(stamps))
+        files = {
+            f"{stem}.{kind}": data for stem, (kind, data) in zip(placed.images, images, strict=True)
+        }
+        lines = [
+            f"{stamp},{self.name},{path},{f'Y,,,{len(stamps)}' if stamp == stamps[0] else ',,,'}\n"
+            for stamp, path in zip(stamps, files, strict=False)
+        ]
+        paths = {"TEXTPATH": f"{placed.text}.txt"}
+        files[paths["TEXTPATH"]] = document.text.encode(errors="replace")
+        if document.native:
+            suffix, content = document.native
+            paths["NATIVEPATH"] = placed.native + (suffix if _SUFFIX.fullmatch(suffix) else ".bin")
+            files[paths["NATIVEPATH"]] = content
+        digest = hashlib.sha256()
+        for path, content in files.items():
+            (file := within(self.folder, path)).touch(0o600, exist_ok=False)
+            file.write_bytes(content)
+            digest.update(content)
+        row = {
+            "BEGBATES": stamps[0],
+            "ENDBATES": stamps[-1],
+            "PAGECOUNT": str(len(stamps)),
+            "CONFIDENTIALITY": family.legend,
+            "REDACTED": "Yes" if document.treatment is Treatment.REDACTED else "No",
+        }
+        return Written(document.fields | row | links | paths, lines, digest.digest())
+
+    def _next(self, part: str, name: str) -> str:
+        number, at = divmod(self._counts[part], FILES_A_FOLDER)
+        self._counts[part] += 1
+        folder = f"{part}\\{_FOLDERS[part]}{number + 1:03d}"
+        if not at:
+            within(self.folder, folder).mkdir(mode=0o700)
+        return f"{folder}\\{name}"
+
+
+def within(folder: Path, path: str) -> Path:
+    """The file that a load file's path names."""
+    return folder.joinpath(*PureWindowsPath(path).parts)

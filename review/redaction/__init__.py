@@ -1,0 +1,1 @@
+"""Words, boxes and attachments that are kept from the other side."""

@@ -1,0 +1,76 @@
+"""What a reviewer does: redact words, box part of a page, withhold a file, and take any back."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+from review.errors import NotFoundError
+from review.redaction import elsewhere, redactions, traces, watch
+from review.redaction.matching import Finder
+from review.redaction.redactions import CLEARED, MADE, Redaction
+from review.storage import copies, log, store
+from review.storage.matter import Matter
+from sources.errors import InputError
+
+LONGEST_TEXT = 20_000
+VIA = "redaction"
+
+
+def redact(matter: Matter, reviewer: str, number: int, *wanted: Redaction) -> list[Redaction]:
+    """As one action."""
+    with matter.writing():
+        action = log.begin(matter, reviewer, VIA)
+        return [redactions.make(action, number, each) for each in wanted]
+
+
+def checked_text(matter: Matter, number: int, redaction: Redaction) -> Redaction:
+    """A mistyped redaction would look like safety and give none, so its words must be there."""
+    redaction = replace(redaction, text=" ".join(redaction.text.split()))
+    if not (finder := Finder([redaction.phrase])):
+        raise InputError("A redaction needs at least one letter or digit.")
+    email = store.with_originals(matter, number)
+    texts = [*watch.texts_of(email), *copies.custodians(copies.of(matter, number))]
+    texts += [text for each in email.attachments for text in (each.name, each.text)]
+    files = [email.original, *(each.original for each in email.attachments)]
+    if not (
+        any(map(finder.matches, texts))
+        # They may stand in pixels that nothing has read yet.
+        or any(each.status != "ok" for each in email.attachments)
+        or any(traces.shows(file or b"", finder) for file in files)
+    ):
+        raise InputError("Those words are not in this email or its attachments. Give whole words.")
+    return redaction
+
+
+def digest_at(matter: Matter, number: int, position: int) -> bytes:
+    digests = redactions.digests(matter, number)
+    if not 0 < position <= len(digests):
+        raise NotFoundError("The email has no such attachment.")
+    return digests[position - 1]
+
+
+def undo(matter: Matter, reviewer: str, number: int, redaction: int) -> None:
+    """In this email alone."""
+    with matter.writing():
+        if str(redaction) not in log.codes(matter, number, MADE):
+            raise NotFoundError("The email has no such redaction.")
+        log.begin(matter, reviewer, VIA).code(number, MADE, str(redaction), on=False)
+
+
+def clear(matter: Matter, reviewer: str, number: int, position: int) -> None:
+    """Say that the file shows none of the family's redacted words, but under boxes."""
+    with matter.writing():
+        action, digest = log.begin(matter, reviewer, VIA), digest_at(matter, number, position)
+        for code in redactions.of(matter, number).clearances(digest):
+            action.code(number, CLEARED, code)
+
+
+def decide(
+    matter: Matter, reviewer: str, redaction: int, numbers: Collection[int], apply: bool
+) -> None:
+    """Make a redaction in these other emails too, or let them show its words."""
+    with matter.writing():
+        found = redactions.numbered(matter, [redaction])
+        if not found:
+            raise NotFoundError("There is no such redaction.")
+        step = elsewhere.apply if apply else elsewhere.leave
+        step(log.begin(matter, reviewer, VIA), numbers, found[0])

@@ -1,0 +1,51 @@
+"""Redactions as a reviewer sees them: those of one email, and the mail that awaits a decision."""
+
+from dataclasses import dataclass
+
+from review.redaction import elsewhere, redactions, watch
+from review.redaction.redactions import Redaction
+from review.search.selection import OPEN
+from review.storage.matter import Matter
+
+_WORDS_SHOWN = 200
+
+
+@dataclass(frozen=True)
+class Pending:
+    """A redaction, and the responsive mail that still shows it."""
+
+    redaction: Redaction
+    emails: list[int]
+
+
+def candidates(matter: Matter) -> list[int]:
+    """The mail that may go out, or that has."""
+    return matter.column(
+        f"SELECT number FROM emails e WHERE responsive = 1 AND privileged IS NOT 1 AND {OPEN} "
+        "ORDER BY number"
+    )
+
+
+def pending(matter: Matter, among: tuple[Redaction, ...] | None = None) -> list[Pending]:
+    """For these redactions, or for all."""
+    over, emails = watch.over(matter, among), dict[int, list[int]]()
+    for number, shown in elsewhere.showing(matter, candidates(matter), over).items():
+        for each in shown:
+            emails.setdefault(each, []).append(number)
+    return [Pending(over.redactions[each], emails[each]) for each in sorted(emails)]
+
+
+def shown_in(matter: Matter, number: int) -> tuple[Redaction, ...]:
+    """Those that the email shows, and that nobody has decided on."""
+    over = watch.over(matter)
+    return redactions.numbered(matter, elsewhere.shown(matter, number, over) if over else ())
+
+
+def subject(matter: Matter, redaction: Redaction) -> str:
+    """What it keeps back, in a line."""
+    if redaction.kind == "text":
+        cut = len(redaction.text) > _WORDS_SHOWN
+        return f"“{redaction.text[:_WORDS_SHOWN]}{'…' * cut}”"
+    name = matter.value("SELECT name FROM attachments WHERE digest = ?", [redaction.digest])
+    file = "a file that is no longer attached" if name is None else name or "a file with no name"
+    return f"A box on page {redaction.page} of {file}" if redaction.box else f"The whole of {file}"

@@ -1,0 +1,131 @@
+"""What reviewers have redacted or withheld. The stored originals never change.
+
+A redaction is a row that is never altered, and a code ties it to each email that it is made in.
+So the log has every step, and any of them can be undone.
+"""
+
+import json
+import sqlite3
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal
+
+from review.redaction.matching import Finder, Phrase
+from review.redaction.reasons import Reason
+from review.storage import log
+from review.storage.matter import Matter
+from sources.ocr.pages import Box
+
+MADE, LEFT, CLEARED = "redaction", "unredacted", "cleared"
+"""Kinds of code: it is made in the email; the email may show it; a file was seen not to show it."""
+
+REDACTED = f"e.number IN (SELECT email FROM codes WHERE kind = '{MADE}')"
+"""SQL that holds for an email `e` with a redaction or a withheld attachment."""
+
+
+@dataclass(frozen=True)
+class Redaction:
+    kind: Literal["text", "box", "attachment"]
+    reason: Reason
+    description: str = ""
+    """For the privilege log."""
+    text: str = ""
+    digest: bytes = b""
+    """Of the file that is withheld, or has the box."""
+    page: int = 0
+    box: Box | None = None
+    number: int = 0
+
+    @cached_property
+    def phrase(self) -> Phrase:
+        return Phrase(self.text, self.reason.label, self.number)
+
+
+@dataclass(frozen=True)
+class Redacted:
+    """All that is kept back of one family."""
+
+    redactions: tuple[Redaction, ...] = ()
+    cleared: frozenset[str] = frozenset()
+
+    def __bool__(self) -> bool:
+        return bool(self.redactions)
+
+    @cached_property
+    def finder(self) -> Finder:
+        return finder_of(self.redactions)
+
+    def withheld(self, digest: bytes) -> Redaction | None:
+        return next(
+            (r for r in self.redactions if (r.kind, r.digest) == ("attachment", digest)), None
+        )
+
+    def boxes(self, digest: bytes) -> list[Redaction]:
+        return [each for each in self.redactions if (each.kind, each.digest) == ("box", digest)]
+
+    def clearances(self, digest: bytes) -> list[str]:
+        """The codes that say that a file shows none of the words. New words need a new look."""
+        return [f"{phrase.number} in {digest.hex()[:16]}" for phrase in self.finder.phrases]
+
+    def is_cleared(self, digest: bytes) -> bool:
+        return self.cleared.issuperset(self.clearances(digest))
+
+
+def finder_of(redactions: Iterable[Redaction]) -> Finder:
+    return Finder(each.phrase for each in redactions if each.kind == "text")
+
+
+def of(matter: Matter, number: int) -> Redacted:
+    made = map(int, log.codes(matter, number, MADE))
+    return Redacted(numbered(matter, made), frozenset(log.codes(matter, number, CLEARED)))
+
+
+def numbered(matter: Matter, numbers: Iterable[int]) -> tuple[Redaction, ...]:
+    if not (wanted := list(numbers)):
+        return ()
+    sql = (
+        "SELECT * FROM redactions WHERE number IN (SELECT value FROM json_each(?)) ORDER BY number"
+    )
+    return tuple(map(_redaction, matter.run(sql, [json.dumps(wanted)])))
+
+
+def standing(matter: Matter) -> tuple[Redaction, ...]:
+    """Those that are made in any email."""
+    made = matter.column("SELECT DISTINCT value FROM codes WHERE kind = ?", [MADE])
+    return numbered(matter, map(int, made))
+
+
+def make(action: log.Action, number: int, redaction: Redaction) -> Redaction:
+    """Gives it with its number, which it shares with any that is just the same."""
+    values = [redaction.kind, redaction.reason.value, redaction.description, redaction.text]
+    row = [*values, redaction.digest, redaction.page, json.dumps(redaction.box)]
+    columns, places = (
+        "(kind, reason, description, text, digest, page, box)",
+        "(?, ?, ?, ?, ?, ?, ?)",
+    )
+    run = action.matter.run
+    known = run(f"SELECT number FROM redactions WHERE {columns} = {places}", row).fetchone()
+    made = (
+        known[0]
+        if known
+        else run(f"INSERT INTO redactions {columns} VALUES {places}", row).lastrowid
+    )
+    action.code(number, MADE, str(made))
+    return replace(redaction, number=int(made or 0))
+
+
+def digests(matter: Matter, number: int) -> list[bytes]:
+    """Those of the email's attachments, in order."""
+    sql = "SELECT digest FROM attachments WHERE email = ? ORDER BY position"
+    return matter.column(sql, [number])
+
+
+def _redaction(row: sqlite3.Row) -> Redaction:
+    box = json.loads(row["box"])
+    return Redaction(
+        *(row["kind"], Reason(row["reason"]), row["description"], row["text"], row["digest"]),
+        page=row["page"],
+        box=box and tuple(box),
+        number=row["number"],
+    )

@@ -1,0 +1,127 @@
+"""The page on which a lead previews, produces and downloads volumes, and the privilege log."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Form, Request, Response, UploadFile
+from starlette.responses import RedirectResponse
+
+from review.errors import NotFoundError
+from review.production import gate, privilege_log
+from review.production.volumes import notes, producing, protocol, records
+from review.production.volumes.formats import Format
+from review.storage.matter import Matter
+from service.matter import volume_jobs as jobs
+from service.matter.context import Opened, Visitor, page
+from service.matter.downloads import download, zipped_folder
+from service.matter.notices import redirect
+from service.matter.volume_jobs import Job, Progress
+from sources.errors import InputError
+
+router = APIRouter(prefix="/review", include_in_schema=False)
+
+_HOME = "/review/volumes"
+
+Flag = Annotated[bool, Form()]
+
+
+@router.get("/volumes")
+def volumes_page(request: Request, matter: Opened, _: Visitor) -> Response:
+    return page(
+        request,
+        "volumes",
+        job=jobs.latest(matter),
+        protocol=protocol.of(matter),
+        formats=list(Format),
+        volumes=[(each, _folder(matter, each)) for each in records.every(matter)],
+        lack=gate.lacks_counsel(matter),
+        incomplete=privilege_log.incomplete(matter),
+        to_claw_back=records.unrecalled(matter),
+    )
+
+
+@router.post("/volumes/preview")
+def preview(
+    matter: Opened,
+    reviewer: Visitor,
+    prefix: Annotated[str, Form()] = "",
+    format: Annotated[Format | None, Form()] = None,
+    waive_privilege: Flag = False,
+) -> Response:
+    try:
+        chosen = protocol.of(matter).changed(prefix=prefix.strip() or None, format=format)
+    except InputError as error:
+        return redirect(_HOME, str(error), "bad")
+    protocol.remember(matter, reviewer, chosen)
+    return _start(matter, "Previewing", producing.Run(reviewer, chosen, None, waive_privilege))
+
+
+@router.post("/volumes")
+def produce(
+    matter: Opened, reviewer: Visitor, seal: Annotated[str, Form()], waive_privilege: Flag = False
+) -> Response:
+    run = producing.Run(
+        reviewer, protocol.of(matter), jobs.folder_of(matter), waive_privilege, seal
+    )
+    return _start(matter, "Producing", run)
+
+
+@router.post("/volumes/protocol")
+def set_protocol(matter: Opened, reviewer: Visitor, file: UploadFile) -> Response:
+    try:
+        given = protocol.parsed(file.file.read(protocol.LONGEST_FILE + 1))
+    except InputError as error:
+        return redirect(_HOME, str(error), "bad")
+    protocol.remember(matter, reviewer, given.after(protocol.of(matter)))
+    jobs.forget(matter)
+    return redirect(_HOME, "The protocol is saved.")
+
+
+@router.get("/volumes/{name}")
+def take(matter: Opened, _: Visitor, name: str) -> Response:
+    volume = records.named(matter, name)
+    if not (folder := _folder(matter, volume)):
+        raise NotFoundError("That volume is no longer on the server. Write it again.")
+    return zipped_folder(f"{matter.path.stem}-{volume.name}.zip", folder)
+
+
+@router.post("/volumes/{name}")
+def again(matter: Opened, reviewer: Visitor, name: str) -> Response:
+    volume = records.named(matter, name)
+
+    def work(matter: Matter, progress: Progress) -> Job:
+        _, changed = producing.again(
+            matter, reviewer, volume.name, jobs.folder_of(matter), progress
+        )
+        return Job(said=f"{volume.name} is written again. {notes.differing(changed)}")
+
+    jobs.start(matter.path, f"Writing {volume.name} again", work)
+    return RedirectResponse(_HOME, 303)
+
+
+@router.post("/privilege-log")
+def served_log(
+    matter: Opened,
+    reviewer: Visitor,
+    kind: Annotated[Literal["xlsx", "pdf"], Form()],
+    subjects: Flag = False,
+) -> Response:
+    log = privilege_log.requested(matter, reviewer, subjects)
+    write = privilege_log.workbook if kind == "xlsx" else privilege_log.pdf
+    return download(f"{privilege_log.NAME}.{kind}", write(log))
+
+
+def _start(matter: Matter, doing: str, run: producing.Run) -> Response:
+    def work(matter: Matter, progress: Progress) -> Job:
+        done = producing.produce(matter, replace(run, progress=progress))
+        return Job(preview=done, is_written=run.out is not None, waive=run.waive)
+
+    jobs.start(matter.path, doing, work)
+    return RedirectResponse(_HOME, 303)
+
+
+def _folder(matter: Matter, volume: records.Volume) -> Path | None:
+    """Only in the server's own folder. What stands now where a command once wrote is unknown."""
+    folder = jobs.folder_of(matter) / volume.name
+    return folder if folder.is_dir() else None
