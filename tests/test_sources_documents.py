@@ -158,6 +158,10 @@ UNREAD = {
     ),
     "bare picture.doc": (compound(word("See") | {"Data": bytes(68) + STRIP}), "scan"),
     "strips.docx": (office(word__media__1_png=STRIP), "scan"),
+    "thin strips.docx": (
+        office(**{f"word__media__{n}_gif": picture("GIF", 1600, 40) for n in range(9)}),
+        "scan",
+    ),
     "bitmap in a metafile.docx": (
         office(word__media__1_wmf=wmf(0x0F43, bytes(22) + picture("BMP", 1700, 400)[14:])),
         "scan",

@@ -1,12 +1,13 @@
 """Every picture comes here, whether it was attached, shown in a body or part of a document."""
 
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from hashlib import sha256
 
 from sources import limits
 from sources.content import SCANNED, Content, Picture, with_new_lines
 from sources.errors import UnreadableError
+from sources.files.signatures import picture_size
 from sources.isolated import isolated
 from sources.ocr import tesseract
 from sources.ocr.ahead import readings
@@ -19,6 +20,7 @@ _TIFF = (b"II", b"MM")
 _ONE_FRAME = (b"\xff\xd8", b"BM")
 _TOO_SMALL_FOR_A_SCAN = 20_000
 """Bytes, for a picture whose pixels cannot be counted."""
+_PAGE_WIDTH = 800
 _PAGES_NAMED = 5
 
 
@@ -26,11 +28,12 @@ def read_pictures(content: Content) -> None:
     """A picture may hold words, so one that is not read is a fault unless it is decoration."""
     pictures, content.pictures = content.pictures, []
     program = tesseract.program() if content.budget.options.ocr else None
+    strips = _strips(pictures)
     jobs: list[Job] = []
     digests: dict[bytes, bytes] = {}
     for picture in pictures:
         may_be_logo = picture.place == "inline" or (picture.place == "document" and content.texts)
-        is_decoration = bool(may_be_logo) and _is_small(picture)
+        is_decoration = bool(may_be_logo) and _is_small(picture, strips)
         content.has_logos |= is_decoration
         if program and picture.data:
             if picture.data not in digests:
@@ -50,13 +53,23 @@ def read_pictures(content: Content) -> None:
         _add(content, jobs, found)
 
 
-def _is_small(picture: Picture) -> bool:
+def _strips(pictures: list[Picture]) -> Counter[int]:
+    """The pixels of the pictures that are as wide as a page, by width: a scan may be cut up."""
+    found: Counter[int] = Counter()
+    for width, height in filter(None, map(picture_size, (each.data for each in pictures))):
+        if width >= _PAGE_WIDTH:
+            found[width] += width * height
+    return found
+
+
+def _is_small(picture: Picture, strips: Counter[int]) -> bool:
     """Some programs send every picture inline, and a scan of few bytes still has many pixels."""
     data = picture.data
     if picture.page is not None or not 0 < len(data) <= limits.LOGO_BYTES or data.startswith(_TIFF):
         return False
-    if data.startswith(b"\x89PNG"):
-        return int.from_bytes(data[16:20]) * int.from_bytes(data[20:24]) <= limits.LOGO_AREA
+    if size := picture_size(data):
+        width, height = size
+        return max(width * height, strips[width]) <= limits.LOGO_AREA
     try:
         pixels, _ = isolated(measure, data)
     except UnreadableError as error:

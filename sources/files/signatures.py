@@ -1,16 +1,42 @@
 """What the first bytes of a file say about its kind."""
 
 import re
+import struct
 
 OLE, TNEF = b"\xd0\xcf\x11\xe0", b"\x78\x9f\x3e\x22"
 ZIP = (b"PK\x03\x04", b"PK\x05\x06")
 
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x13\x15-\x19]")
+_JPEG_FRAME = re.compile(rb"\xff[\xc0-\xc3]")
 _PICTURE = re.compile(rb"(?s)\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|BM....\0{4}|RIFF....WEBP")
 
 
 def is_picture(data: bytes) -> bool:
     return bool(_PICTURE.match(data))
+
+
+def picture_size(data: bytes) -> tuple[int, int] | None:
+    """Width and height in pixels, if the header of a PNG, GIF, BMP or JPEG gives them."""
+    try:
+        if data.startswith(b"\x89PNG"):
+            width, height = struct.unpack_from(">II", data, 16)
+        elif data.startswith(b"GIF"):
+            width, height = struct.unpack_from("<HH", data, 6)
+        elif data.startswith(b"BM"):
+            width, height = struct.unpack_from("<HH" if data[14:15] == b"\x0c" else "<ii", data, 18)
+        elif data.startswith(b"\xff\xd8"):
+            position = 2
+            while not _JPEG_FRAME.match(data, position):
+                mark, size = struct.unpack_from(">BxH", data, position)
+                if mark != 0xFF:
+                    return None
+                position += 2 + size
+            height, width = struct.unpack_from(">HH", data, position + 5)
+        else:
+            return None
+    except struct.error:
+        return None
+    return abs(width), abs(height)
 
 
 def is_binary(data: bytes) -> bool:
