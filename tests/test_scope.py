@@ -95,6 +95,16 @@ def test_later_mail_is_judged_and_a_new_copy_can_bring_an_email_in(desk):
     assert (desk.next()["id"], desk.get("status")["undecided"]) == ("bob", 1)
 
 
+def test_a_term_too_broad_to_run_is_refused_in_a_search_and_hides_nothing_in_a_scope(
+    desk, monkeypatch
+):
+    monkeypatch.setattr("review.search.index.MOST_PLACES", 5)
+    reply = desk.ask("GET", "/v1/review/search", params={"q": "g* W/2 bid"})
+    assert (reply.status_code, "more letters" in reply.text) == (422, True)
+    effect = set_scope(desk, terms=["soup", "g* W/2 bid"])["scope"]["effect"]
+    assert (effect["by_terms"], effect["too_broad"]) == (0, 1)
+
+
 def test_privileged_words_outside_the_scope_still_hold_back_a_quote(desk):
     desk.add([sent("advice", ADVICE, (2000, 1, 5, 9)), sent("quote", ADVICE + " Agreed, " * 40)])
     set_scope(desk, **MAY)

@@ -190,6 +190,10 @@ def test_the_term_report(desk, mailsift, tmp_path):
         ("'-café", "2", "0"),
         ("zebra", "0", "0"),
     ]
+    for line in ("1. bid", "2,bid", "• bid", "bid\t37"):
+        assert "Line 1" in desk.post("terms", expect=422, terms=[line])["detail"]
+    cell, repeat = desk.post("terms", terms=['"""day ahead"""', "day-ahead"])["terms"]
+    assert (cell["hits"], repeat["caution"][:17]) == (1, "It repeats line 1")
     report = desk.post("terms", terms=["bid", "ahead"])
     assert [(each["hits"], each["unique"]) for each in report["terms"]] == [(2, 1), (2, 1)]
     assert report["terms"][1]["custodians"] == {
@@ -211,3 +215,4 @@ def test_no_query_tells_how_an_email_of_the_open_sample_was_coded(tmp_path):
         assert (found["total"], found["outside_scope"], found["undated"]) == (0, 0, 0)
     report = desk.post("terms", terms=["body", "note:plainly", "NOT note:plainly"])
     assert [each["hits"] for each in report["terms"]] == [2, 0, 2]
+    assert desk.ask("PUT", "/v1/review/scope", json={"terms": ["id:yes"]}).status_code == 409

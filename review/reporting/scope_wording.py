@@ -43,4 +43,7 @@ def exceptions(effect: Effect) -> list[str]:
     if count := effect.responsive_outside:
         coded = counted(count, "email that is", "emails that are")
         lines.append(f"Outside the scope, and so not produced: {coded} coded responsive.")
+    if count := effect.too_broad:
+        terms = counted(count, "term is", "terms are")
+        lines.append(f"{terms} too broad to run, so the terms leave nothing out.")
     return lines

@@ -91,7 +91,7 @@ def page_of(matter: Matter, chosen: Selection, found: Found, page: int = 1) -> H
         emails = [
             Hit(
                 **vars(summary),
-                passages=passages.passages(query, store.email(matter, number)) if query else [],
+                passages=_passages(matter, query, number) if query else [],
             )
             for number, summary in _summaries(matter, found.numbers[(page - 1) * PAGE :][:PAGE])
         ]
@@ -133,6 +133,10 @@ def custodians(matter: Matter) -> dict[str, int]:
     """Each custodian, with the number of distinct emails that they hold."""
     rows = matter.run("SELECT custodian, count(DISTINCT email) FROM copies GROUP BY custodian")
     return {name: count for name, count in rows if name}
+
+
+def _passages(matter: Matter, query: Query, number: int) -> list[passages.Passage]:
+    return passages.passages(query, store.email(matter, number), store.other_people(matter, number))
 
 
 def _summaries(matter: Matter, numbers: list[int]) -> Iterator[tuple[int, summaries.Summary]]:

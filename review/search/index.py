@@ -7,10 +7,9 @@ import numpy as np
 
 from review.search import proximity, vocabulary
 from review.search.proximity import EMAIL_SHIFT, FIELD_SHIFT, Places
-from review.search.query import ANY_WORD, Near, Phrase, is_plain, prefix_of
+from review.search.query import ANY_WORD, Near, Phrase, TooBroadError, is_plain, prefix_of
 from review.storage import words
 from review.storage.matter import Matter
-from sources.errors import InputError
 
 MOST_PLACES = 20_000_000
 
@@ -65,7 +64,7 @@ class Index:
         sql = f"SELECT {_PLACE} AS place FROM word_places WHERE {which} LIMIT {room + 1}"
         found = integers(self._matter.value(f"SELECT group_concat(place) FROM ({sql})", values))
         if len(found) > room:
-            raise InputError(
+            raise TooBroadError(
                 f"With “{word}”, the search's words occur over {MOST_PLACES:,} times. "
                 "Give its wildcards more letters."
             )

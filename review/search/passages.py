@@ -10,6 +10,7 @@ import numpy as np
 from review.search import fields, proximity
 from review.search.query import Address, Near, Phrase, Query, sought
 from review.storage import folding
+from review.storage.rows import Header
 from sources.record import Email
 
 MOST_PASSAGES = 3
@@ -40,10 +41,10 @@ def highlighted(query: Query, text: str, field: str) -> Iterator[tuple[str, bool
     return _pieces(text, list(_stretches(text, found)))
 
 
-def passages(query: Query, email: Email) -> list[Passage]:
+def passages(query: Query, email: Email, others: Sequence[Header] = ()) -> list[Passage]:
     """Around the first match of each part of the query."""
     wanted, quoted = _nodes(query), list[Passage]()
-    for where, field, text in _texts(email):
+    for where, field, text in _texts(email, others):
         if not wanted or len(quoted) >= MOST_PASSAGES:
             break
         source = _source(text, field)
@@ -71,7 +72,7 @@ def _source(text: str, field: str) -> proximity.Text:
     return proximity.Text(folding.words(text), [None, field, *["anyone"] * is_people])
 
 
-def _texts(email: Email) -> Iterator[tuple[str, str, str]]:
+def _texts(email: Email, others: Sequence[Header]) -> Iterator[tuple[str, str, str]]:
     yield "Body", "text", email.text
     for each in email.attachments:
         yield each.name or "Attachment", "text", each.text
@@ -81,6 +82,8 @@ def _texts(email: Email) -> Iterator[tuple[str, str, str]]:
     yield "From", "from", email.sender
     for name, people in (("To", email.to), ("Cc", email.cc), ("Bcc", email.bcc)):
         yield name, name.lower(), "; ".join(people)
+    for name, text in others:
+        yield name, "others", text
 
 
 def _stretches(text: str, found: proximity.Spans) -> Iterator[Stretch]:

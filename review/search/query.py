@@ -27,6 +27,10 @@ class QueryError(InputError):
         self.parts = text[:start], text[start:end], text[end:]
 
 
+class TooBroadError(InputError):
+    """A query whose wildcards would take too long or too much memory."""
+
+
 @dataclass(frozen=True)
 class Phrase:
     words: tuple[str, ...]

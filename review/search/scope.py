@@ -14,9 +14,10 @@ from zoneinfo import ZoneInfo
 import numpy as np
 from numpy.typing import NDArray
 
+from review.errors import ConflictError
 from review.search import fields, matching, termlist, vocabulary
-from review.search.query import CODING_FIELDS, Days, Phrase, Value, walk
-from review.storage import log, timezone
+from review.search.query import CODING_FIELDS, Days, Phrase, TooBroadError, Value, walk
+from review.storage import log, samples, timezone
 from review.storage.matter import Matter
 from sources.errors import InputError
 
@@ -62,6 +63,8 @@ class Effect:
     kept_unread: int
     """In, though a rule would leave it out had it been read whole."""
     responsive_outside: int
+    too_broad: int
+    """Terms that cannot be run on this much mail. Each is taken to hit all of it."""
 
     @property
     def outside(self) -> int:
@@ -96,7 +99,8 @@ def standing(matter: Matter) -> Standing | None:
         "SELECT count(*) FROM outside CROSS JOIN emails ON number = email WHERE responsive = 1"
     )
     counts = [matter.count() - sum(left_out.values()), *(left_out.get(rule, 0) for rule in RULES)]
-    counts += [*matter.setting("scope_kept", [0, 0, 0]), responsive]
+    *kept, too_broad = matter.setting("scope_kept", [0, 0, 0, 0])
+    counts += [*kept, responsive, too_broad]
     return Standing(scope, Effect(*counts), by, at)
 
 
@@ -124,6 +128,7 @@ def checked(matter: Matter, scope: Scope) -> Scope:
 
 def preview(matter: Matter, scope: Scope, zone: str | None = None) -> Effect:
     """What a checked scope would leave out."""
+    _require_no_second_look(matter)
     _prepare(matter, scope)
     days_in = ZoneInfo(timezone.checked(zone)) if zone else timezone.of(matter)
     with matter.snapshot():
@@ -133,9 +138,8 @@ def preview(matter: Matter, scope: Scope, zone: str | None = None) -> Effect:
 def change(matter: Matter, reviewer: str, scope: Scope, zone: str | None = None) -> None:
     """Set the scope, and with it the time zone if one is given. Both go on record."""
     scope, zone = checked(matter, scope), None if zone is None else timezone.checked(zone)
-    # A term that is too broad to run is refused here, before it is saved.
-    preview(matter, scope)
     with matter.writing():
+        _require_no_second_look(matter)
         action = log.begin(matter, reviewer, "setup")
         if zone and zone != (before := timezone.of(matter).key):
             matter.set("timezone", zone)
@@ -175,7 +179,8 @@ def catch_up(matter: Matter) -> None:
             else:
                 sql = "DELETE FROM outside WHERE email IN (SELECT value FROM json_each(?))"
                 matter.run(sql, [moved])
-        matter.set("scope_kept", [effect.kept_undated, effect.kept_unassigned, effect.kept_unread])
+        kept = [effect.kept_undated, effect.kept_unassigned, effect.kept_unread]
+        matter.set("scope_kept", [*kept, effect.too_broad])
         matter.set("scope_applied", state)
         matter.set("scope_left_out", hashlib.sha256(np.flatnonzero(rules).tobytes()).hexdigest())
 
@@ -184,6 +189,12 @@ def fingerprint(matter: Matter) -> str:
     """Changes with the scope and with the mail that it leaves out. Empty if there is no scope."""
     scope = current(matter)
     return f"{matter.setting('scope_left_out')} {_logged(scope)}" if scope else ""
+
+
+def _require_no_second_look(matter: Matter) -> None:
+    """The counts of a narrow scope would tell how one of its emails was first decided."""
+    if (sample := samples.current(matter)) and sample.kind == "second look":
+        raise ConflictError("A new scope could unblind the open second look. Finish or abandon it.")
 
 
 def _state(matter: Matter) -> list[object]:
@@ -211,10 +222,16 @@ def _judge(matter: Matter, scope: Scope, zone: ZoneInfo) -> tuple[NDArray[np.int
         )
         named = matching.mask_of(matter, matter.column(held, [json.dumps(scope.custodians)]))
         foreign = ~named & ~unassigned
+    too_broad = 0
     if terms := termlist.terms_of("\n".join(scope.terms)):
         unhit = live.copy()
         for term in terms:
-            unhit &= ~matching.matches(matter, term.query.root, undated=True, zone=zone)
+            try:
+                unhit &= ~matching.matches(matter, term.query.root, undated=True, zone=zone)
+            except TooBroadError:
+                # Mail added since the scope was set can cause this, and must not stop the review.
+                unhit[:] = False
+                too_broad += 1
     rules = np.select([~live, late, foreign, unhit], [0, 1, 2, 3]).astype(np.int8)
     unread = matching.holding(matter, "e.status != 'ok'") & (rules > 0)
     rules[unread] = 0
@@ -222,7 +239,8 @@ def _judge(matter: Matter, scope: Scope, zone: ZoneInfo) -> tuple[NDArray[np.int
     responsive = matching.holding(matter, "e.responsive = 1") & ~inside
     counted = [inside, rules == 1, rules == 2, rules == 3]
     counted += [undated & inside, unassigned & inside, unread, responsive]
-    return rules, Effect(*(int(each.sum()) for each in counted))
+    counts = [*(int(each.sum()) for each in counted), too_broad]
+    return rules, Effect(*counts)
 
 
 def _logged(scope: Scope) -> str | None:

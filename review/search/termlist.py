@@ -1,5 +1,6 @@
 """A list of negotiated terms: one query on each line."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,6 +13,8 @@ MOST_TERMS = 1_000
 MOST_BYTES = 1_000_000
 
 _FAULTS_SHOWN = 10
+_LIST_MARK = re.compile(r"(?:\(?(?:\d{1,4}|[a-z])[.)]|[\u2022*-])\s|\d{1,4}[,;](?=\D)")
+_SPREADSHEET_CELL = re.compile(r'"((?:[^"]*"")+[^"]*)"')
 
 
 @dataclass(frozen=True)
@@ -56,6 +59,13 @@ def terms_of(text: str) -> list[Term]:
 
 
 def _unambiguous(line: str) -> Query:
+    # A spreadsheet saves a cell that has quotation marks within a further pair, and doubles them.
+    if cell := _SPREADSHEET_CELL.fullmatch(line):
+        line = cell[1].replace('""', '"')
+    if mark := _LIST_MARK.match(line):
+        raise QueryError(line, 0, mark.end(), "take the list's numbers or bullets off its lines")
+    if column := re.search(r"\t+", line):
+        raise QueryError(line, *column.span(), "a tab starts another column. Keep only the terms")
     query = parse(line)
     if (at := query.unbracketed_or) is not None:
         problem = "it mixes AND with OR, so brackets must say which comes first"

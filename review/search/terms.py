@@ -79,14 +79,17 @@ def report(matter: Matter, terms: Sequence[Term]) -> Report:
         unread = matching.holding(matter, "e.status != 'ok'") & searched
         left_out, zone = matter.count() - int(searched.sum()), timezone.of(matter).key
     lines = []
+    firsts = {term.query.root: term.line for term in reversed(terms)}
     for term, bits in zip(terms, packed, strict=True):
         hits = np.unpackbits(bits, count=len(times)).astype(bool)
         unique = hits & (times == 1)
-        query = term.query
+        query, cautions = term.query, [SIDE_BY_SIDE] * term.query.side_by_side
+        if (first := firsts[query.root]) != term.line:
+            cautions.append(f"It repeats line {first}, so neither has a unique hit.")
         lines.append(
             Line(
                 *(term.line, query.text, reading(query)),
-                SIDE_BY_SIDE if query.side_by_side else None,
+                " ".join(cautions) or None,
                 *(int(hits.sum()), int(unique.sum())),
                 {n: Count(int(hits[at].sum()), int(unique[at].sum())) for n, at in held.items()},
             )

@@ -8,10 +8,9 @@ import re
 from collections.abc import Iterable
 
 from review.search import proximity
-from review.search.query import Phrase, Query, walk
+from review.search.query import Phrase, Query, TooBroadError, walk
 from review.storage.matter import Matter
 from review.storage.words import BOUNDARY
-from sources.errors import InputError
 
 MOST_WORDS = 100_000
 LAST = "\U0010ffff"
@@ -38,7 +37,7 @@ def fitting(matter: Matter, word: str) -> list[str]:
     if is_stem:
         return proximity.fitting(word, found)
     if len(found) > MOST_WORDS:
-        raise InputError(f"“{word}” stands for over {MOST_WORDS:,} words. Give it more letters.")
+        raise TooBroadError(f"“{word}” stands for over {MOST_WORDS:,} words. Give it more letters.")
     return found
 
 
