@@ -9,6 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from cli.reading import Languages, NoOcr, attachment_options
+from cli.score import Rate
 from sources.errors import InputError
 
 
@@ -33,6 +34,7 @@ def serve(
     cutoff: Annotated[
         float | None, _option("CUTOFF", "The score past which an email is flagged.")
     ] = None,
+    false_positive_rate: Rate = None,
     allowed_host: Annotated[
         list[str] | None,
         _option("ALLOWED_HOST", "A name that clients use for this service.", metavar="NAME"),
@@ -54,6 +56,7 @@ def serve(
         workers=workers,
         threshold=threshold,
         cutoff=cutoff,
+        false_positive_rate=false_positive_rate,
         allowed_hosts=tuple(" ".join(allowed_host or ()).replace(",", " ").split()),
         ready=_announce,
     )

@@ -36,6 +36,21 @@ def figure(value: float | None) -> str:
     return f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else f"{value:z.4g}"
 
 
+def told_apart(value: float, limit: float) -> tuple[str, str]:
+    """Both numbers, with enough digits to show which is the greater."""
+    shown = figure(value), figure(limit)
+    for digits in range(5, 18):
+        if value == limit or shown[0] != shown[1]:
+            break
+        shown = f"{value:z,.{digits}g}", f"{limit:z,.{digits}g}"
+    return shown
+
+
+def rank(percentile: float) -> str:
+    """Rounded down, since the page says "higher than", and no sample shows that of all mail."""
+    return f"{min(int(percentile), 99)}%"
+
+
 def exact(value: float) -> str:
     """Every digit, for a number that the reader may type in."""
     return repr(value).removesuffix(".0")
@@ -45,4 +60,5 @@ def span(interval: Sequence[float] | None, places: int = 3) -> str:
     return " to ".join(decimal(end, places) for end in interval) if interval else UNDEFINED
 
 
-FILTERS = {each.__name__: each for each in (whole, counted, percent, decimal, figure, exact, span)}
+_ALL = whole, counted, percent, decimal, figure, told_apart, rank, exact, span
+FILTERS = {each.__name__: each for each in _ALL}

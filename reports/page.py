@@ -6,15 +6,19 @@ from functools import cache
 from importlib.resources import files
 from pathlib import Path
 
+import numpy as np
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from models.bundle import MANIFEST
+from models.model import Limits, Model
 from reports import figures, formats
 from reports.charts import Mark
 from reports.summary import Block
 from sources.errors import InputError
 from sources.writing import check_writable, write_files
+
+_ABSENT = {"ranker": None, "served": None}
 
 
 @cache
@@ -38,7 +42,27 @@ def templates(package: str = "reports") -> Environment:
 
 
 def render_report(report: Block) -> str:
-    return templates().get_template("report.html").render({"ranker": None, **report})
+    return templates().get_template("report.html").render({**_ABSENT, **report})
+
+
+def render_served_report(model: Model, limits: Limits) -> Markup:
+    """The body of the model's report, for a service that applies `limits`."""
+    rate = recall = None
+    if model.calibration:
+        rate = model.calibration.scores.rate(limits.cutoff)
+        # The measured model had another scale, but a false-positive rate carries over.
+        if curve := (model.report.get("ranker") or model.report["autoencoder"]).get("curve"):
+            recall = float(np.interp(rate, curve["false_positive_rate"], curve["recall"]))
+    own = model.limits()
+    served = {
+        "limits": limits,
+        "own": own,
+        "differs": limits != own,
+        "rate": rate,
+        "recall": recall,
+    }
+    body = templates().get_template("findings.html")
+    return Markup(body.render({**_ABSENT, **model.report, "served": served}))
 
 
 def report_files(report: Block, page: str) -> Mapping[str, str]:

@@ -49,3 +49,7 @@ LONG_KEY = 20
 MAX_GUESSES = 30
 """Different wrong secrets that one address may try against a shorter key in GUESS_SECONDS."""
 GUESS_SECONDS = 60
+
+SESSION_SECONDS = 12 * 3600
+MAX_SESSIONS = 1_000
+"""Browsers that are signed in with one key or token."""

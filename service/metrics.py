@@ -1,10 +1,19 @@
 """Prometheus metrics, summed over all workers when there are several."""
 
 import os
+from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cache
+from typing import NamedTuple, get_args
 
 from prometheus_client import CollectorRegistry, Counter, Histogram, generate_latest
+from prometheus_client.core import GaugeMetricFamily, InfoMetricFamily, Metric
 from prometheus_client.multiprocess import MultiProcessCollector
+from prometheus_client.registry import Collector
+
+from models.model import Model, WordCount
+from models.result import Result
+from sources.record import Status
 
 _own = CollectorRegistry()
 _requests = Counter("mailsift_requests", "Requests answered.", ["route", "status"], registry=_own)
@@ -17,6 +26,20 @@ _seconds = Histogram(
 )
 _scored = Counter("mailsift_emails_scored", "Emails scored.", registry=_own)
 _flagged = Counter("mailsift_emails_flagged", "Emails scored and flagged.", registry=_own)
+_statuses = Counter(
+    "mailsift_emails_by_status", "Emails scored, by how much was read.", ["status"], registry=_own
+)
+_by_status = {status: _statuses.labels(status) for status in get_args(Status)}
+_percentiles = Histogram(
+    "mailsift_percentile",
+    "Percentiles of the emails read whole. Flat while ordinary mail is as it was in training.",
+    buckets=range(10, 101, 10),
+    registry=_own,
+)
+_words = Counter("mailsift_words", "The different words of each email scored.", registry=_own)
+_unknown_words = Counter(
+    "mailsift_unknown_words", "Those of them that the model did not know.", registry=_own
+)
 model_changes = Counter(
     "mailsift_model_changes",
     "New models that a worker took or refused.",
@@ -36,15 +59,65 @@ def _series(route: str, status: int) -> tuple[Counter, Histogram]:
     return _requests.labels(route, status), _seconds.labels(route)
 
 
-def count_emails(scored: int, flagged: int) -> None:
-    _scored.inc(scored)
-    if flagged:
-        _flagged.inc(flagged)
+class Seen(NamedTuple):
+    """What the metrics learn from some scored mail. It may come from another process."""
+
+    statuses: list[Status]
+    flagged: int
+    percentiles: list[float]
+    words: WordCount
+
+    @classmethod
+    def of(cls, results: list[Result], words: WordCount) -> "Seen":
+        statuses, flagged, percentiles = [], 0, []
+        for result in results:
+            statuses.append(result["status"])
+            flagged += result["flagged"]
+            # The calibration holds only mail that was read whole.
+            if result["percentile"] is not None and result["status"] == "ok":
+                percentiles.append(result["percentile"])
+        return cls(statuses, flagged, percentiles, words)
 
 
-def exposition() -> bytes:
-    if "PROMETHEUS_MULTIPROC_DIR" not in os.environ:
-        return generate_latest(_own)
-    everyone = CollectorRegistry()
-    MultiProcessCollector(everyone)  # type: ignore[no-untyped-call]
-    return generate_latest(everyone)
+def count_emails(seen: Seen) -> None:
+    _scored.inc(len(seen.statuses))
+    if seen.flagged:
+        _flagged.inc(seen.flagged)
+    for status in set(seen.statuses):
+        _by_status[status].inc(seen.statuses.count(status))
+    for percentile in seen.percentiles:
+        _percentiles.observe(percentile)
+    _words.inc(seen.words.total)
+    _unknown_words.inc(seen.words.unknown)
+
+
+def exposition(model: Model | None) -> bytes:
+    source = _own
+    if "PROMETHEUS_MULTIPROC_DIR" in os.environ:
+        source = CollectorRegistry()
+        MultiProcessCollector(source)  # type: ignore[no-untyped-call]
+    return generate_latest(_WithModel(source, model))
+
+
+@dataclass(frozen=True)
+class _WithModel(Collector):
+    """Adds what is worked out for each scrape, so that a replaced model leaves nothing behind."""
+
+    source: Collector
+    model: Model | None
+
+    def collect(self) -> Iterator[Metric]:
+        families = {family.name: family for family in self.source.collect()}
+        yield from families.values()
+        if self.model is None:
+            return
+        facts = {"model": self.model.id, "method": self.model.method}
+        yield InfoMetricFamily("mailsift_model", "The model being served.", facts)
+        unknown, total = (
+            families[name].samples[0].value for name in ("mailsift_unknown_words", "mailsift_words")
+        )
+        yield GaugeMetricFamily(
+            "mailsift_unknown_words_ratio",
+            "The share of words that the model did not know, since the service started.",
+            unknown / total if total else 0,
+        )

@@ -10,6 +10,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
+from models.model import NoCalibrationError
 from service.capacity import MAX_EMAILS, RETRY_SECONDS
 from service.rendering import render
 from sources.errors import InputError
@@ -20,6 +21,30 @@ EXPECTED = (HTTPException, InputError)
 
 _FIELD_NAME = re.compile(r"[\w-]{1,40}", re.ASCII)
 _FAULTS_SHOWN = 5
+_CODES = {
+    400: "bad_request",
+    401: "unauthorized",
+    403: "forbidden",
+    404: "not_found",
+    405: "method_not_allowed",
+    408: "request_timeout",
+    409: "conflict",
+    413: "too_large",
+    415: "unsupported_media_type",
+    422: "invalid_request",
+    429: "too_many_attempts",
+    500: "internal_error",
+    503: "busy",
+    507: "storage_failed",
+}
+
+
+class Refusal(HTTPException):
+    """An error with a code of its own, since a program acts on it unlike the rest of its status."""
+
+    def __init__(self, status_code: int, detail: str, code: str) -> None:
+        super().__init__(status_code, detail)
+        self.code = code
 
 
 class ChildError(Exception):
@@ -33,9 +58,8 @@ def busy() -> HTTPException:
 
 
 def too_many_emails() -> HTTPException:
-    return HTTPException(
-        413, f"A request may hold {MAX_EMAILS:,} emails. Split it, or use `mailsift score`."
-    )
+    detail = f"A request may hold {MAX_EMAILS:,} emails. Split it, or use `mailsift score`."
+    return Refusal(413, detail, "too_many_emails")
 
 
 def invalid(faults: Sequence[Mapping[str, Any]]) -> HTTPException:
@@ -57,14 +81,16 @@ def _place(steps: Sequence[str | int]) -> str:
 
 def answer(request: Request, error: Exception) -> Response:
     """The reply to a request that ended in `error`: a page for a browser, else JSON."""
-    if isinstance(error, InputError):
+    if isinstance(error, NoCalibrationError):
+        error = Refusal(422, str(error), "no_calibration")
+    elif isinstance(error, InputError):
         error = HTTPException(422, str(error))
     elif not isinstance(error, HTTPException):
         error = HTTPException(500, "Mailsift failed. The service's log says where.")
     status = error.status_code
     response: Response
     if "text/html" not in request.headers.get("accept", ""):
-        response = JSONResponse({"detail": error.detail}, status)
+        response = JSONResponse(body(error), status)
     elif status == 401:
         query = request.scope["query_string"].decode("latin-1")
         path = request.scope["path"] if request.method == "GET" else "/"
@@ -73,6 +99,11 @@ def answer(request: Request, error: Exception) -> Response:
         response = render(request, "problem.html", status, status=status, detail=error.detail)
     response.headers.update(error.headers or {})
     return response
+
+
+def body(error: HTTPException) -> dict[str, str]:
+    code = error.code if isinstance(error, Refusal) else _CODES.get(error.status_code, "error")
+    return {"detail": error.detail, "code": code}
 
 
 def trace(error: BaseException) -> str:

@@ -13,5 +13,8 @@ class Settings:
     workers: int = 1
     threshold: float | None = None
     cutoff: float | None = None
+    false_positive_rate: float | None = None
     allowed_hosts: tuple[str, ...] = ()
     api_key: str = field(default="", repr=False)
+    sessions: Path | None = None
+    """The file in which several workers share browser sessions."""

@@ -89,7 +89,7 @@ def test_only_a_short_key_limits_guesses(service, monkeypatch, key, afterwards):
     assert status(key) == 200
     for number in range(MAX_GUESSES // 2):
         ask("POST", "/sign-in", data={"key": number})
-        ask("GET", "/", headers={"Cookie": f"mailsift_key={number}"})
+        status(f"guess {number}")
     assert status(key) == afterwards
     assert ask("GET", "/healthz").status_code == 200
     monkeypatch.setattr("service.auth.throttle.time", SimpleNamespace(monotonic=lambda: 1e12))

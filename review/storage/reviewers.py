@@ -24,7 +24,7 @@ def issue(matter: Matter, by: str, name: str, role: Role = "reviewer") -> str:
     """A new token, which ends any earlier one of that name. The matter keeps only its hash."""
     name, token = checked(name), f"ms_{secrets.token_urlsafe(32)}"
     with matter.writing():
-        matter.run("REPLACE INTO tokens VALUES (?, ?, ?)", [name, _digest(token), role])
+        matter.run("REPLACE INTO tokens VALUES (?, ?, ?)", [name, digest_of(token), role])
         action = log.begin(matter, by, "setup")
         action.record(None, "token", None, name)
         action.record(None, "role", None, f"{name}: {role}")
@@ -39,11 +39,11 @@ def revoke(matter: Matter, by: str, name: str) -> None:
         log.begin(matter, by, "setup").record(None, "token", name, None)
 
 
-def holder(matter: Matter, token: str) -> tuple[str, Role] | None:
+def holder(matter: Matter, digest: bytes) -> tuple[str, Role] | None:
     sql = "SELECT reviewer, role FROM tokens WHERE digest = ?"
-    row = matter.run(sql, [_digest(token)]).fetchone()
+    row = matter.run(sql, [digest]).fetchone()
     return (row["reviewer"], row["role"]) if row else None
 
 
-def _digest(token: str) -> bytes:
+def digest_of(token: str) -> bytes:
     return hashlib.sha256(token.encode(errors="replace")).digest()

@@ -10,14 +10,18 @@ from starlette.exceptions import HTTPException
 from starlette.requests import cookie_parser
 from starlette.types import Scope
 
+from service.auth.sessions import Sessions
 from service.auth.throttle import Throttle
 from service.capacity import LONG_KEY
+from service.problems import Refusal
 from service.settings import Settings
 
 HEALTH_PATHS = ("/healthz", "/readyz")
 KEY_COOKIE = "mailsift_key"
 REVIEWER_COOKIE = "mailsift_reviewer"
 
+_THE_KEY = b"key"
+"""The credential of a session that the API key began. A reviewer's is the token's digest."""
 _MATTER_PATHS = ("/review/", "/v1/review/")
 _OPEN_PATHS = (*HEALTH_PATHS, "/sign-in", "/sign-out")
 
@@ -35,7 +39,10 @@ class Member:
 class Team(Protocol):
     """What the service asks of the matter before it lets a request in."""
 
-    def member(self, token: str) -> Member | None: ...
+    def digest(self, token: str) -> bytes:
+        """What the matter keeps of a token."""
+
+    def member(self, digest: bytes) -> Member | None: ...
 
     def check_reviewer(self, method: str, path: str) -> None:
         """Refuse what only a lead may ask for."""
@@ -62,8 +69,7 @@ class Access:
     def __init__(self, settings: Settings, team: Team | None) -> None:
         self._team = team
         self._key = settings.api_key.encode()
-        # A browser keeps this in place of the key, so a cookie never gives the key away.
-        self._key_cookie = hmac.new(self._key, b"mailsift cookie", "sha256").hexdigest()
+        self._sessions = Sessions(settings.sessions)
         self._throttle = Throttle() if len(settings.api_key) < LONG_KEY else None
         self._local = is_loopback(settings.host)
         self._names = {host_name(name) for name in settings.allowed_hosts}
@@ -77,15 +83,16 @@ class Access:
         if host != self._last_good_host and (self._local or path not in HEALTH_PATHS):
             self._check_host(host)
         if scope["method"] not in ("GET", "HEAD") and self._from_another_site(headers):
-            raise HTTPException(403, "A page of another site may not send this request.")
+            raise Refusal(403, "A page of another site may not send this request.", "cross_site")
         if not self._key or path in _OPEN_PATHS or path.startswith("/static/"):
             return None
         if in_matter(path):
-            token = _bearer(headers) or _cookie(headers, REVIEWER_COOKIE)
-            if not (token and self._team and (member := self._team.member(token))):
+            if not (member := self._member(headers)):
                 raise _unknown("your reviewer's token")
             return member
-        if not self._has_key(scope, _bearer(headers), _cookie(headers, KEY_COOKIE)):
+        if not (
+            self._session(headers, KEY_COOKIE) == _THE_KEY or self._is_key(scope, _bearer(headers))
+        ):
             raise _unknown("the API key")
         return None
 
@@ -94,27 +101,49 @@ class Access:
         if self._team and member and not member.lead:
             self._team.check_reviewer(scope["method"], scope["path"])
 
-    def cookie_for(self, scope: Scope, secret: str) -> tuple[str, str] | None:
-        """The cookie, as name and value, that signs in whoever knows `secret`."""
+    def sign_in(self, scope: Scope, secret: str) -> tuple[str, str] | None:
+        """The cookie of a new session, as name and value, if `secret` is the key or a token."""
         # The key opens scoring even while the matter cannot be read.
         is_key = hmac.compare_digest(secret.encode(), self._key)
-        if self._team and not is_key and self._team.member(secret):
-            return REVIEWER_COOKIE, secret
-        return (KEY_COOKIE, self._key_cookie) if self._has_key(scope, secret) else None
+        if self._team and not is_key and self._team.member(digest := self._team.digest(secret)):
+            name, credential = REVIEWER_COOKIE, digest
+        elif self._is_key(scope, secret):
+            name, credential = KEY_COOKIE, _THE_KEY
+        else:
+            return None
+        # The browser is about to forget this one, and could then never end it.
+        self.sign_out(scope, name)
+        return name, self._sessions.start(credential)
 
-    def _has_key(self, scope: Scope, key: str, cookie: str = "") -> bool:
-        right = hmac.compare_digest(key.encode(), self._key) or hmac.compare_digest(
-            cookie.encode(), self._key_cookie.encode()
-        )
+    def sign_out(self, scope: Scope, name: str) -> None:
+        if cookie := _cookie(dict(scope["headers"]), name):
+            self._sessions.end(cookie)
+
+    def _session(self, headers: Headers, name: str) -> bytes | None:
+        cookie = b"cookie" in headers and _cookie(headers, name)
+        return self._sessions.credential(cookie) if cookie else None
+
+    def _member(self, headers: Headers) -> Member | None:
+        """The matter is asked each time, so a revoked token's sessions end with it."""
+        if not self._team:
+            return None
+        token = _bearer(headers)
+        digest = self._team.digest(token) if token else self._session(headers, REVIEWER_COOKIE)
+        return self._team.member(digest) if digest else None
+
+    def _is_key(self, scope: Scope, key: str) -> bool:
+        right = hmac.compare_digest(key.encode(), self._key)
         if self._throttle:
-            self._throttle.count((scope.get("client") or [""])[0], (key, cookie), right)
+            self._throttle.count((scope.get("client") or [""])[0], key, right)
         return right
 
     def _check_host(self, host: bytes) -> None:
         """Stop a site that points its own name at this address from reading the replies."""
         name = host_name(host.decode("latin-1"))
         if (self._local or self._names) and name not in self._names and not is_loopback(name):
-            raise HTTPException(400, "Unknown Host header. Name the host with --allowed-host.")
+            raise Refusal(
+                400, "Unknown Host header. Name the host with --allowed-host.", "unknown_host"
+            )
         self._last_good_host = host
 
     def _from_another_site(self, headers: Headers) -> bool:

@@ -7,6 +7,7 @@ from fastapi import APIRouter, Form, Request, Response
 from starlette.responses import RedirectResponse
 
 from service.auth.access import KEY_COOKIE, REVIEWER_COOKIE, Access, in_matter
+from service.capacity import SESSION_SECONDS
 from service.rendering import render
 
 router = APIRouter(include_in_schema=False)
@@ -26,7 +27,7 @@ async def sign_in(
     request: Request, key: Annotated[str, Form()] = "", next: Annotated[str, Form()] = "/"
 ) -> Response:
     access: Access = request.app.state.access
-    cookie = access.cookie_for(request.scope, key.strip()) if key.strip() else None
+    cookie = access.sign_in(request.scope, key.strip()) if key.strip() else None
     if cookie is None:
         return render(request, "sign-in.html", 401, next=next, refused=True)
     name, value = cookie
@@ -36,13 +37,15 @@ async def sign_in(
     response = RedirectResponse(next, 303)
     # Behind a proxy that ends TLS, only the browser knows that the page came over HTTPS.
     secure = request.headers.get("origin", "").startswith("https:")
-    response.set_cookie(name, value, httponly=True, samesite="lax", secure=secure)
+    response.set_cookie(name, value, SESSION_SECONDS, httponly=True, samesite="lax", secure=secure)
     return response
 
 
 @router.post("/sign-out")
-async def sign_out() -> Response:
+async def sign_out(request: Request) -> Response:
+    access: Access = request.app.state.access
     response = RedirectResponse("/sign-in", 303)
-    response.delete_cookie(KEY_COOKIE)
-    response.delete_cookie(REVIEWER_COOKIE)
+    for name in KEY_COOKIE, REVIEWER_COOKIE:
+        access.sign_out(request.scope, name)
+        response.delete_cookie(name)
     return response

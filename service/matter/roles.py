@@ -33,10 +33,13 @@ class MatterTeam:
         self._app = app
         self._path = path
 
-    def member(self, token: str) -> Member | None:
+    def digest(self, token: str) -> bytes:
+        return reviewers.digest_of(token)
+
+    def member(self, digest: bytes) -> Member | None:
         try:
             with open_matter(self._path) as matter:
-                holder = reviewers.holder(matter, token)
+                holder = reviewers.holder(matter, digest)
         except InputError as error:
             # The cause names the matter's path, and nobody has shown a right to know that.
             problems.log.error("%s", error)

@@ -8,9 +8,11 @@ from fastapi import APIRouter, HTTPException, Request, Response
 
 from service import metrics
 from service.capacity import INLINE_EMAILS, INLINE_SIZE
+from service.problems import Refusal
 from service.scoring import examples, jobs, uploads
 from service.scoring.executor import Executor
 from service.scoring.jobs import Scorer, Scores
+from service.scoring.live_model import LiveModel
 from service.scoring.openapi import json_body, json_reply, upload_body
 from service.scoring.schemas import FilesReply, ModelReply, Report, ScoreReply
 
@@ -18,10 +20,10 @@ router = APIRouter(tags=["Scoring"])
 
 
 def scorer_of(request: Request) -> Scorer:
-    state = request.app.state
-    if state.live_model is None:
-        raise HTTPException(404, "This service has no model. Start it with --model.")
-    return Scorer(state.live_model.current, state.settings.threshold, state.settings.cutoff)
+    live: LiveModel | None = request.app.state.live_model
+    if live is None:
+        raise Refusal(404, "This service has no model. Start it with --model.", "no_model")
+    return live.current
 
 
 def executor_of(request: Request) -> Executor:
@@ -41,7 +43,7 @@ async def score(request: Request) -> Response:
     if len(body) <= INLINE_SIZE:
         job = jobs.read_json(scorer, body)
         if len(job.emails) <= INLINE_EMAILS:
-            return _scores(job.reply(await request.app.state.batcher.score(job)))
+            return _json(job.reply(await request.app.state.batcher.score(job)))
     return _scores(
         await executor_of(request).run(len(body), partial(jobs.score_json, scorer, body))
     )
@@ -54,7 +56,10 @@ async def score(request: Request) -> Response:
     openapi_extra=upload_body(),
 )
 async def score_files(request: Request) -> Response:
-    """Reads any format that `mailsift score` does, and scores each email with its attachments."""
+    """Reads any format that `mailsift score` does, and scores each email with its attachments.
+
+    The body may also be one `message/rfc822` message, with any options in the address.
+    """
     use = partial(jobs.score_upload, scorer_of(request))
     kind, query = request.headers.get("content-type", ""), dict(request.query_params)
     read = partial(uploads.read_files, kind, await request.body(), query)
@@ -85,7 +90,7 @@ async def model(request: Request) -> Response:
     """Its id, how it was made, and the limits that apply when a request names none."""
     scorer = scorer_of(request)
     card = asdict(scorer.model.card)
-    return _json(orjson.dumps(jobs.heading(scorer.model, scorer.limits()) | card))
+    return _json(orjson.dumps(jobs.heading(scorer.model, scorer.usual) | card))
 
 
 async def _json_body(request: Request) -> bytes:
@@ -95,7 +100,7 @@ async def _json_body(request: Request) -> bytes:
 
 
 def _scores(scores: Scores) -> Response:
-    metrics.count_emails(scores.scored, scores.flagged)
+    metrics.count_emails(scores.seen)
     return _json(scores.json)
 
 

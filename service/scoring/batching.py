@@ -7,6 +7,7 @@ is whatever one turn of the event loop brought. An email's result does not depen
 import asyncio
 
 from models.result import Result
+from service import metrics
 from service.scoring.jobs import Job
 
 _Waiting = list[tuple[Job, asyncio.Future[list[Result]]]]
@@ -33,11 +34,12 @@ class Batcher:
         first = group[0][0]
         emails = [email for job, _ in group for email in job.emails]
         try:
-            results = first.model.score(emails, first.limits, first.explain)
+            results, seen = first._replace(emails=emails).score()
         except Exception as error:
             for _, future in group:
                 future.set_exception(error)
             return
+        metrics.count_emails(seen)
         start = 0
         for job, future in group:
             future.set_result(results[start : (start := start + len(job.emails))])

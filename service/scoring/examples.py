@@ -6,7 +6,13 @@ _BID = {
     "text": "Please send the revised bids and the power schedule before noon.",
 }
 _LUNCH = {"id": "A-18", "text": "Lunch on Friday? The new place has opened."}
-_HEADING = {"model": "5f0c1b7e92d4a6c8", "method": "supervised", "threshold": 3.1, "cutoff": 0.25}
+_HEADING = {
+    "model": "5f0c1b7e92d4a6c8",
+    "method": "supervised",
+    "threshold": 3.1,
+    "cutoff": 0.25,
+    "false_positive_rate": None,
+}
 _RESULT = {
     "id": "A-17",
     "status": "ok",

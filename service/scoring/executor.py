@@ -10,7 +10,6 @@ from typing import TypeVar
 
 import anyio
 import anyio.to_process
-from starlette.exceptions import HTTPException
 
 from service import memory, problems
 from service.capacity import CHILD_SECONDS, MAX_JOBS, THREAD_SIZE
@@ -69,7 +68,7 @@ async def _in_child(job: Callable[[], Outcome]) -> Outcome:
     except anyio.BrokenWorkerProcess:
         cause = "crashed its reader or ran out of memory"
     problems.log.warning("A request %s.", cause)
-    raise HTTPException(422, f"This mail {cause}. Split it, or use the command line.")
+    raise problems.Refusal(422, f"This mail {cause}. Try less of it at once.", "reading_failed")
 
 
 def _as_child(job: Callable[[], Outcome]) -> Outcome:

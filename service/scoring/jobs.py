@@ -9,13 +9,21 @@ import orjson
 from pydantic import TypeAdapter, ValidationError
 from starlette.exceptions import HTTPException
 
-from models.model import Limits, Model
+from models.model import Limits, Model, WordCount
 from models.result import Result
 from reports.report import evaluate
 from service import problems
 from service.capacity import MAX_VALUES, MIB
-from service.scoring.schemas import EvaluateRequest, LabelledEmail, PostedEmail, ScoreRequest
+from service.metrics import Seen
+from service.scoring.schemas import (
+    Choices,
+    EvaluateRequest,
+    LabelledEmail,
+    PostedEmail,
+    ScoreRequest,
+)
 from service.scoring.uploads import Upload
+from service.settings import Settings
 from sources.errors import InputError
 from sources.reader import looks_like_mime
 from sources.record import Email
@@ -28,26 +36,45 @@ EVALUATE_REQUEST = TypeAdapter(EvaluateRequest)
 
 
 class Scorer(NamedTuple):
-    """A model with the limits that the service was started with."""
+    """A model, with the limits that it has under the service's settings."""
 
     model: Model
-    threshold: float | None
-    cutoff: float | None
+    settings: Settings
+    usual: Limits
 
-    def limits(self, threshold: float | None = None, cutoff: float | None = None) -> Limits:
-        limits = self.model.limits(
-            self.threshold if threshold is None else threshold,
-            self.cutoff if cutoff is None else cutoff,
-        )
+    @classmethod
+    def of(cls, model: Model, settings: Settings) -> "Scorer":
+        usual = model.limits(settings.threshold, settings.cutoff, settings.false_positive_rate)
+        return cls(model, settings, usual)
+
+    def limits(self, asked: Choices) -> Limits:
+        """What a request chose comes before the service's settings."""
+        if asked.get("model") not in (None, self.model.id):
+            detail = f"The model that was asked for is not being served. {self.model.id} is."
+            raise problems.Refusal(409, detail, "model_mismatch")
+        threshold, cutoff = asked.get("threshold"), asked.get("cutoff")
+        if (rate := asked.get("false_positive_rate")) is not None:
+            return self.model.limits(threshold, cutoff, rate)
+        if threshold is None and cutoff is None:
+            return self.usual
+        if threshold is None:
+            return Limits(self.usual.threshold, self.model.limits(cutoff=cutoff).cutoff)
+        if cutoff is not None:
+            return self.model.limits(threshold, cutoff)
         # The service's own cut-off must not leave a caller's threshold without effect.
-        only_threshold = threshold is not None and cutoff is None
-        return replace(limits, flag_outliers=True) if only_threshold else limits
+        limits = self.model.limits(threshold)
+        is_set = self.settings.cutoff is not None or self.settings.false_positive_rate is not None
+        return replace(limits, cutoff=self.usual.cutoff) if is_set else limits
+
+    def rate(self, limits: Limits) -> float | None:
+        """The share of non-responsive mail that passes the cut-off, if the model can tell."""
+        calibration = self.model.calibration
+        return calibration.scores.rate(limits.cutoff) if calibration else None
 
 
 class Scores(NamedTuple):
     json: bytes
-    scored: int
-    flagged: int
+    seen: Seen
 
 
 class Job(NamedTuple):
@@ -56,12 +83,17 @@ class Job(NamedTuple):
     limits: Limits
     explain: bool
 
-    def run(self, **counts: int) -> Scores:
-        return self.reply(self.model.score(self.emails, self.limits, self.explain), **counts)
+    def score(self) -> tuple[list[Result], Seen]:
+        words = WordCount()
+        results = self.model.score(self.emails, self.limits, self.explain, words)
+        return results, Seen.of(results, words)
 
-    def reply(self, results: list[Result], **counts: int) -> Scores:
-        json = orjson.dumps({**heading(self.model, self.limits), **counts, "results": results})
-        return Scores(json, len(results), sum([result["flagged"] for result in results]))
+    def run(self, **counts: int) -> Scores:
+        results, seen = self.score()
+        return Scores(self.reply(results, **counts), seen)
+
+    def reply(self, results: list[Result], **counts: int) -> bytes:
+        return orjson.dumps({**heading(self.model, self.limits), **counts, "results": results})
 
 
 def heading(model: Model, limits: Limits) -> dict[str, object]:
@@ -70,13 +102,14 @@ def heading(model: Model, limits: Limits) -> dict[str, object]:
         "method": model.method,
         "threshold": limits.threshold,
         "cutoff": limits.cutoff,
+        "false_positive_rate": limits.false_positive_rate,
     }
 
 
 def read_json(scorer: Scorer, body: bytes) -> Job:
     request = _parse(SCORE_REQUEST, body)
     emails = [_email(place, posted) for place, posted in enumerate(request["emails"])]
-    limits = scorer.limits(request.get("threshold"), request.get("cutoff"))
+    limits = scorer.limits(request)
     return Job(scorer.model, emails, limits, request.get("explain", False))
 
 
@@ -86,7 +119,7 @@ def score_json(scorer: Scorer, body: bytes) -> Scores:
 
 def score_upload(scorer: Scorer, upload: Upload) -> Scores:
     options = upload.options
-    limits = scorer.limits(options.threshold, options.cutoff)
+    limits = scorer.limits(options.choices)
     return Job(scorer.model, upload.emails, limits, options.explain).run(not_mail=upload.not_mail)
 
 
@@ -96,7 +129,7 @@ def evaluate_json(scorer: Scorer, body: bytes) -> bytes:
         _email(place, posted, _label(place, posted))
         for place, posted in enumerate(request["emails"])
     ]
-    limits = scorer.limits(request.get("threshold"), request.get("cutoff"))
+    limits = scorer.limits(request)
     return orjson.dumps(evaluate(scorer.model, emails, limits))
 
 
@@ -111,8 +144,10 @@ def _parse(shape: TypeAdapter[Parsed], body: bytes) -> Parsed:
     if faults[0]["type"] == "too_long":
         raise problems.too_many_emails()
     if faults[0]["type"] == "json_invalid":
-        raise HTTPException(
-            422, f"body: {faults[0]['msg']}. Send UTF-8 JSON here, or files to /v1/score/files."
+        raise problems.Refusal(
+            422,
+            f"body: {faults[0]['msg']}. Send UTF-8 JSON here, or files to /v1/score/files.",
+            "invalid_json",
         )
     raise problems.invalid(faults)
 
@@ -128,10 +163,11 @@ def _has_too_many_values(body: bytes) -> bool:
 def _email(place: int, posted: PostedEmail, responsive: bool | None = None) -> Email:
     text, given = posted["text"], posted.get("id")
     if looks_like_mime(text):
-        raise HTTPException(
+        raise problems.Refusal(
             422,
             f"emails[{place}].text is a raw MIME message, whose encoded parts would go unread. "
             "Upload it to /v1/score/files.",
+            "raw_mime",
         )
     name = f"emails[{place}]" if given is None else str(given)
     return Email(name, text, posted.get("subject") or "", responsive=responsive)

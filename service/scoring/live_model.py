@@ -6,6 +6,8 @@ from pathlib import Path
 from models.bundle import load_model
 from service import metrics
 from service.problems import log, trace
+from service.scoring.jobs import Scorer
+from service.settings import Settings
 from sources.errors import InputError
 
 _POLL_SECONDS = 0.5
@@ -14,10 +16,11 @@ _POLL_SECONDS = 0.5
 class LiveModel:
     """A request reads `current` once, so its whole reply comes from one model."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, settings: Settings) -> None:
         self._folder = folder
+        self._settings = settings
         self._seen = self._files()
-        self.current = load_model(folder)
+        self.current = Scorer.of(load_model(folder), settings)
 
     async def watch(self) -> None:
         previous = self._seen
@@ -40,12 +43,13 @@ class LiveModel:
 
     def _reload(self) -> None:
         try:
-            model = load_model(self._folder)
+            scorer = Scorer.of(load_model(self._folder), self._settings)
         except Exception as error:
             cause = str(error) if isinstance(error, InputError | OSError) else trace(error)
-            log.warning("Still serving model %s. %s", self.current.id, cause)
+            log.warning("Still serving model %s. %s", self.current.model.id, cause)
             metrics.model_changes.labels("refused").inc()
-        else:
-            self.current = model
-            log.info("Now serving model %s.", model.id)
+            return
+        if scorer.model.id != self.current.model.id:
+            self.current = scorer
+            log.info("Now serving model %s.", scorer.model.id)
             metrics.model_changes.labels("taken").inc()

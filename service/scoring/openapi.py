@@ -16,7 +16,7 @@ _SCHEMAS = "#/components/schemas/"
 PROBLEMS: Responses = {
     "4XX": {
         "model": Problem,
-        "description": "Refused: 401 without the key, 413 past a limit, 422 for a bad field.",
+        "description": "Refused. `code` names the kind of error, and `detail` its cause.",
     },
     503: {"model": Problem, "description": "Full. Try again after `Retry-After` seconds."},
 }
@@ -36,9 +36,9 @@ def upload_body() -> dict[str, Any]:
         "description": "Messages, mailboxes, archives, load files or tables. Repeat the field.",
     }
     schema |= {"properties": {"files": files, **schema["properties"]}, "required": ["files"]}
-    return {
-        "requestBody": {"required": True, "content": {"multipart/form-data": {"schema": schema}}}
-    }
+    message = {"schema": {"type": "string", "format": "binary"}}
+    content = {"multipart/form-data": {"schema": schema}, "message/rfc822": message}
+    return {"requestBody": {"required": True, "content": content}}
 
 
 def json_reply(model: type[BaseModel], example: Mapping[str, Any] | None = None) -> Responses:

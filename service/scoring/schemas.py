@@ -23,6 +23,13 @@ Cutoff = Annotated[
     FiniteFloat | None,
     Field(description="The score past which an email is flagged. Default: the service's."),
 ]
+Rate = Annotated[
+    Annotated[float, Field(gt=0, lt=1)] | None,
+    Field(description="Sets both limits to flag this share of non-responsive mail, such as 0.05."),
+]
+Pin = Annotated[
+    str | None, Field(description="A model's id. The reply is 409 if another is being served.")
+]
 Explain = Annotated[bool, Field(description="Add `terms` to each result.")]
 _Batch = Field(max_length=MAX_EMAILS, fail_fast=True, description="Results come in this order.")
 
@@ -44,35 +51,43 @@ class LabelledEmail(PostedEmail):
     ]
 
 
-class _Limits(TypedDict, total=False):
+class Choices(TypedDict, total=False):
     threshold: Threshold
     cutoff: Cutoff
+    false_positive_rate: Rate
+    model: Pin
 
 
 @with_config(_STRICT)
-class ScoreRequest(_Limits):
+class ScoreRequest(Choices):
     emails: Annotated[list[PostedEmail], _Batch]
     explain: NotRequired[Explain]
 
 
 @with_config(_STRICT)
-class EvaluateRequest(_Limits):
+class EvaluateRequest(Choices):
     emails: Annotated[list[LabelledEmail], _Batch]
 
 
 class UploadOptions(BaseModel, extra="forbid"):
     threshold: Threshold = None
     cutoff: Cutoff = None
+    false_positive_rate: Rate = None
+    model: Pin = None
     explain: Explain = False
     text_column: str | None = Field(None, description="A table's text, if not email, text or body.")
     id_column: str | None = Field(None, description="A table's ids, if not id.")
     columns: str | None = Field(None, description="`A,B,...`, for a table with no header row.")
     encoding: str | None = Field(None, description="Of tables, if not Unicode or Windows-1252.")
 
-
-class PageOptions(UploadOptions):
-    subject: str = ""
-    text: str = ""
+    @property
+    def choices(self) -> Choices:
+        return Choices(
+            threshold=self.threshold,
+            cutoff=self.cutoff,
+            false_positive_rate=self.false_positive_rate,
+            model=self.model,
+        )
 
 
 class Result(BaseModel, extra="forbid"):
@@ -95,6 +110,9 @@ class _Served(BaseModel):
     method: Method = Field(description="What gives the score.")
     threshold: float = Field(description="The threshold in use.")
     cutoff: float = Field(description="The cut-off in use.")
+    false_positive_rate: float | None = Field(
+        description="The rate that set both, if one did: the nearest that the model can place."
+    )
 
 
 class ScoreReply(_Served, extra="forbid"):
@@ -126,3 +144,4 @@ class Report(BaseModel, extra="allow"):
 
 class Problem(BaseModel):
     detail: str = Field(description="One line that names the cause and quotes no mail.")
+    code: str = Field(description="A name for the kind of error, which will not change.")

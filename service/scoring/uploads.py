@@ -2,9 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
-from itertools import chain
+from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 import orjson
@@ -13,12 +11,12 @@ from starlette.exceptions import HTTPException
 
 from service import forms, ocr, problems
 from service.capacity import MAX_EMAILS, MAX_OCR_PAGES, MAX_OCR_SECONDS, MAX_UPLOAD_TEXT, MIB
-from service.scoring.schemas import PageOptions, UploadOptions
+from service.scoring.page_form import PageOptions
+from service.scoring.schemas import UploadOptions
 from sources.errors import InputError
 from sources.options import ReadOptions
 from sources.reader import read_upload
 from sources.record import Email
-from sources.tables.columns import NoTextColumnError
 from sources.tally import Tally
 
 Options = TypeVar("Options", bound=UploadOptions)
@@ -27,17 +25,31 @@ _SIZE_OF_AN_EMPTY_EMAIL = 100
 _COMMAND_LINE_OPTION = re.compile(r"--(text-column|id-column|columns|encoding)\b")
 
 
-@dataclass(frozen=True)
+@dataclass
 class Upload:
-    emails: list[Email]
     options: UploadOptions
-    size: int
+    emails: list[Email] = field(default_factory=list)
+    size: int = 0
     """The work of scoring them, in characters."""
-    not_mail: int
+    not_mail: int = 0
     """Files inside archives that were left out."""
+
+    def add(self, email: Email) -> None:
+        self.emails.append(email)
+        self.size += len(email.subject) + len(email.content) + _SIZE_OF_AN_EMPTY_EMAIL
+        if len(self.emails) > MAX_EMAILS:
+            raise problems.too_many_emails()
+        if self.size > MAX_UPLOAD_TEXT:
+            raise HTTPException(
+                413,
+                f"These files hold over {MAX_UPLOAD_TEXT // MIB} MiB of text. "
+                "Split them, or use `mailsift score`.",
+            )
 
 
 def read_files(content_type: str, body: bytes, query: dict[str, str]) -> Upload:
+    if content_type.partition(";")[0].strip().lower() == "message/rfc822":
+        return _read([("message.eml", body)], _options(UploadOptions, query))
     fields, files = forms.parts(content_type, body)
     if not files:
         raise HTTPException(422, f"files: Field required. {forms.HOW}")
@@ -48,13 +60,14 @@ def read_page(content_type: str, body: bytes) -> Upload:
     """The page's form, which may hold a pasted email as well as files."""
     fields, files = forms.parts(content_type, body)
     options = _options(PageOptions, fields)
-    if not (options.text + options.subject).strip():
-        if not files:
-            raise HTTPException(422, "Paste an email or choose a file first.")
-        return _read(files, options)
-    # As a table's row it is decoded if it is raw MIME, just as on the command line.
-    row = {"id": "Pasted text", "subject": options.subject, "text": options.text}
-    return _read(files, options, read_upload("pasted.jsonl", orjson.dumps(row), None, ocr.chosen()))
+    is_stale = files and options.scored == options.digest
+    if (options.text + options.subject).strip() and not is_stale:
+        # As a table's row it is decoded if it is raw MIME, just as on the command line.
+        row = {"id": "Pasted text", "subject": options.subject, "text": options.text}
+        files.insert(0, ("pasted.jsonl", orjson.dumps(row)))
+    if not files:
+        raise HTTPException(422, "Paste an email or choose a file first.")
+    return _read(files, options)
 
 
 def _options(shape: type[Options], fields: dict[str, str]) -> Options:
@@ -64,52 +77,56 @@ def _options(shape: type[Options], fields: dict[str, str]) -> Options:
         raise problems.invalid(error.errors()) from None
 
 
-def _read(files: forms.Files, options: UploadOptions, pasted: Iterable[Email] = ()) -> Upload:
-    tally = Tally()
-    emails: list[Email] = []
-    size = 0
+def _read(files: forms.Files, asked: UploadOptions) -> Upload:
+    upload = Upload(asked)
+    seen: Counter[str] = Counter()
+    faults: list[str] = []
     with ocr.for_upload(MAX_OCR_PAGES, MAX_OCR_SECONDS) as served:
-        for email in chain(pasted, _emails(files, served, options, tally)):
-            emails.append(email)
-            size += len(email.subject) + len(email.content) + _SIZE_OF_AN_EMPTY_EMAIL
-            if len(emails) > MAX_EMAILS:
-                raise problems.too_many_emails()
-            if size > MAX_UPLOAD_TEXT:
-                raise HTTPException(
-                    413,
-                    f"These files hold over {MAX_UPLOAD_TEXT // MIB} MiB of text. "
-                    "Split them, or use `mailsift score`.",
-                )
-    return Upload(emails, options, size, tally.not_mail)
+        options = _read_options(served, asked)
+        for given, content in files:
+            # Ids are made from names, and files from different folders can share one.
+            seen[given] += 1
+            name = given if seen[given] == 1 else f"{seen[given]}/{given}"
+            if fault := _add_file(upload, name, content, options):
+                # Whoever sent this file took it for mail, so it must not vanish from the results.
+                upload.add(Email(name, "", status="unreadable", reason=fault))
+                faults.append(fault)
+    if len(faults) == len(files) and all("for `id_column`" in fault for fault in faults):
+        # No file has the column, so the fault is the request's.
+        raise InputError(faults[0])
+    return upload
 
 
-def _emails(
-    files: forms.Files, served: ReadOptions, asked: UploadOptions, tally: Tally
-) -> Iterator[Email]:
-    options = replace(
+def _add_file(upload: Upload, name: str, content: bytes, options: ReadOptions) -> str | None:
+    """Add the file's emails, or else say why there are none."""
+    before, tally = len(upload.emails), Tally()
+    try:
+        for email in read_upload(name, content, tally, options) if content.strip() else ():
+            upload.add(email)
+    except InputError as error:
+        # The rows above a fault, such as an unclosed quote, may have been split wrongly too.
+        del upload.emails[before:]
+        return _in_fields(error)
+    if len(upload.emails) == before:
+        return "no mail in this file"
+    upload.not_mail += tally.not_mail
+    return None
+
+
+def _read_options(served: ReadOptions, asked: UploadOptions) -> ReadOptions:
+    try:
+        b"a".decode(asked.encoding or "utf-8", "replace")
+    except (LookupError, ValueError):
+        raise HTTPException(
+            422, "encoding: Input should name an encoding, as cp1251 does"
+        ) from None
+    return replace(
         served,
         text_column=asked.text_column,
         id_column=asked.id_column,
         columns=tuple(asked.columns.split(",")) if asked.columns else None,
         encoding=asked.encoding,
     )
-    seen: Counter[str] = Counter()
-    for given, content in files:
-        # Ids are made from names, and files from different folders can share one.
-        seen[given] += 1
-        name = given if seen[given] == 1 else f"{seen[given]}/{given}"
-        own, reason = Tally(), "no mail in this file"
-        try:
-            yield from read_upload(name, content, own, options) if content.strip() else ()
-        except NoTextColumnError as error:
-            reason = _in_fields(error)
-        except InputError as error:
-            raise InputError(_in_fields(error)) from None
-        if own.emails:
-            tally += own
-        else:
-            # Whoever sent this file took it for mail, so it must not vanish from the results.
-            yield Email(name, "", status="unreadable", reason=reason)
 
 
 def _in_fields(error: InputError) -> str:

@@ -1,17 +1,27 @@
-"""What the page shows of scored mail: the emails to read first, with their words marked."""
+"""What the page shows of scored mail: every result in reading order, with its words marked."""
 
+import base64
+import io
 from dataclasses import dataclass
 
-from models.model import Limits
-from models.result import Result
+from markupsafe import Markup
+
+from models.model import WordCount
+from models.result import Result, cells, columns
 from models.tokens import highlight
+from service.metrics import Seen
+from service.rendering import templates
 from service.scoring.jobs import Scorer
 from service.scoring.schemas import UploadOptions
 from service.scoring.uploads import Upload
 from sources.record import Email
+from sources.writing import write_csv
 
-SHOWN_EMAILS = 50
-SHOWN_CHARACTERS = 20_000
+MOST_CHARACTERS = 20_000
+"""Of one email."""
+PAGE_CHARACTERS = 1_000_000
+OPENING_CHARACTERS = 300
+"""Of each further email, once the page has shown PAGE_CHARACTERS."""
 
 Pieces = list[tuple[str, bool]]
 
@@ -37,40 +47,53 @@ class Verdict:
 @dataclass(frozen=True)
 class Verdicts:
     form: UploadOptions
-    limits: Limits
-    scored: int
-    flagged: int
-    not_read_whole: int
-    not_mail: int
-    shown: list[Verdict]
+    seen: Seen
+    html: Markup
+    """Rendered with the scoring, since thousands of rows would stall the event loop."""
 
 
 def judge(scorer: Scorer, upload: Upload) -> Verdicts:
-    model, emails, form = scorer.model, upload.emails, upload.options
-    limits = scorer.limits(form.threshold, form.cutoff)
-    results = model.score(emails, limits)
-    order = sorted(
-        range(len(emails)), key=lambda n: (results[n]["flagged"], results[n]["score"]), reverse=True
-    )
-    best = [emails[n] for n in order[:SHOWN_EMAILS]]
-    return Verdicts(
-        form=form,
+    model, words = scorer.model, WordCount()
+    limits = scorer.limits(upload.options.choices)
+    results = model.score(upload.emails, limits, True, words)
+    ranked = sorted(zip(upload.emails, results, strict=True), key=_urgency, reverse=True)
+    shown, room = [], PAGE_CHARACTERS
+    for email, result in ranked:
+        allowed = max(min(room, MOST_CHARACTERS), OPENING_CHARACTERS)
+        shown.append(_verdict(email, result, allowed))
+        room -= min(allowed, len(email.content))
+    seen = Seen.of(results, words)
+    html = templates.get_template("verdicts.html").render(
+        model=model,
         limits=limits,
-        scored=len(results),
-        flagged=sum(result["flagged"] for result in results),
-        not_read_whole=sum(result["status"] != "ok" for result in results),
+        rate=scorer.rate(limits),
+        verdicts=shown,
+        flagged=seen.flagged,
         not_mail=upload.not_mail,
-        shown=list(map(_verdict, best, model.score(best, limits, explain=True))),
+        table=base64.b64encode(_csv(ranked)).decode(),
     )
+    return Verdicts(upload.options, seen, Markup(html))
 
 
-def _verdict(email: Email, result: Result) -> Verdict:
+def _urgency(scored: tuple[Email, Result]) -> tuple[bool, float]:
+    return scored[1]["flagged"], scored[1]["score"]
+
+
+def _csv(ranked: list[tuple[Email, Result]]) -> bytes:
+    table = io.StringIO()
+    write_csv(table, [[*columns(explain=True), "subject", "from"]])
+    write_csv(table, ([*cells(result), email.subject, email.sender] for email, result in ranked))
+    # Excel takes a file for UTF-8 only by its byte order mark.
+    return table.getvalue().encode("utf-8-sig", errors="replace")
+
+
+def _verdict(email: Email, result: Result, room: int) -> Verdict:
     terms = result["terms"]
     parts = [
         ("", email.text, None),
         *((a.name or "Attachment", a.text, a.reason) for a in email.attachments),
     ]
-    passages, room = [], SHOWN_CHARACTERS
+    passages = []
     for name, text, reason in parts:
         shown = text.strip()[:room]
         room -= len(shown)

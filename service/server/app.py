@@ -42,9 +42,7 @@ def create_app(settings: Settings) -> Guard:
     app.state.settings = settings
     app.state.executor = Executor()
     app.state.batcher = Batcher()
-    app.state.live_model = LiveModel(settings.model) if settings.model else None
-    if app.state.live_model:
-        app.state.live_model.current.limits(settings.threshold, settings.cutoff)
+    app.state.live_model = LiveModel(settings.model, settings) if settings.model else None
     app.include_router(api.router, include_in_schema=settings.model is not None)
     for router in (operations.router, pages.router, docs.router, sign_in.router):
         app.include_router(router)

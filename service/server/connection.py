@@ -6,11 +6,13 @@ version.
 
 import asyncio
 
-from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+import orjson
+from starlette.exceptions import HTTPException
+from uvicorn.protocols.http.httptools_impl import STATUS_LINE, HttpToolsProtocol
 
+from service import problems
 from service.capacity import MAX_HEAD, MIN_PROGRESS, PATIENCE_SECONDS
 
-_TIMED_OUT = b"HTTP/1.1 408 Request Timeout\r\nconnection: close\r\ncontent-length: 0\r\n\r\n"
 _UPGRADE = b"\r\nUpgrade: h2c\r\n"
 
 
@@ -51,6 +53,17 @@ class Connection(HttpToolsProtocol):
             if self._head > MAX_HEAD:
                 self.send_400_response("The request's headers are too large.")
 
+    def send_400_response(self, msg: str) -> None:
+        self._refuse(400, msg)
+
+    def _refuse(self, status: int, detail: str) -> None:
+        body = orjson.dumps(problems.body(HTTPException(status, detail)))
+        self.transport.write(
+            b"%bconnection: close\r\ncontent-type: application/json\r\ncontent-length: %d\r\n\r\n%b"
+            % (STATUS_LINE[status], len(body), body)
+        )
+        self.transport.close()
+
     def resume_writing(self) -> None:
         self._moved += MIN_PROGRESS
         super().resume_writing()
@@ -74,5 +87,4 @@ class Connection(HttpToolsProtocol):
         elif unsent or cycle is None or cycle.response_started:
             self.transport.abort()
         else:
-            self.transport.write(_TIMED_OUT)
-            self.transport.close()
+            self._refuse(408, "The request arrived too slowly.")

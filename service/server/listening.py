@@ -5,7 +5,9 @@ import socket
 import tempfile
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 import uvicorn
 
@@ -50,8 +52,9 @@ def serve(settings: Settings, ready: Callable[[str], None]) -> None:
             if settings.workers == 1:
                 _serve_alone(_config(lambda: app, 1), listener, announce)
                 return
-            with tempfile.TemporaryDirectory(prefix="mailsift-metrics-") as folder:
+            with tempfile.TemporaryDirectory(prefix="mailsift-workers-") as folder:
                 os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
+                settings = replace(settings, sessions=Path(folder, "sessions"))
                 config = _config(partial(create_app, settings), settings.workers)
                 Supervisor(config, listener, announce).run_or_fail()
 

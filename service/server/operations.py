@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Request, Response
 from prometheus_client import CONTENT_TYPE_LATEST
 from pydantic import BaseModel
 from starlette.responses import PlainTextResponse
@@ -29,6 +29,7 @@ async def readyz() -> Health:
 
 
 @router.get("/metrics", summary="Prometheus metrics", response_class=PlainTextResponse)
-def prometheus() -> Response:
-    """Requests, their times and the emails scored, summed over all workers."""
-    return Response(metrics.exposition(), media_type=CONTENT_TYPE_LATEST)
+def prometheus(request: Request) -> Response:
+    """Requests, the model, and signs that the mail has drifted from it, summed over all workers."""
+    live = request.app.state.live_model
+    return Response(metrics.exposition(live and live.current.model), media_type=CONTENT_TYPE_LATEST)
