@@ -53,6 +53,17 @@ def test_counsel_is_found_however_and_wherever_they_are_named(tmp_path):
         ("a.example,b.example *@c.example", ["c.example", "a.example", "b.example"]),
         ("https://www.law.example/", ["law.example"]),
         ("J.R.Ewing", ["J.R.Ewing"]),
+        ("Hendry (outside counsel)", ["Hendry"]),
+        ("Hendry, outside counsel", ["Hendry"]),
+        ("James (Jim) Hendry", ["James Hendry", "Jim Hendry"]),
+        ("Jane Doe, Attorney, Acme\nLaw, Jo", ["Jane Doe", "Acme", "Jo Law"]),
+        ("Outside counsel:\n1. Jane Doe\n- John Roe 713-555-0100", ["Jane Doe", "John Roe"]),
+        ("Firm,Attorney\nAcme,Jane Doe\nAcme,John Roe", ["Jane Doe", "John Roe"]),
+        ("Counsel\nName;Attorney;Firm\nJane Doe;Yes;Acme", ["Jane Doe"]),
+        (
+            "Doe,Jane,jd@a.example,Acme\nRoe,Jo,jr@a.example,Acme",
+            ["jd@a.example", "Jane Doe", "jr@a.example", "Jo Roe"],
+        ),
     ],
 )
 def test_a_counsel_list_is_read_as_people_type_it(typed, terms):

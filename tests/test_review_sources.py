@@ -195,7 +195,8 @@ def test_a_gap_is_told_at_export_and_dismissed_with_a_reason(mailsift, tmp_path)
     desk.post("sources/dismissal", expect=422, path="box", reason=" ")
     desk.post("sources/dismissal", path="box", reason="The disk is lost")
     assert desk.get("status")["gaps"] == []
-    assert "The disk is lost" in desk.get("validation")["claim"]
+    desk.decide("e0", responsive=True)
+    assert "The disk is lost" in desk.post("validation")["claim"]
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")

@@ -90,4 +90,6 @@ def comment_on(matter: "Matter", given: "Entries") -> None:
 def _say_left_out(given: "Entries") -> None:
     if given.left_out:
         columns = ", ".join(given.left_out)
-        output.say(f"Columns of the counsel list not taken for lawyers: {columns}.", err=True)
+        output.say(
+            f"Titles and columns of the counsel list not taken for lawyers: {columns}.", err=True
+        )

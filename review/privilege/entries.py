@@ -29,6 +29,14 @@ _COLUMNS = {
         r"|(\w+ )?e ?mails?( \d)?( address(es)?)?( \d)?|(\w+ )?domains?"
     ),
 }
+_OTHER_COLUMNS = frozenset(
+    words(
+        "company firm organisation organization employer affiliation title role position type "
+        "department office location city phone telephone tel note notes comment comments id no "
+        "number start end date dates from until status client side"
+    )
+)
+_NO_NAME = re.compile(r"(?i)yes|no|true|false|n/?a|none|unknown|tbd|totals?")
 _TITLE_ROWS = 10
 
 
@@ -36,7 +44,7 @@ _TITLE_ROWS = 10
 class Entries:
     terms: list[str] = field(default_factory=list)
     left_out: list[str] = field(default_factory=list)
-    """The columns of a table that name no lawyer, such as Company."""
+    """The titles and columns of a table that name no lawyer, such as Company."""
 
 
 def read(given: Iterable[str]) -> Entries:
@@ -97,6 +105,9 @@ def _gathered(texts: Iterable[str]) -> Entries:
             raise InputError("A line of the counsel list is too long. Put one name on each.")
         cells = _table(lines, found.left_out)
         for cell in lines if cells is None else cells:
+            # A heading such as "Outside counsel:", or a cell that only says yes.
+            if _NO_NAME.fullmatch(cell) or (re.match(r"#|.*:\s*$", cell) and is_role(cell)):
+                continue
             found.terms += [term for part in re.split(r"[;\t|]", cell) for term in _split(part)]
     found.terms = list(dict.fromkeys(found.terms))
     check_size(found.terms)
@@ -107,15 +118,15 @@ def _table(lines: list[str], left_out: list[str]) -> list[str] | None:
     """The cells that name lawyers, or None if the lines are not a table."""
     for start, line in enumerate(lines[:_TITLE_ROWS] if len(lines) > 1 else ()):
         separator = max("\t,;|", key=line.count)
-        kinds = [_kind(name) for name in _cells([line], separator)[0]]
-        # "Jane Doe, Attorney" is an entry, and a lone "Counsel" a title.
-        if "@" not in line and _is_header(kinds, lines[start + 1 :], separator):
-            header, *rows = _cells(lines[start:], separator)
+        header, *rows = _cells(lines[start:], separator)
+        kinds = list(map(_kind, header))
+        if "@" not in line and rows and _is_header(header, rows[0]):
             rows = [row for row in rows if row != header]
             left_out += [
                 name for name, kind in zip(header, kinds, strict=True) if name and not kind
             ]
             above = [each for each in lines[:start] if not _is_title(each, separator)]
+            left_out += [each.strip(separator) for each in lines[:start] if each not in above]
             return [*above, *(cell for row in rows for cell in _named(row, kinds))]
     return _headless(lines, left_out)
 
@@ -132,11 +143,14 @@ def _kind(name: str) -> str:
     return next((kind for kind, form in _COLUMNS.items() if form.fullmatch(plain)), "")
 
 
-def _is_header(kinds: list[str], below: list[str], separator: str) -> bool:
-    known = sum(map(bool, kinds))
-    if len(kinds) == 1:
-        return bool(known) and not any(_kind(each.split(",")[0]) for each in below[:1])
-    return known > 1 or (bool(kinds[0] or (known and len(kinds) > 2)) and bool(below))
+def _is_header(header: list[str], below: list[str]) -> bool:
+    """ "Jane Doe, Attorney" is an entry, and a lone "Counsel" above a header is a title."""
+    if any(map(_kind, below[:1])):
+        return False
+    known = sum(bool(_kind(name)) for name in header)
+    others = [name for name in header if name and not _kind(name)]
+    described = sum(not _OTHER_COLUMNS.isdisjoint(words(name)) for name in others)
+    return known > 1 or (known == 1 and 2 * described >= len(others))
 
 
 def _is_title(line: str, separator: str) -> bool:
@@ -151,7 +165,7 @@ def _is_title(line: str, separator: str) -> bool:
 def _named(row: list[str], kinds: list[str]) -> Iterator[str]:
     if sum(map(bool, row)) == 1 and len(kinds) > 1:
         # A line added beneath a pasted table.
-        yield from (cell for cell in row if words(cell) not in (["total"], ["totals"]))
+        yield from (cell for cell in row if cell)
         return
     kinds = kinds + ["entry"] * (len(row) - len(kinds))
     by_kind = {kind: cell for kind, cell in zip(kinds, row, strict=False) if cell}
@@ -181,6 +195,7 @@ def _headless(lines: list[str], left_out: list[str]) -> list[str] | None:
 
 
 def _split(line: str) -> Iterator[str]:
+    line = re.sub(r"^\s*(\d+[.)]|[-*•])\s+|\s\+?\(?\d[\d ().-]{6,}\d\b", " ", line)
     yield from (address.strip("*@.'") for address in _ADDRESS.findall(line))
     line = _ADDRESS.sub(",", re.sub(r"(?i)mailto:", "", line))
     asides = []
