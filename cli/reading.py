@@ -161,8 +161,7 @@ def _counts(tally: "Tally") -> Iterator[str]:
     if tally.unlisted:
         names = _some(tally.unlisted_reasons, tally.unlisted, 3)
         yield f"Emails may be missing, since these could not be listed whole: {names}"
-    if tally.scanned:
-        yield from _about_scans(tally.scanned)
+    yield from about_scans(tally.scanned)
     if repeated := tally.repeated_ids():
         yield (
             f"Ids repeat in the tables, {repeated:,} in all. Each row still has its own record: "
@@ -174,10 +173,10 @@ def _counts(tally: "Tally") -> Iterator[str]:
     )
 
 
-def _about_scans(emails: int) -> Iterator[str]:
+def about_scans(emails: int) -> Iterator[str]:
     from sources.ocr import tesseract
 
-    if not tesseract.program():
+    if emails and not tesseract.program():
         yield (
             f"Emails with scans or pictures that were not read: {emails:,}. To read them, "
             f"install Tesseract with `{tesseract.install_command()}`."

@@ -18,17 +18,9 @@ from sources.ocr.jobs import Job, Reading
 from sources.ocr.recognition import recognise
 from sources.reader import read_upload
 from tests.mail_samples import mbox, message, zipped
+from tests.scans import note, use_stand_in
 
 SMALL_PAGE = (1700, 600)
-# Each run waits a while for a second one, and notes whether it came.
-STAND_IN = r"""#!/bin/sh
-[ "$1" = --list-langs ] && printf 'Languages:\ndeu\neng\n' && exit
-cat >/dev/null
-echo "$4 $OMP_THREAD_LIMIT" >>"$0.runs"
-for _ in $(seq ${PATIENCE:-0}); do [ $(wc -l <"$0.runs") -ge 2 ] && break; sleep 0.1; done
-wc -l <"$0.runs" >>"$0.seen"
-printf '5\t1\t1\t1\t1\t1\t0\t0\t9\t9\t95\tzebrafish\n'
-"""
 
 
 @pytest.fixture
@@ -40,15 +32,7 @@ def tesseract(monkeypatch):
 
 @pytest.fixture
 def stand_in(monkeypatch, tmp_path):
-    program = tmp_path / "tesseract"
-    program.write_text(STAND_IN)
-    program.chmod(0o755)
-    monkeypatch.setenv("MAILSIFT_TESSERACT", str(program))
-    return lambda log: (tmp_path / f"tesseract.{log}").read_text().splitlines()
-
-
-def note(words, size=(500, 100)):
-    return printed(words, size, 24)
+    return use_stand_in(monkeypatch, tmp_path)
 
 
 def with_inline(picture):

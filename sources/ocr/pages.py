@@ -1,5 +1,6 @@
 """What OCR makes of one page."""
 
+import re
 from dataclasses import dataclass
 from itertools import groupby
 from operator import attrgetter
@@ -11,6 +12,8 @@ SURE = 80
 """The confidence, out of 100, below which words are often wrong."""
 _DOUBTFUL_SHARE = 0.2
 _PROSE_WORDS = 15
+# In a font with no serifs, Tesseract takes the word "I" for a table's rule.
+_BAR_FOR_I = re.compile(r"(?<!\S)\|(?= [a-z]+\b(?![.@]\w))")
 
 
 def is_pdf(data: bytes) -> bool:
@@ -64,7 +67,7 @@ class Page:
 
 def as_text(words: tuple[Word, ...]) -> str:
     lines = groupby(words, attrgetter("line"))
-    return "\n".join(" ".join(word.text for word in line) for _, line in lines)
+    return _BAR_FOR_I.sub("I", "\n".join(" ".join(word.text for word in line) for _, line in lines))
 
 
 def _weight(word: Word) -> int:

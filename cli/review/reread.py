@@ -1,0 +1,41 @@
+"""`mailsift review reread`."""
+
+import typer
+
+from cli.progress import progress_bar
+from cli.reading import Languages, NoOcr, Passwords, about_scans, attachment_options
+from cli.review.arguments import MatterPath, user
+
+
+def reread(
+    path: MatterPath,
+    passwords: Passwords = None,
+    ocr_languages: Languages = None,
+    no_ocr: NoOcr = False,
+) -> None:
+    """Read a matter's partial mail again, with OCR or with passwords.
+
+    Control numbers and decisions stay, but a non-responsive email that gains text returns to the
+    queue. The sources are not needed. It is safe to repeat, and to run while people review.
+    """
+    from review.intake import rereading
+    from review.ranking import ranker
+    from review.reporting import reread_wording
+    from review.storage.matter import open_matter
+
+    options = attachment_options(no_ocr, ocr_languages, passwords)
+    with open_matter(path) as matter:
+        with progress_bar("Reading again") as show:
+            done = rereading.reread(
+                matter, user(), options, lambda so_far: show(so_far.done / (so_far.emails or 1))
+            )
+        if done.gained_text:
+            ranker.rank_once(matter)
+        left = rereading.unread(matter)
+    lines = [*reread_wording.outcome(done), *about_scans(left.with_scans)]
+    if left.emails:
+        lines.append(
+            f"Still partial or unreadable: {left.emails:,}, of which {left.with_scans:,} have "
+            f"scans or pictures and {left.with_locked_files:,} have locked files."
+        )
+    typer.echo("\n".join(lines), err=True)

@@ -1,0 +1,23 @@
+"""What reading a matter's mail again came to, for the terminal and the page alike."""
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from review.intake.rereading import Reread
+
+
+def outcome(reread: "Reread") -> list[str]:
+    if not reread.emails:
+        return ["Every email has been read whole, so there is nothing to read again."]
+    lines = [
+        f"Emails read again: {reread.done - reread.not_kept:,}. "
+        f"Gained text: {reread.gained_text:,}. Now read whole: {reread.now_whole:,}."
+    ]
+    if reread.returned:
+        lines.append(f"Not responsive before, and now back in the queue: {reread.returned:,}.")
+    if reread.not_kept:
+        lines.append(
+            f"Not read again, since the matter keeps no original of them: {reread.not_kept:,}. "
+            "Add their sources again instead."
+        )
+    return lines + ["The validation is now stale."] * reread.made_stale

@@ -1,0 +1,33 @@
+"""The images of an attachment's pages, and the policy of a page that shows formatted mail."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, HTTPException, Path, Response
+
+from review.display.shown import Shown, page_of
+from review.storage.numbers import number_of
+from service.matter.context import Opened, Visitor
+from service.matter.roles import for_reviewers
+from service.server.guard import POLICY
+from sources.errors import UnreadableError
+
+router = APIRouter(prefix="/review", include_in_schema=False)
+
+Place = Annotated[int, Path(ge=1, le=1_000_000)]
+
+
+@router.get("/emails/{name}/attachments/{position}/pages/{page}")
+@for_reviewers
+def page_image(matter: Opened, _: Visitor, name: str, position: Place, page: Place) -> Response:
+    try:
+        drawing = page_of(matter, number_of(matter, name), position, page)
+    except UnreadableError as error:
+        raise HTTPException(422, f"The page cannot be drawn: {error}.") from None
+    return Response(drawing.content, media_type=drawing.media_type)
+
+
+def with_frame_styles(response: Response, shown: Shown) -> Response:
+    if any(part.html for part in shown.parts):
+        allowed = f"style-src 'self' 'nonce-{shown.nonce}'"
+        response.headers["Content-Security-Policy"] = POLICY.replace("style-src 'self'", allowed)
+    return response
