@@ -116,11 +116,11 @@ def _gathered(texts: Iterable[str]) -> Entries:
 
 def _table(lines: list[str], left_out: list[str]) -> list[str] | None:
     """The cells that name lawyers, or None if the lines are not a table."""
-    for start, line in enumerate(lines[:_TITLE_ROWS] if len(lines) > 1 else ()):
+    for start, line in enumerate(lines[:_TITLE_ROWS]):
         separator = max("\t,;|", key=line.count)
         header, *rows = _cells(lines[start:], separator)
         kinds = list(map(_kind, header))
-        if "@" not in line and rows and _is_header(header, rows[0]):
+        if "@" not in line and _is_header(header, rows[0] if rows else []):
             rows = [row for row in rows if row != header]
             left_out += [
                 name for name, kind in zip(header, kinds, strict=True) if name and not kind
@@ -132,7 +132,7 @@ def _table(lines: list[str], left_out: list[str]) -> list[str] | None:
 
 
 def _cells(lines: Sequence[str], separator: str) -> list[list[str]]:
-    rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    rows = csv.reader((f"{line} " for line in lines), delimiter=separator, skipinitialspace=True)
     return [[cell.strip() for cell in row] for row in rows]
 
 
@@ -145,18 +145,18 @@ def _kind(name: str) -> str:
 
 def _is_header(header: list[str], below: list[str]) -> bool:
     """ "Jane Doe, Attorney" is an entry, and a lone "Counsel" above a header is a title."""
-    if any(map(_kind, below[:1])):
+    if below and _kind(re.split(r"[\t;|]", below[0])[0]):
         return False
     known = sum(bool(_kind(name)) for name in header)
     others = [name for name in header if name and not _kind(name)]
     described = sum(not _OTHER_COLUMNS.isdisjoint(words(name)) for name in others)
-    return known > 1 or (known == 1 and 2 * described >= len(others))
+    return known > 1 or (known == 1 and bool(below) and 2 * described >= len(others))
 
 
 def _is_title(line: str, separator: str) -> bool:
     said = set(words(line))
     return "@" not in line and (
-        line.startswith("sep=")
+        line.startswith(("sep=", "#", "```"))
         or line.rstrip().endswith(separator)
         or not said.isdisjoint(["list", "counsel", "lawyers", "attorneys", "report", "export"])
     )
