@@ -20,11 +20,11 @@ Line = tuple[str, Result]
 
 
 def csv_header(explain: bool) -> bytes:
-    return _csv([columns(explain)])
+    return csv_bytes([columns(explain)])
 
 
 def as_csv(verdicts: "Verdicts") -> bytes:
-    return _csv(cells(result) for _, result in verdicts)
+    return csv_bytes(cells(result) for _, result in verdicts)
 
 
 def as_json_lines(verdicts: "Verdicts") -> bytes:
@@ -77,7 +77,7 @@ def _opening(text: str) -> str:
     return words if len(words) <= 60 else f"{words[:59]}…"
 
 
-def _csv(rows: Iterable[Any]) -> bytes:
+def csv_bytes(rows: Iterable[Any]) -> bytes:
     text = io.StringIO()
     write_csv(text, rows)
     return text.getvalue().encode()

@@ -5,7 +5,6 @@ from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -58,6 +57,9 @@ def score(
     explain: Annotated[
         bool, typer.Option("--explain", help="Add the words that weigh most in each score.")
     ] = False,
+    keep_columns: Annotated[
+        bool, typer.Option("--keep-columns", help="Copy a table's other columns to its results.")
+    ] = False,
     workers: Annotated[
         int | None, typer.Option(min=1, help="Processes to use.  [default: one a core]")
     ] = None,
@@ -78,17 +80,18 @@ def score(
         format = format or _format_of(out)
     loaded = load_model(model)
     limits = limits_of(loaded, threshold, cutoff, false_positive_rate)
-    run = _Run(sources, options, loaded, limits, explain, workers, scheduler)
+    run = _Run(
+        sources, replace(options, cells=keep_columns), loaded, limits, explain, workers, scheduler
+    )
     on_screen = not out and sys.stdout.isatty()
-    if on_screen and not format:
+    if on_screen and not (format or keep_columns):
         with reading(sources) as tally, closing(run.shares(results.as_best, tally)) as shares:
             best = results.best_of(shares)
         results.show(best, explain)
         ending = f"These are the top {len(best)}; --out FILE saves all."
     else:
-        render = results.as_json_lines if format == "jsonl" else results.as_csv
-        with reading(sources, not on_screen) as tally, closing(run.shares(render, tally)) as shares:
-            _write(out, b"" if format == "jsonl" else results.csv_header(explain), shares)
+        with reading(sources, not on_screen) as tally, closing(run.output(format, tally)) as chunks:
+            _write(out, chunks)
         ending = f"The results are in {out}" if out else ""
     typer.echo(f"{run.flagged:,} of {tally.emails:,} flagged to read. {ending}".strip(), err=True)
 
@@ -116,6 +119,21 @@ class _Run:
     workers: int | None
     scheduler: str | None
     flagged: int = 0
+
+    def output(self, format: Format | None, tally: "Tally") -> Generator[bytes, None, None]:
+        from cli import kept_columns, results
+
+        if format == "jsonl":
+            writer = kept_columns if self.options.cells else results
+            yield from self.shares(writer.as_json_lines, tally)
+        elif self.options.cells:
+            with closing(self.shares(kept_columns.as_rows, tally)) as rows:
+                yield from kept_columns.as_csv(rows, self.explain)
+        else:
+            with closing(self.shares(results.as_csv, tally)) as shares:
+                # The header waits for a share, so that input refused at once leaves no output.
+                yield results.csv_header(self.explain) + next(shares, b"")
+                yield from shares
 
     def shares(
         self, render: Callable[["Verdicts"], "Rendered"], tally: "Tally"
@@ -154,14 +172,13 @@ def _format_of(out: Path) -> Format:
     return _FORMATS[out.suffix.lower()]
 
 
-def _write(out: Path | None, header: bytes, shares: Iterator[bytes]) -> None:
+def _write(out: Path | None, chunks: Iterator[bytes]) -> None:
     from sources.writing import replacing
 
     with ExitStack() as stack:
         target = stack.enter_context(replacing(out)) if out else sys.stdout.fileno()
         stream = stack.enter_context(open(target, "wb", closefd=bool(out)))
-        # The header waits for the first share, so that input refused at once leaves no output.
-        for chunk in chain([header + next(shares, b"")], shares):
+        for chunk in chunks:
             stream.write(_harmless(chunk) if stream.isatty() else chunk)
 
 

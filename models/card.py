@@ -33,3 +33,5 @@ class ModelCard:
     """What responsive mail answers, if training was told."""
     invented: bool = False
     """The mail was made up, so its figures say nothing of real mail."""
+    unknown_words: float | None = None
+    """The share of words in unseen non-responsive mail that should be outside the vocabulary."""

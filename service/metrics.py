@@ -121,3 +121,9 @@ class _WithModel(Collector):
             "The share of words that the model did not know, since the service started.",
             unknown / total if total else 0,
         )
+        if (expected := self.model.card.unknown_words) is not None:
+            yield GaugeMetricFamily(
+                "mailsift_expected_unknown_words_ratio",
+                "The share to expect of mail like that which the model learned from.",
+                expected,
+            )

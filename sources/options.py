@@ -19,6 +19,8 @@ class ReadOptions:
     """Keep the bytes of each message and attachment."""
     headers: bool = True
     """Read people, dates and thread headers. They take time, and no score depends on them."""
+    cells: bool = False
+    """Keep the cells of a table's row, but for its text and its id."""
     ocr: bool = True
     """Read scans and pictures, if Tesseract is installed."""
     ocr_languages: str = "eng"

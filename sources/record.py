@@ -63,6 +63,8 @@ class Email:
     """The id stood in a table. Any other is made from a local path."""
     custodian_given: bool = False
     """The user or a table named the custodian. Any other is made from a local path."""
+    cells: tuple[tuple[str, str], ...] = ()
+    """The other columns of its row, by name, kept only when the reader is asked for them."""
 
     @property
     def content(self) -> str:

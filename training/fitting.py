@@ -10,6 +10,7 @@ from models.card import ModelCard
 from models.model import Model
 from models.vocabulary import Integers
 from training.blending import SMALLEST_COLLECTION
+from training.calibration import unknown_share
 from training.corpus import NON_RESPONSIVE, RESPONSIVE
 from training.features import build_features
 from training.mail import Mail
@@ -75,6 +76,7 @@ def fit_model(
         vocabulary = corpus.vocabulary_of(columns)
     progress.part(0.1)(1)
 
+    taught = (responsive, used) if ranks else (responsive[:0], ordinary)
     left_out = len(mail.having(NON_RESPONSIVE, rows)) - len(ordinary)
     notes = list(ranked.notes) if ranked else []
     if left_out:
@@ -103,6 +105,7 @@ def fit_model(
         notes=tuple(notes),
         request=settings.request,
         invented=settings.invented,
+        unknown_words=unknown_share(corpus, ordinary, *taught, columns),
     )
     ranker, cutoff = (ranked.ranker, ranked.cutoff) if ranked else (None, threshold)
     scores = Distribution.of(ranked.unseen) if ranked else unseen_spread

@@ -118,6 +118,7 @@ def filled(row: Email, message: Email) -> Email:
     return replace(
         message,
         cautions=row.cautions,
+        cells=row.cells,
         id_given=row.id_given,
         custodian_given=row.custodian_given,
         id=row.id,

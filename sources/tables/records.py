@@ -80,10 +80,16 @@ def email_of(layout: Layout, columns: Columns, number: int, row: Row) -> Email |
         responsive=label,
         cautions=_cautions(layout, columns, header, cells, fault) if has_cautions else (),
         id_given=id_given,
+        cells=_other_cells(columns, header, cells) if options.cells else (),
         custodian_given=custodian_given or bool(options.custodian),
         **_headers(layout, columns, cells) if options.headers and columns.has_headers else {},
     )
     return _completed(email, layout, columns, cells, fault)
+
+
+def _other_cells(columns: Columns, header: Header, cells: list[str]) -> tuple[tuple[str, str], ...]:
+    named = enumerate(zip(header, cells, strict=True))
+    return tuple(pair for place, pair in named if place not in (columns.text, columns.id))
 
 
 def _cautions(
