@@ -16,6 +16,9 @@ _JUNK_LINE = re.compile(rb'[^\n",;|\0-\x09\x0e-\x1f]{0,300}\n')
 _JUNK_LINES = 8
 _WIRE = {"mime-version", "content-type", "content-transfer-encoding", "message-id", "received"}
 _USUAL = _WIRE | {"from", "to", "cc", "subject", "date", "return-path", "delivered-to", "x-from"}
+_USUAL_START = re.compile(
+    rb"(?i)(?:message-id|received|return-path):.*\n(?:[ \t].*\n)*+(?:date|from|subject|to):"
+)
 _ENCODED = r"=\?([^?\s*]+)(?:\*[\w-]*)?\?([BbQq])\?([^?]*)\?="
 _ENCODED_RUN = re.compile(rf"{_ENCODED}(?:\s*{_ENCODED})*")
 _PLAIN_LIST = re.compile(r"(?:[\w.'+-]++@[\w.-]++(?:[,;] ?|$))+")
@@ -30,6 +33,8 @@ def looks_like_mime(text: str) -> bool:
 
 def looks_like_message(head: bytes) -> bool:
     """Whether a file with no telling name starts as an email does."""
+    if _USUAL_START.match(head):
+        return True
     text = decode(head[:65536], "utf-8")
     names = _header_names(text if "\n" in text else text.replace("\r", "\n"))
     return len(names & _USUAL) >= 2 or "subject" in names or bool(junk_before_headers(head))

@@ -73,7 +73,7 @@ def is_read_with_message(path: str) -> bool:
 
 def _marked(part: Part, section: str, depth: int) -> Iterator[tuple[str, Part]]:
     """The parts that Apple Mail marked, with their numbers as IMAP counts them."""
-    if "x-apple-content-length" in part:
+    if "x-apple-content-length" in part.headers:
         yield section or "1", part
     elif depth > limits.NESTING:
         return

@@ -62,11 +62,8 @@ def without_encoded_files(content: Content, text: str) -> str:
 
 def without_quoted_printable(text: str, charset: str | None) -> str:
     """Some exports drop the label of this encoding, which splits words and hides their accents."""
-    if "=" not in text:
-        return text
     # Addresses on the web are full of equals signs.
-    prose = re.sub(r"://\S+", "", text)
-    if not (_SOFT_BREAK.search(prose) or _ESCAPED_LETTER.search(prose)):
+    if not (_seems_quoted(text) and _seems_quoted(re.sub(r"://\S+", "", text))):
         return text
     decoded = re.sub(
         r"(?:=(?:0[9AD]|[2-9A-F][0-9A-F]))+",
@@ -75,6 +72,10 @@ def without_quoted_printable(text: str, charset: str | None) -> str:
     )
     # With any other equals sign in it, only some of the text was encoded, or none.
     return with_new_lines(text, decoded) if _STRAY_EQUALS.search(text) else decoded
+
+
+def _seems_quoted(text: str) -> bool:
+    return "=" in text and bool(_SOFT_BREAK.search(text) or _ESCAPED_LETTER.search(text))
 
 
 def _attach_base64(content: Content, found: re.Match[str]) -> str:

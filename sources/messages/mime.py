@@ -43,10 +43,10 @@ def add_message(content: Content, data: bytes, charset: str | None = None) -> No
         data = data.replace(b"\r", b"\n")
     data = data.removeprefix(b"\xef\xbb\xbf").lstrip()
     message = Part(memoryview(data))
-    if len(message) < 2 and (junk := junk_before_headers(data)):
+    if len(message.headers) < 2 and (junk := junk_before_headers(data)):
         content.add_note(decode(data[:junk]))
         message = Part(memoryview(data)[junk:])
-    if not len(message):
+    if not message.headers:
         if b"\0" in data or not data.strip():
             raise UnreadableError("damaged" if data.strip() else "the message is empty")
         content.faults.append("it has no mail headers")
@@ -61,11 +61,12 @@ class _Walk:
 
     def message(self, message: Part) -> None:
         content = self._content
-        headers: dict[str, list[str]] = {}
-        for name, value in message.raw_items():
-            if not value.isascii():
-                value = self._header_text(value, message)
-            headers.setdefault(name.lower(), []).append(value)
+        headers = message.headers
+        if not message.has_ascii_head:
+            headers = {
+                name: [self._header_text(value, message) for value in values]
+                for name, values in headers.items()
+            }
         with content.guarded():
             content.check_depth()
             self._part(message, content.depth)
@@ -83,7 +84,7 @@ class _Walk:
         content, kind = self._content, part.get_content_type()
         if kind == "multipart/encrypted":
             content.faults.append("encrypted")
-        elif (depth > content.depth or len(part.body) < 100) and stubs.is_detached(part):
+        elif stubs.is_detached(part):
             content.attach_unread(self._name(part), REMOVED)
         elif kind.startswith("multipart/"):
             self._multipart(part, depth + 1)
@@ -92,7 +93,7 @@ class _Walk:
         elif self._is_body(part):
             add_body(content, self._body(part))
         else:
-            name, charset = self._name(part), part.get_content_charset()
+            name, charset = self._name(part), part.parameter("charset").lower() or None
             inline = self._is_inline(part, name, is_related)
             content.add_file(name, self._decoded(part), kind, charset, inline)
 
@@ -147,7 +148,7 @@ class _Walk:
                 content.faults.append("the message is cut short")
         if parts and len(outside[0]) < 500 and _NOTICE.issuperset(words(decode(outside[0]))):
             del outside[0]
-        text = decode(b"\n".join(outside), self._charset or whole.get_content_charset())
+        text = decode(b"\n".join(outside), self._charset or whole.parameter("charset"))
         if not parts and re.search(r"(?im)^content-transfer-encoding: *(base64|quoted-p)", text):
             content.faults.append("its parts cannot be told apart")
         if text.strip():
@@ -173,12 +174,12 @@ class _Walk:
             and part.get_content_disposition() != "attachment"
             and not self._name(part)
             and not _is_mislabelled(part)
-            and (len(part.body) > 100 or not stubs.is_detached(part))
+            and not stubs.is_detached(part)
         )
 
     def _body(self, part: Part) -> str:
         data, kind = self._decoded(part), part.get_content_type()
-        charset = (not part.is_encoded and self._charset) or part.get_content_charset()
+        charset = (not part.is_encoded and self._charset) or part.parameter("charset")
         if kind == "text/rtf":
             return rtf_text(self._content, data)
         if kind == "text/html":
@@ -217,12 +218,12 @@ class _Walk:
         with suppress(UnicodeDecodeError):
             return data.decode()
         inside = _CHARSET.search(part.body, 0, 65536)
-        return decode(data, part.get_content_charset() or (inside[1].decode() if inside else None))
+        return decode(data, part.parameter("charset") or (inside[1].decode() if inside else None))
 
 
 def _is_mislabelled(part: Part) -> bool:
     """A part with no type counts as text, whatever it holds."""
-    if part.encoding != "base64" or "16" in (part.get_content_charset() or ""):
+    if part.encoding != "base64" or "16" in part.parameter("charset"):
         return False
     start = decode_base64(bytes(part.body[:2000]))
     return start.startswith(b"%PDF") or (b"\0" in start and is_binary(start))

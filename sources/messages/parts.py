@@ -23,6 +23,8 @@ _NO_SEMICOLON = re.compile(r"[\w/.+-]++\s+(?=\w+=)")
 _DASHED_LINE = re.compile(rb"\n--([^\n]*)")
 _PADDED_BREAK = re.compile(rb"=(?:[ \t]++\r*|\r{2,})\n")
 _SPELLINGS = dict.fromkeys(["quoted", "quotedprintable"], "quoted-printable") | {"base64": "base64"}
+_PARAMETER = re.compile(r';\s*+([\w-]++)=("[\w .=/+:-]*+"|[\w.=/+:-]++)', re.ASCII)
+_PLAIN_PARAMETERS = re.compile(rf"[\w/.+-]*+(?:{_PARAMETER.pattern})*+;?", re.ASCII)
 _PARAMETERS = 4096
 
 Section = Literal["preamble", "part", "epilogue"]
@@ -33,12 +35,17 @@ class Part(Message):
 
     def __init__(self, data: memoryview) -> None:
         super().__init__()
+        self._type: str | None = None
         self._encoding: str | None = None
+        self.headers: dict[str, list[str]] = {}
+        """By their names in lower case. 8-bit bytes stand in them as surrogates."""
+        self.has_ascii_head = True
         if blank := _BLANK_LINE.match(data):
             self.body = data[blank.end() :]
             return
         end = _HEAD_END.search(data)
         head = str(data[: end.start() + 1] if end else data, "ascii", "surrogateescape")
+        self.has_ascii_head = head.isascii()
         start = envelope.end() if (envelope := _ENVELOPE.match(head)) else 0
         fields, position = _fields(head, start)
         if fields and position < len(head):
@@ -48,13 +55,30 @@ class Part(Message):
             fields, position = _fields(head[:start] + mended + head[last:], start)
             position -= indents
         for name, value in fields:
-            if name.lower() in ("content-type", "content-disposition"):
+            name, value = name.lower(), value.rstrip("\r")
+            if name in ("content-type", "content-disposition"):
                 # The library's time to split parameters grows with the square of their length.
                 value = value[:_PARAMETERS]
                 if bare := _NO_SEMICOLON.match(value):
                     value = f"{bare[0].rstrip()}; {value[bare.end() :]}"
-            self.set_raw(name, value.rstrip("\r"))
+            if name.startswith("content-"):
+                # The library searches all that it is given, for every question.
+                self.set_raw(name, value)
+            self.headers.setdefault(name, []).append(value)
         self.body = data[end.end() if end and position == len(head) else position :]
+
+    def get_content_type(self) -> str:
+        if self._type is None:
+            self._type = super().get_content_type()
+        return self._type
+
+    def parameter(self, name: Literal["boundary", "charset"]) -> str:
+        """The library's parser takes a fifth of the time of reading, so plain values skip it."""
+        header = str(self.get("content-type", ""))
+        if _PLAIN_PARAMETERS.fullmatch(header):
+            found = (value for key, value in _PARAMETER.findall(header) if key.lower() == name)
+            return str(next(found, "")).strip('"').rstrip()
+        return self.get_boundary("") if name == "boundary" else self.get_content_charset("")
 
     @property
     def encoding(self) -> str:
@@ -89,7 +113,7 @@ class Part(Message):
 
     def sections(self) -> Iterator[tuple[Section, memoryview]]:
         """What the boundary divides. There is no epilogue if the closing one never comes."""
-        mark = self.get_boundary("").encode("utf-8", "surrogateescape")
+        mark = self.parameter("boundary").encode("utf-8", "surrogateescape")
         body = self.body
         # Encoding a multipart is against the standard. Some programs do, and more only say so.
         if self.encoding == "base64" and not _DASHED_LINE.search(body):
@@ -104,6 +128,8 @@ class Part(Message):
 
 
 def _fields(head: str, position: int) -> tuple[list[tuple[str, ...]], int]:
+    if _FIELD.match(head, position) and not _BROKEN.search(head, position):
+        return _FIELD.findall(head, position), len(head)
     fields = []
     while field := _FIELD.match(head, position):
         fields.append(field.groups())

@@ -50,10 +50,6 @@ _NOTES = [
         r"|warning: the remainder of this (\S+ )?message has not been transferred",
     ),
 ]
-_PATTERNS = [
-    (needles, reason, re.compile(rf"(?im)^[ \t*\[<(=-]*+({pattern})"))
-    for needles, reason, pattern in _NOTES
-]
 _NEVER_TEXT = re.compile(r"\.(gif|jpe?g|png|tiff?|bmp|heic|webp|wav|mp[34g]|mov|avi|wmv|exe)")
 _TEXT_FILES = (".txt", ".htm", ".html", ".csv", ".log", ".eml", ".ics", ".vcf", ".xml", ".json")
 _EXCUSE = re.compile(
@@ -67,10 +63,10 @@ _PARTLY_DOWNLOADED = 0x0400
 
 
 def in_text(text: str) -> Iterator[str]:
-    for needles, reason, pattern in _PATTERNS:
+    for needles, reason, pattern in _NOTES:
         for needle in needles:
             if needle in text:
-                if pattern.search(text.replace("\r", "")):
+                if re.search(rf"(?im)^[ \t*\[<(=-]*+({pattern})", text.replace("\r", "")):
                     yield reason
                 break
 
@@ -97,10 +93,10 @@ def in_headers(message: Part, headers: dict[str, list[str]], has_files: bool) ->
 
 def is_detached(part: Part) -> bool:
     """Thunderbird and Apple Mail keep a part's headers, and add one of their own."""
-    names = {name.lower() for name in part.keys()}  # noqa: SIM118
-    if "x-apple-content-length" in names:
-        return not bytes(part.body[:100]).strip() and str(part["x-apple-content-length"]) != "0"
-    return not names.isdisjoint(["x-mozilla-altered", "x-mozilla-external-attachment-url"])
+    headers = part.headers
+    if length := headers.get("x-apple-content-length"):
+        return not bytes(part.body[:100]).strip() and length[0].strip() != "0"
+    return "x-mozilla-altered" in headers or "x-mozilla-external-attachment-url" in headers
 
 
 def stands_in(file: Child) -> bool:

@@ -37,7 +37,9 @@ def joined(family: list[Relative], is_cut: bool, options: ReadOptions) -> Iterat
     if is_cut:
         faults[top] = f"its family has more than the limit of {limits.PARTS:,} attachments"
         cautions.append("Family: too large to keep together")
-    yield _kept(replace(parent, cautions=tuple(dict.fromkeys(cautions))), faults.pop(top), options)
+    if cautions:
+        parent = replace(parent, cautions=tuple(dict.fromkeys(cautions)))
+    yield _kept(parent, faults.pop(top), options)
     for child, fault in zip(children, faults, strict=True):
         yield _kept(replace(child.email, attached_to=parent.id), fault, options)
 
@@ -52,7 +54,7 @@ def _with_attachments(parent: Email, children: list[Relative], options: ReadOpti
     if not children:
         return parent
     inside, apart = list(parent.attachments), []
-    budget = Budget(replace(options, originals=True))
+    budget = Budget(options)
     for child in children:
         email, text = child.email, _text(child)
         if (index := _place(child, inside)) is not None:
@@ -78,6 +80,8 @@ def _place(child: Relative, files: list[Attachment]) -> int | None:
     """Which of the files inside the parent this row stands for."""
     email = child.email
     free = [(index, file) for index, file in enumerate(files) if file.id in ("", email.id)]
+    if not free:
+        return None
     found = [index for index, file in free if file.id]
     if email.original is not None:
         found += [index for index, file in free if file.original == email.original]
@@ -107,7 +111,8 @@ def _kept(email: Email, fault: str | None, options: ReadOptions) -> Email:
     if fault and fault not in (email.reason or ""):
         status = "partial" if email.status == "ok" else email.status
         email = replace(email, status=status, reason="; ".join(filter(None, [email.reason, fault])))
-    if options.originals or (email.original is None and not email.attachments):
+    originals = [email.original, *(file.original for file in email.attachments)]
+    if options.originals or all(each is None for each in originals):
         return email
     files = tuple(replace(file, original=None) for file in email.attachments)
     return replace(email, original=None, form="mime", original_name="", attachments=files)

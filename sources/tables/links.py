@@ -1,8 +1,9 @@
 """What a row of a load file says about its family."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 from sources.tables.sheets import Header, plain_name
@@ -100,11 +101,14 @@ def link_columns(header: Header, own_id: int | None, load_file: bool) -> LinkCol
 
 
 def links_of(columns: LinkColumns, cells: list[str]) -> Links:
-    def values(indexes: Iterable[int]) -> list[str]:
-        found = (cells[index].strip() for index in indexes)
-        return [value for value in found if value.lower() not in _NOTHING]
+    def values(indexes: Sequence[int]) -> list[str]:
+        if not indexes:
+            return []
+        return [value for i in indexes if (value := cells[i].strip()).lower() not in _NOTHING]
 
-    def number(indexes: Iterable[int]) -> int:
+    def number(indexes: Sequence[int]) -> int:
+        if not indexes:
+            return 0
         return max((int(v) for v in values(indexes) if v.isdecimal() and len(v) < 10), default=0)
 
     ids = tuple(filter(None, (key(cells[index]) for index in columns.ids)))
@@ -132,6 +136,7 @@ def links_of(columns: LinkColumns, cells: list[str]) -> Links:
     )
 
 
+@lru_cache(maxsize=1024)
 def key(id: str) -> str:
     """An id in a form that sorts in Bates order, whatever its letter case, spaces and zeros."""
     return _DIGITS.sub(lambda digits: digits[0].zfill(_WIDTH), "".join(id.casefold().split()))
@@ -142,6 +147,7 @@ def stem_and_number(key: str) -> tuple[str, int]:
     return (key[:-_WIDTH], int(tail)) if _DIGITS.fullmatch(tail) else (key, 0)
 
 
+@lru_cache(maxsize=1024)
 def prefix(key: str) -> str:
     """The letters before its first number."""
     return _DIGITS.split(key, maxsplit=1)[0]

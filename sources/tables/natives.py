@@ -68,7 +68,7 @@ def with_files(
             text = with_new_lines(_text_file(origin, text_path, options), text).strip()
         except (OSError, UnreadableError) as error:
             faults.append(f"its text file cannot be read: {reason_for(error)}")
-    row = replace(row, text=text)
+    row = row if text is row.text else replace(row, text=text)
     is_slip_sheet = len(text) < _SLIP_SHEET_CHARACTERS and bool(_SLIP_SHEET.search(text))
     if is_slip_sheet:
         faults.append("its text is only a slip sheet")
