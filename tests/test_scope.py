@@ -5,6 +5,8 @@ from datetime import UTC, datetime
 
 import pytest
 
+from review.intake import corrections
+from review.storage.matter import open_matter
 from tests.matters import Desk, mail, rows
 
 MAY = {"since": "2001-05-01", "until": "2001-05-31"}
@@ -95,6 +97,13 @@ def test_later_mail_is_judged_and_a_new_copy_can_bring_an_email_in(desk):
     assert (desk.next()["id"], desk.get("status")["undecided"]) == ("bob", 1)
 
 
+def test_a_renamed_custodian_stays_in_the_scope(desk):
+    before = set_scope(desk, custodians=["Ann"])["scope"]["effect"]
+    with open_matter(desk.path) as matter:
+        corrections.correct_custodian(matter, "ann", "Ann Lee", was="Ann")
+    assert desk.get("scope")["scope"]["effect"] == before
+
+
 def test_a_term_too_broad_to_run_is_refused_in_a_search_and_hides_nothing_in_a_scope(
     desk, monkeypatch
 ):
@@ -123,6 +132,7 @@ def test_one_time_zone_serves_filters_pages_and_exports(desk):
     assert "2001-05-31" in desk.ask("GET", "/review/search?q=night").text
     desk.decide("night", responsive=True)
     files = desk.export(waive_privilege=True)
+    assert b"2001-05-31T22:00:00-05:00" in files["production/production.dat"]
     assert rows(files["audit-log.csv"])[-1]["at"][-6:] in ("-05:00", "-06:00")
 
 

@@ -1,5 +1,6 @@
 """The search language, its hits, saved searches and the term report."""
 
+import tarfile
 from dataclasses import replace
 from datetime import UTC, datetime
 
@@ -13,6 +14,8 @@ from review.search.query import QueryError
 from review.search.selection import Selection
 from review.storage import log
 from review.storage.matter import open_matter
+from sources.options import ReadOptions
+from sources.reader import read_emails
 from sources.record import Attachment
 from tests.matters import Desk, mail, rows
 
@@ -204,6 +207,31 @@ def test_the_term_report(desk, mailsift, tmp_path):
     mixed = ["bid", "a AND b OR c", "a W/2 b OR c", "price cap OR cap", "a OR b NOT c", "(a"]
     refusal = desk.post("terms", expect=422, terms=mixed)["detail"]
     assert [line[:6] for line in refusal.splitlines()] == ["Line 2", "Line 4", "Line 5", "Line 6"]
+
+
+def test_a_bates_number_finds_the_email_with_that_page(mailsift, tmp_path):
+    long = mail("long", "A line.\n" * 150, responsive=True)
+    desk = Desk(tmp_path, [long, mail("short", responsive=True), mail("kept")])
+    options = ("--out", tmp_path / "out", "--prefix", "ABC", "--waive-privilege")
+    mailsift("review", "produce", desk.path, *options, check=True)
+    assert desk.found("bates:abc0000002") == desk.found("bates:ABC1") == ["long"]
+    assert desk.found("bates:ABC0000001..ABC0000099") == desk.found("bates:A*") == ["long", "short"]
+    assert desk.found("NOT bates:* OR bates:XYZ0000001") == ["kept"]
+
+
+def test_counts_on_real_mail(data, tmp_path):
+    custodians = ("arora-h", "donoho-l", "williams-w3", "zufferli-j")
+    with tarfile.open(data / "corpora" / "enron_maildir.tar.xz", "r|xz") as archive:
+        theirs = (each for each in archive if set(each.name.split("/")[1:2]) & set(custodians))
+        archive.extractall(tmp_path, theirs, filter="data")
+    desk = Desk(tmp_path, read_emails([tmp_path / "maildir"], ReadOptions(originals=True)))
+    counts = {
+        "california NOT gas": 97,
+        "(caiso AND bid) OR (ferc AND tariff)": 30,
+        "gas w/5 price": 22,
+        "from:lindy.donoho@enron.com": 219,
+    }
+    assert {text: desk.get("search", q=text)["total"] for text in counts} == counts
 
 
 def test_no_query_tells_how_an_email_of_the_open_sample_was_coded(tmp_path):

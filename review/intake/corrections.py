@@ -6,6 +6,7 @@ from pathlib import Path
 
 from review.errors import NotFoundError
 from review.intake.retirement import retire
+from review.search import scope, vocabulary
 from review.storage import gaps, log
 from review.storage.matter import Matter
 from review.storage.places import WITHIN
@@ -96,6 +97,8 @@ def remove(matter: Matter, reviewer: str, path: str, reason: str) -> Removal:
     # Until it is merged, the index still holds the words of what was removed.
     with matter.writing():
         matter.run("INSERT INTO words (words) VALUES ('optimize')")
+    vocabulary.catch_up(matter)
+    scope.catch_up(matter)
     return done
 
 
@@ -119,11 +122,16 @@ def correct_custodian(
         if not (count := matter.value(f"SELECT count(*) FROM ({held})", values)):
             raise NotFoundError("No email has that custodian.")
         matter.run(f"DELETE FROM unpacked WHERE email IN ({held})", values)
+        # A new name for a custodian of the scope must not take their mail out of it.
+        if not (path and matter.value("SELECT 1 FROM copies WHERE custodian = ?", [name])):
+            former = matter.column(f"SELECT DISTINCT custodian FROM copies WHERE {which}", values)
+            scope.follow_renaming(matter, reviewer, former, name)
         matter.run(
             f"UPDATE copies SET custodian = :name, custodian_given = 1 WHERE {which}", values
         )
         earlier = " in ".join(filter(None, [values["was"], path]))
         log.begin(matter, reviewer, "setup").record(None, "custodian", earlier, name)
+    scope.catch_up(matter)
     return int(count)
 
 

@@ -7,6 +7,7 @@ from review.coding import holds
 from review.errors import ConflictError
 from review.privilege import counsel, screening
 from review.redaction import elsewhere, redactions, watch
+from review.search import scope
 from review.storage import disclosures, log, samples
 from review.storage.matter import Matter
 
@@ -69,11 +70,12 @@ def reasons(matter: Matter, over: watch.Watch, as_files: bool = False) -> dict[i
 
 @contextmanager
 def screened(matter: Matter, writing: bool = False) -> Iterator[None]:
-    """One moment of the matter at which every responsive email has all of its marks."""
+    """One moment of the matter at which the scope and all responsive mail's marks are current."""
     for _ in range(_TRIES):
+        scope.catch_up(matter)
         screening.catch_up(matter)
         with matter.writing() if writing else matter.snapshot():
-            if not screening.behind(matter):
+            if not (screening.behind(matter) or scope.behind(matter)):
                 yield
                 return
     raise ConflictError("The matter is changing, as when mail is added. Try again.")

@@ -9,7 +9,7 @@ from review.production import drafts, gate
 from review.production.eml import eml
 from review.production.provenance import Provenance
 from review.redaction import elsewhere, watch
-from review.storage import copies, store
+from review.storage import copies, store, timezone
 from review.storage.matter import Matter
 from sources import loadfile
 from sources.record import Email
@@ -57,6 +57,8 @@ def _produce(
     # Why an archive or a table could not be listed may name its path.
     if any(copy.unlisted for copy in copies.of(matter, number)):
         email = replace(email, reason="it could not be read")
+    if email.date:
+        email = replace(email, date=timezone.local(email.date, timezone.of(matter)))
     return [
         *loadfile.fields(replace(email, custodian="; ".join(public.custodians))),
         "; ".join(public.ids),

@@ -7,6 +7,7 @@ list at once, so until `catch_up` has run, the scope can only be too wide.
 import hashlib
 import json
 import time
+from collections.abc import Collection
 from dataclasses import asdict, dataclass, replace
 from datetime import UTC, date, datetime
 from zoneinfo import ZoneInfo
@@ -144,13 +145,19 @@ def change(matter: Matter, reviewer: str, scope: Scope, zone: str | None = None)
         if zone and zone != (before := timezone.of(matter).key):
             matter.set("timezone", zone)
             action.record(None, "timezone", before, zone)
-        if scope != (earlier := current(matter)):
-            matter.set("scope", json.loads(_logged(scope) or "{}"))
-            action.record(None, "scope", _logged(earlier), _logged(scope))
+        _save(action, scope)
         if log.last(matter) >= action.number:
             matter.run("DELETE FROM outside")
             matter.set("scope_applied", None)
     catch_up(matter)
+
+
+def follow_renaming(matter: Matter, reviewer: str, former: Collection[str], name: str) -> None:
+    """Within the transaction that renames them."""
+    scope = current(matter)
+    if set(former) & set(scope.custodians):
+        custodians = tuple(sorted({*scope.custodians, name}))
+        _save(log.begin(matter, reviewer, "setup"), replace(scope, custodians=custodians))
 
 
 def behind(matter: Matter) -> bool:
@@ -189,6 +196,12 @@ def fingerprint(matter: Matter) -> str:
     """Changes with the scope and with the mail that it leaves out. Empty if there is no scope."""
     scope = current(matter)
     return f"{matter.setting('scope_left_out')} {_logged(scope)}" if scope else ""
+
+
+def _save(action: log.Action, scope: Scope) -> None:
+    if scope != (earlier := current(action.matter)):
+        action.matter.set("scope", asdict(scope) if scope else {})
+        action.record(None, "scope", _logged(earlier), _logged(scope))
 
 
 def _require_no_second_look(matter: Matter) -> None:
