@@ -246,6 +246,7 @@ SHOWN = {
         rb"{\rtf1{\fonttbl{\f1\fcharset204 A;}{\f2\fcharset128 B;}}{\f1\'e4\'e0} \f2\'8c\'5f}",
         "да 契",
     ),
+    "filled in.rtf": (rtf("Søren, 契約"), "Dear all Søren, 契約"),
     "gaps.xlsx": (
         xlsx(S='<row><c r="B1"><v>114305.76000000001</v></c><c r="D1" t="b"><v>1</v></c></row>'),
         "S\n\t114305.76\t\tTRUE",

@@ -19,6 +19,9 @@ _TOKEN = re.compile(
     rb"(?s)\\([a-zA-Z]{1,32})(-?\d{1,10})? ?|((?:[^\\{}]++|\\'[0-9a-fA-F]{2}|\\[\\{}])++)|\\?(.)"
 )
 _ESCAPE = re.compile(rb"\\'(..)|\\(.)|[\r\n\0]")
+_UTF_8 = re.compile(
+    rb"(?:[\0-\x7f]++|[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}|[\xf0-\xf4][\x80-\xbf]{3})++"
+)
 _BRACE = re.compile(rb"(?s)\\bin(\d{1,10}) ?|\\.|[{}]")
 _CHARACTERS = {b"line": "\n", b"tab": "\t", b"emdash": "\u2014", b"endash": "\u2013"}
 _CHARACTERS |= {b"lquote": "\u2018", b"rquote": "\u2019", b"ldblquote": "\u201c", b"~": " "}
@@ -211,6 +214,10 @@ class _Reader:
 
     def _write_bytes(self, run: bytes) -> None:
         group = self._groups[-1]
+        codec = group.codec or self._fonts.get(self._default_font, self._codec)
+        if codec == "cp1252" and not run.isascii() and _UTF_8.fullmatch(run):
+            # RTF escapes such letters, but programs that fill in a template write them as they are.
+            codec = "utf-8"
         if b"\\" in run:
             run = _ESCAPE.sub(lambda m: bytes([int(m[1], 16)]) if m[1] else m[2] or b"", run)
         else:
@@ -219,7 +226,6 @@ class _Reader:
         if group.kind in rtf_groups.DATA:
             self._asides.hexadecimal.append(run)
         else:
-            codec = group.codec or self._fonts.get(self._default_font, self._codec)
             self._write(run.decode(codec, "replace"))
 
     def _write(self, text: str) -> None:
