@@ -18,7 +18,8 @@ groups:
           job_le:mailsift_percentile_bucket:increase1d
             / on (job) group_left job:mailsift_percentile_below_80:increase1d
 
-      # The Kolmogorov-Smirnov distance from flat. A top of over half counts as a distance too.
+      # The Kolmogorov-Smirnov distance from flat. The last line passes the alert's limit
+      # when over three quarters of the mail is in the top fifth.
       - record: job:mailsift_percentile_distance:max1d
         expr: |
           max by (job) (
@@ -29,7 +30,7 @@ groups:
             or abs(job_le:mailsift_percentile_below_80:ratio1d{le=~"50(\\.0)?"} - 5 / 8)
             or abs(job_le:mailsift_percentile_below_80:ratio1d{le=~"60(\\.0)?"} - 6 / 8)
             or abs(job_le:mailsift_percentile_below_80:ratio1d{le=~"70(\\.0)?"} - 7 / 8)
-            or 0.65 - job:mailsift_percentile_below_80:increase1d
+            or 0.4 - job:mailsift_percentile_below_80:increase1d
               / job:mailsift_percentile_count:increase1d
           )
 

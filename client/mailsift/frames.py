@@ -45,4 +45,4 @@ def _text(cell: object) -> str:
         return cell
     if isinstance(cell, bytes):
         return cell.decode(errors="replace")
-    return "" if pd.isna(cell) is True else str(cell)  # type: ignore[call-overload]
+    return "" if pd.isna(cell) is True else str(cell)
