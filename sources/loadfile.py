@@ -1,7 +1,7 @@
 """Writes Concordance load files, which read back whole."""
 
 from collections.abc import Iterable, Sequence
-from datetime import UTC
+from datetime import UTC, tzinfo
 from itertools import chain
 from pathlib import Path
 
@@ -17,14 +17,14 @@ HEADER = (
 _ESCAPES = str.maketrans({COLUMN: " ", NEWLINE: "(R)", "\n": NEWLINE, QUOTE: QUOTE * 2})
 
 
-def fields(email: Email) -> list[str]:
+def fields(email: Email, zone: tzinfo = UTC) -> list[str]:
     """The email under HEADER. The text holds that of its attachments."""
     return [
         email.id,
         email.custodian,
         email.sender,
         *(f"{VALUES} ".join(people) for people in (email.to, email.cc, email.bcc)),
-        email.date.astimezone(UTC).isoformat() if email.date else email.raw_date,
+        email.date.astimezone(zone).isoformat() if email.date else email.raw_date,
         email.subject,
         email.message_id,
         " ".join(email.references),

@@ -56,6 +56,7 @@ def test_queues_counts_samples_and_productions_keep_to_the_scope(desk):
         "kept_unassigned": 1,
         "kept_unread": 1,
         "responsive_outside": 1,
+        "too_broad": 0,
     }
     status = desk.get("status")
     assert [status[name] for name in ("emails", "responsive", "undecided", "unread")] == [

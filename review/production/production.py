@@ -57,10 +57,11 @@ def _produce(
     # Why an archive or a table could not be listed may name its path.
     if any(copy.unlisted for copy in copies.of(matter, number)):
         email = replace(email, reason="it could not be read")
+    zone = timezone.of(matter)
     if email.date:
-        email = replace(email, date=timezone.local(email.date, timezone.of(matter)))
+        email = replace(email, date=timezone.local(email.date, zone))
     return [
-        *loadfile.fields(replace(email, custodian="; ".join(public.custodians))),
+        *loadfile.fields(replace(email, custodian="; ".join(public.custodians)), zone),
         "; ".join(public.ids),
         "; ".join(each.name for each in email.attachments),
         hashlib.sha256(content).hexdigest(),
