@@ -19,6 +19,7 @@ from pathlib import Path
 
 from benchmarks import corpus
 from benchmarks.scoring import MAILSIFT, run
+from sources.options import ReadOptions
 from sources.reader import read_emails, read_upload
 
 Row = tuple[str, str]
@@ -66,6 +67,8 @@ def counts(data: Path, folder: Path) -> Iterator[Row]:
         with tarfile.open(archive) as members:
             files = sum(member.isfile() for member in members)
         yield f"{archive.name}: records / files", f"{count(archive):,} / {files:,}"
+        statuses = Counter(each.status for each in read_emails([archive], ReadOptions(ocr=False)))
+        yield f"{archive.name}: not `ok` with OCR off", f"{1 - statuses['ok'] / files:.2%}"
     for path in files_in(data / "formats/mbox"):
         box = mailbox.mbox(path, create=False)
         yield f"{path.name}: records / `mailbox`", f"{count(path)} / {len(box)}"
