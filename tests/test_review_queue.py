@@ -79,7 +79,7 @@ def test_undo_walks_back_through_ones_own_steps(tmp_path):
     assert desk.post("undo")["id"] == desk.next()["id"] == "e1"
     back = desk.post("undo")
     assert (back["id"], back["responsive"], back["privileged"]) == ("e0", None, None)
-    assert "see page 2" not in desk.ask("GET", "/review").text
+    assert "see page 2" in desk.ask("GET", "/review").text
     desk.post("undo", expect=409)
     status = desk.get("status")
     assert (status["skipped"], status["not_responsive"], status["unread"]) == (0, 1, 3)

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from cli.reading import reading, with_read_options
-from cli.review.arguments import Counsel, MatterPath, Request, user
+from cli.review.arguments import Counsel, MatterPath, user
 from cli.review.counsel import comment_on
 from sources.options import ReadOptions
 
@@ -20,7 +20,13 @@ def add(
         list[Path] | None,
         typer.Argument(metavar="[SRC...]", help="Tables, mail files, mailboxes or folders."),
     ] = None,
-    request: Request = None,
+    request: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="TEXT",
+            help="The request. The queue starts from its words. Repeat it for numbered requests.",
+        ),
+    ] = None,
     search: Annotated[
         str | None, typer.Option(metavar="WORDS", help="Start the queue from this search's hits.")
     ] = None,
@@ -46,11 +52,15 @@ def add(
     from review.privilege.entries import read
     from review.ranking import ranker, start
     from review.reporting import wording
+    from review.storage import requests
 
     entries = read(counsel or [])
     trained = load_model(model) if model else None
     with ingest.opened_or_made(path) as matter, _resumable():
-        start.set_words(matter, user(), request, search)
+        asked = request or []
+        start.set_words(matter, user(), asked[0] if len(asked) == 1 else None, search)
+        if len(asked) > 1:
+            requests.replace(matter, user(), requests.numbered(asked, requests.every(matter)))
         add_counsel(matter, user(), entries.terms)
         if sources:
             with reading(sources) as tally:

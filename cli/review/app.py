@@ -7,6 +7,7 @@ from cli.review import (
     counsel,
     export,
     produce,
+    requests,
     scope,
     simulate,
     sources,
@@ -27,6 +28,7 @@ app.command()(sources.sources)
 app.command()(sources.remove)
 app.command()(sources.custodian)
 app.command()(sources.dismiss)
+app.command()(requests.requests)
 app.command()(counsel.counsel)
 app.command()(terms.terms)
 app.command()(scope.scope)

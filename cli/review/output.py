@@ -8,6 +8,7 @@ import typer
 from cli.reading import printable
 
 if TYPE_CHECKING:
+    from review.coding.codes import RequestFinds
     from review.reporting.progress import Status
 
 
@@ -40,7 +41,9 @@ def counts(found: "Status") -> list[str]:
         "Responsive": found.responsive,
         "  to produce": found.to_produce,
         "  awaiting a privilege check": found.awaiting_privilege_check,
+        **({"  coded unread": unread} if (unread := found.coded_unread - found.set_aside) else {}),
         "Not responsive": found.not_responsive,
+        **({"  set aside unread": found.set_aside} if found.set_aside else {}),
         "Undecided": found.undecided,
         "  unread": found.unread,
         "  skipped": found.skipped,
@@ -51,9 +54,17 @@ def counts(found: "Status") -> list[str]:
     }
     return [
         *(f"{name:<30}{count:>10,}" for name, count in rows.items()),
+        *finds(found.requests),
         "",
         *warnings(replace(found, gaps=[])),
         advice(found).text,
+    ]
+
+
+def finds(requests: "list[RequestFinds]") -> list[str]:
+    return [
+        f"{f'Responsive to request {each.number}':<30}{each.responsive:>10,}  {each.text}"
+        for each in requests
     ]
 
 

@@ -1,13 +1,13 @@
-"""Records and undoes reviewers' decisions. One that has returned is on the disk."""
+"""Records reviewers' decisions. One that has returned is on the disk."""
 
 import sqlite3
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
-from review.coding import checks, queue
+from review.coding import checks, codes
 from review.errors import ConflictError, UninspectedError
-from review.storage import log, samples
+from review.storage import log, requests, samples
 from review.storage.matter import Matter
-from review.storage.numbers import control_number
 from review.validation import elusion
 from sources.errors import InputError
 
@@ -29,24 +29,18 @@ class Decision:
     hold: bool = False
     """Should this be a sample's last code, the sample stays open, so that it can be corrected."""
     claim: checks.Claim = field(default_factory=checks.Claim)
+    requests: Sequence[int] | None = None
+    """All that it answers. Any at all make it responsive."""
+    tags: Sequence[str] | None = None
 
     @property
     def settles(self) -> bool:
         return self.responsive is not None or self.skip or self.undecidable
 
 
-@dataclass(frozen=True)
-class Undone:
-    number: int
-    via: str
-
-
 def decide(matter: Matter, reviewer: str, number: int, version: int, decision: Decision) -> None:
     """Record a decision, unless it rests on a `version` that has since been overtaken."""
-    if (decision.responsive is not None) + decision.skip + decision.undecidable > 1:
-        raise InputError("Give only one of responsive, skip and undecidable.")
-    if not (decision.settles or decision.privileged is not None or decision.note or decision.claim):
-        raise InputError("Give at least one of responsive, privileged, skip, undecidable and note.")
+    decision = _checked(decision)
     if decision.privileged is False:
         checks.prepare(matter, [number])
     with matter.writing():
@@ -57,7 +51,9 @@ def decide(matter: Matter, reviewer: str, number: int, version: int, decision: D
             "SELECT queue FROM leases WHERE email = ? AND reviewer = ?", [number, reviewer]
         )
         changes = _changes(email, decision, sampled)
-        for name in changes.keys() - {"skipped"}:
+        requests.check_known(matter, decision.requests or ())
+        # Whoever has read an email may overrule what was decided without reading it.
+        for name in changes.keys() - {"skipped", "responsive" if email["in_bulk"] else None}:
             log.require_unopposed(matter, number, version, name, changes[name])
         if decision.claim and not changes.get("privileged", email["privileged"]):
             raise InputError("A ground and a description belong to a privileged email.")
@@ -76,65 +72,53 @@ def decide(matter: Matter, reviewer: str, number: int, version: int, decision: D
         if decision.privileged is False:
             checks.clear(action, number, version)
         checks.save_claim(action, number, decision.claim)
+        _save_codes(action, number, version, decision)
+        if decision.inspected and email["status"] != "ok":
+            action.record(number, "inspected", None, True)
         if decision.note:
             action.record(number, "note", None, decision.note)
+        if log.last(matter) < action.number and not _is_resent(action, number, version):
+            # Else the next undo would take back an earlier step, on another email.
+            action.record(number, "confirmed", None, "confirmed as it stood")
         if decision.settles or (served == "privilege" and decision.privileged is not None):
             matter.run("DELETE FROM leases WHERE email = ? AND reviewer = ?", [number, reviewer])
         if "code" in changes and not decision.hold:
             samples.finish_if_coded(matter, reviewer)
 
 
-def undo(matter: Matter, reviewer: str) -> Undone:
-    """Take back the reviewer's latest step that still stands, and hand them its email again."""
-    with matter.writing():
-        step = _latest(matter, reviewer)
-        if step is None:
-            raise ConflictError("You have nothing to undo.")
-        number, via = step["email"], step["via"]
-        rows = matter.run(
-            "SELECT * FROM log WHERE action = ? ORDER BY number DESC", [step["action"]]
-        ).fetchall()
-        _check_undo(matter, step, rows)
-        action = log.begin(matter, reviewer, via, undoes=step["action"])
-        for row in rows:
-            _take_back(action, row)
-        if via in queue.MEMBERS:
-            queue.lease(matter, reviewer, via, number)
-    return Undone(number, via)
-
-
-def latest_step(matter: Matter, reviewer: str) -> str | None:
-    """What `undo` would take back, in a few words."""
-    step = _latest(matter, reviewer)
-    if step is None or _closed(matter, step):
-        return None
-    first = matter.run("SELECT * FROM log WHERE number = ?", [step["action"]]).fetchone()
-    if step["via"] == checks.GROUP:
-        sql = "SELECT count(DISTINCT email) FROM log WHERE action = ?"
-        return f"A privilege check of {matter.value(sql, [step['action']]):,} emails"
-    return f"{control_number(step['email'])}: {log.described(first['field'], first['value'])}"
-
-
 def code_for(responsive: bool) -> samples.Code:
     return "responsive" if responsive else "not responsive"
 
 
-def _latest(matter: Matter, reviewer: str) -> sqlite3.Row | None:
-    vias = [*queue.MEMBERS, DIRECT, checks.GROUP]
-    step: sqlite3.Row | None = matter.run(
-        f"SELECT * FROM log WHERE reviewer = ? AND via IN ({', '.join('?' * len(vias))}) "
-        "AND email IN (SELECT number FROM emails) "
-        "AND undoes IS NULL AND NOT EXISTS (SELECT 1 FROM log u WHERE u.undoes = log.action) "
-        "ORDER BY number DESC LIMIT 1",
-        [reviewer, *vias],
-    ).fetchone()
-    return step
+def _checked(decision: Decision) -> Decision:
+    if decision.requests:
+        if decision.responsive is False or decision.skip or decision.undecidable:
+            raise InputError("Only a responsive email can be coded to a request.")
+        decision = replace(decision, responsive=True)
+    if (decision.responsive is not None) + decision.skip + decision.undecidable > 1:
+        raise InputError("Give only one of responsive, skip and undecidable.")
+    if replace(decision, inspected=False, hold=False) == Decision():
+        raise InputError(
+            "Give at least one of responsive, requests, privileged, skip, undecidable, "
+            "tags and note."
+        )
+    if decision.tags is not None:
+        decision = replace(decision, tags=requests.checked_tags(decision.tags))
+    return decision
 
 
-def _closed(matter: Matter, step: sqlite3.Row) -> bool:
-    """Whether a sample began or ended since. One key too many would otherwise spoil it."""
-    ended = step["via"] == "sample" and not samples.current(matter)
-    return ended or step["number"] <= samples.last_draw(matter)
+def _save_codes(action: log.Action, number: int, version: int, decision: Decision) -> None:
+    if decision.requests is not None:
+        codes.save(action, number, version, "request", sorted(decision.requests))
+    if decision.tags is not None:
+        codes.save(action, number, version, "tag", decision.tags)
+    codes.drop_stray_requests(action, number)
+
+
+def _is_resent(action: log.Action, number: int, version: int) -> bool:
+    """Whether this repeats the reviewer's last step, as after a double click or a lost answer."""
+    sql = "SELECT email FROM log WHERE reviewer = ? AND number > ? ORDER BY number DESC LIMIT 1"
+    return bool(action.matter.value(sql, [action.reviewer, version]) == number)
 
 
 def _changes(email: sqlite3.Row, decision: Decision, sampled: bool) -> dict[str, log.Value]:
@@ -165,30 +149,3 @@ def _check_samples(matter: Matter, version: int, served: str | None) -> None:
         raise ConflictError(
             "A sample was drawn since you opened this email, so your decision was not saved."
         )
-
-
-def _take_back(action: log.Action, row: sqlite3.Row) -> None:
-    number, name, earlier, value = row["email"], row["field"], row["earlier"], row["value"]
-    if name == "note":
-        action.record(number, "note", value, None)
-    elif name in log.CODE_KINDS:
-        action.code(number, name, earlier or value, on=value is None)
-    else:
-        # Format 1 logged a check as the list of its causes.
-        action.change(
-            number, name, 0 if name == "checked" and isinstance(earlier, str) else earlier
-        )
-
-
-def _check_undo(matter: Matter, step: sqlite3.Row, rows: list[sqlite3.Row]) -> None:
-    name = control_number(step["email"])
-    if _closed(matter, step):
-        raise ConflictError(
-            f"Undo does not reach back past the start or end of a sample. Open {name} to change it."
-        )
-    for row in rows:
-        is_decision = row["field"] not in ("note", "checked", *log.CODE_KINDS)
-        if is_decision and log.current(matter, row["email"], row["field"]) != row["value"]:
-            raise ConflictError(
-                f"Someone has changed {control_number(row['email'])} since, so nothing was undone."
-            )

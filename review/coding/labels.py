@@ -64,18 +64,18 @@ def read_sheet(matter: Matter, reviewer: str, path: Path) -> int:
         ]
     with matter.writing():
         _require_sample(matter)
-        before = log.last(matter)
+        taken = 0
         for line, *cells in rows:
             try:
-                _take_code(matter, reviewer, *map(str.strip, cells))
+                taken += _take_code(matter, reviewer, *map(str.strip, cells))
             except InputError as error:
                 raise InputError(f"{path}, line {line}: {error}. No code was taken.") from None
-        taken = log.last(matter) - before
         samples.finish_if_coded(matter, reviewer)
     return taken
 
 
-def _take_code(matter: Matter, reviewer: str, name: str, text: str, inspected: str) -> None:
+def _take_code(matter: Matter, reviewer: str, name: str, text: str, inspected: str) -> bool:
+    """Tells whether the code is new."""
     numbers = [each for each in named(matter, name) if samples.holds(matter, each)]
     if len(numbers) != 1:
         raise InputError("it does not name one email of the open sample")
@@ -89,7 +89,12 @@ def _take_code(matter: Matter, reviewer: str, name: str, text: str, inspected: s
         )
     if log.current(matter, number, "code") not in (None, code):
         raise InputError("that email already has another code")
-    log.begin(matter, reviewer, "sample").change(number, "code", code)
+    is_new = log.current(matter, number, "code") is None
+    action = log.begin(matter, reviewer, "sample")
+    action.change(number, "code", code)
+    if is_new and label is False and not _is_whole(matter, number):
+        action.record(number, "inspected", None, True)
+    return is_new
 
 
 def _is_whole(matter: Matter, number: int) -> bool:

@@ -91,6 +91,22 @@ def release(matter: Matter, reviewer: str) -> None:
         matter.run("DELETE FROM leases WHERE reviewer = ?", [reviewer])
 
 
+def holder(matter: Matter, number: int) -> str | None:
+    sql = "SELECT reviewer FROM leases WHERE email = ? AND expires >= ?"
+    name: str | None = matter.value(sql, [number, time.time()])
+    return name
+
+
+def waiting(matter: Matter, queue: Queue) -> tuple[int, int]:
+    """How many of a queue's emails are with reviewers, and how many the open sample holds back."""
+    sealed = "0" if queue == "sample" else f"e.number IN ({samples.SEALED})"
+    count = f"SELECT count(*) FROM emails e WHERE {MEMBERS[queue]}"
+    return (
+        matter.value(f"{count} AND e.number IN (SELECT email FROM leases) AND NOT {sealed}"),
+        matter.value(f"{count} AND {sealed}"),
+    )
+
+
 def length(matter: Matter, queue: Queue) -> int:
     return int(matter.value(f"SELECT count(*) FROM emails e WHERE {MEMBERS[queue]}"))
 

@@ -1,14 +1,15 @@
 """An email as a reviewer may see it. An email of the open sample is shown blind on every route."""
 
 import json
-import sqlite3
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from review.coding import checks
+from review.coding import checks, codes, relatives
+from review.coding.codes import Codes
+from review.coding.relatives import Relatives
 from review.privilege import evidence, screening
 from review.privilege import marks as privilege
-from review.search.summaries import SUMMARY, Summary, flag, summary
+from review.search.summaries import flag
 from review.storage import disclosures, log, samples, store
 from review.storage.copies import Copy
 from review.storage.copies import of as copies_of
@@ -16,15 +17,6 @@ from review.storage.disclosures import Sent
 from review.storage.matter import Matter
 from review.storage.rows import Header
 from sources.record import Email
-
-RELATIVES = 30
-
-
-@dataclass(frozen=True)
-class Relatives:
-    total: int
-    emails: list[Summary]
-
 
 _NOBODY = Relatives(0, [])
 _NO_CLAIM = checks.Claim([], "")
@@ -54,8 +46,10 @@ class View:
     original: store.Original
     others: list[Header]
     """Its further headers that name people, such as Reply-To."""
+    codes: Codes
     blind: bool = False
     responsive: bool | None = None
+    coded_unread: bool = False
     privileged: bool | None = None
     marks: Sequence[str] = ()
     evidence: Sequence[str] = ()
@@ -93,6 +87,7 @@ def view(matter: Matter, number: int) -> View:
         row = matter.run("SELECT * FROM emails WHERE number = ?", [number]).fetchone()
         email, copies = store.email(matter, number), copies_of(matter, number)
         kept = store.original_of(matter, number), store.other_people(matter, number)
+        coded = codes.of(matter, number)
         if (sample := samples.current(matter)) and samples.holds(matter, number):
             # Only responsive mail gets a privilege check, so one made earlier tells the answer.
             own = log.changed_since(matter, sample.log, number, "privileged")
@@ -102,6 +97,7 @@ def view(matter: Matter, number: int) -> View:
                 version,
                 _history(matter, number, after=sample.log),
                 *kept,
+                coded,
                 blind=True,
                 privileged=flag(row["privileged"]) if own else None,
             )
@@ -112,7 +108,9 @@ def view(matter: Matter, number: int) -> View:
             version,
             _history(matter, number, after=0),
             *kept,
+            coded,
             responsive=flag(row["responsive"]),
+            coded_unread=bool(row["in_bulk"]),
             privileged=flag(row["privileged"]),
             marks=found.lines,
             evidence=evidence.unseen(matter, number, found),
@@ -120,8 +118,8 @@ def view(matter: Matter, number: int) -> View:
             disclosures=disclosures.of(matter, number),
             awaiting_check=privilege.awaiting(matter, number),
             terms=_terms(matter, number),
-            thread=_relatives(matter, row, "thread"),
-            near_duplicates=_relatives(matter, row, "near"),
+            thread=relatives.nearest(matter, number, "thread"),
+            near_duplicates=relatives.nearest(matter, number, "near-duplicates"),
         )
 
 
@@ -136,25 +134,12 @@ def _terms(matter: Matter, number: int) -> list[str]:
     return list(dict.fromkeys(term for terms in head for term in json.loads(terms)[:3]))
 
 
-def _relatives(matter: Matter, email: sqlite3.Row, kind: str) -> Relatives:
-    """The others of its group, by date. Of a large group, those added nearest to it."""
-    others = f"{kind} = :group AND number != :own AND number NOT IN ({samples.SEALED})"
-    values = {"group": email[kind], "own": email["number"], "most": RELATIVES}
-    rows = matter.run(
-        f"SELECT {SUMMARY} FROM (SELECT number FROM emails WHERE {others} "
-        "ORDER BY abs(number - :own) LIMIT :most) CROSS JOIN emails e USING (number) "
-        "CROSS JOIN contents ON email = e.number ORDER BY julianday(date), e.number",
-        values,
-    )
-    total = matter.value(f"SELECT count(*) FROM emails WHERE {others}", values)
-    return Relatives(total, [summary(row) for row in rows])
-
-
 def _history(matter: Matter, number: int, after: int) -> list[Entry]:
     rows = matter.run(
-        "SELECT *, EXISTS (SELECT 1 FROM log u WHERE u.undoes = log.action) AS undone FROM log "
+        "SELECT *, EXISTS (SELECT 1 FROM log u WHERE u.email = log.email AND u.field = log.field "
+        "AND +u.undoes = log.action) AS undone FROM log "
         "WHERE email IN (SELECT ?1 UNION SELECT number FROM retired WHERE family = ?1) "
-        "AND number > ?2 ORDER BY number",
+        f"AND number > ?2 AND {log.CHANGES} ORDER BY number",
         [number, after],
     )
     return [

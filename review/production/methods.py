@@ -15,8 +15,9 @@ from review.storage.matter import Matter
 
 def render(matter: Matter, status: progress.Status, waived_by: str | None = None) -> str:
     reviewers = matter.run(
-        "SELECT reviewer, via = 'import' AS imported, count(*) AS decisions FROM log "
-        "WHERE field = 'responsive' AND undoes IS NULL GROUP BY 1, 2 ORDER BY 3 DESC"
+        "SELECT reviewer, via = 'import' AS imported, via = 'bulk' AS in_bulk, "
+        "count(*) AS decisions FROM log "
+        "WHERE field = 'responsive' AND undoes IS NULL GROUP BY 1, 2, 3 ORDER BY 4 DESC"
     ).fetchall()
     waivers = matter.run("SELECT reviewer, at FROM log WHERE field = 'waiver'").fetchall()
     waivers += [{"reviewer": waived_by, "at": log.now()}] * bool(waived_by)

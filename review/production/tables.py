@@ -25,6 +25,9 @@ _FIELDS = [
         "thread",
         "near_duplicates",
         "in_scope",
+        "requests",
+        "tags",
+        "coded_unread",
     ),
 ]
 _DECISIONS = f"""
@@ -33,7 +36,13 @@ _DECISIONS = f"""
         SELECT group_concat(custodian, '; ') FROM (
             SELECT DISTINCT custodian FROM copies WHERE email = e.number AND custodian != ''
         )
-    ) AS custodians
+    ) AS custodians, (
+        SELECT group_concat(value, '; ') FROM (
+            SELECT value FROM codes WHERE email = e.number AND kind = 'request' ORDER BY value + 0
+        )
+    ) AS requests, (
+        SELECT group_concat(value, '; ') FROM codes WHERE email = e.number AND kind = 'tag'
+    ) AS tags
     FROM copies c CROSS JOIN emails e ON e.number = c.email LEFT JOIN log ON log.number = (
         SELECT max(number) FROM log WHERE email = e.number AND field = 'responsive'
     ) AND e.responsive IS NOT NULL
@@ -105,10 +114,10 @@ def clawback(matter: Matter, folder: Path) -> None:
 
 
 def training(matter: Matter, folder: Path) -> None:
-    """The decisions with their text, as `mailsift train` takes them."""
+    """The decisions on mail that was read, with its text, as `mailsift train` takes them."""
     decided = matter.run(
         "SELECT number, responsive FROM emails "
-        "WHERE responsive = 1 OR (responsive = 0 AND status = 'ok') ORDER BY number"
+        "WHERE NOT in_bulk AND (responsive = 1 OR responsive = 0 AND status = 'ok') ORDER BY number"
     )
     rows: Iterator[list[Cell]] = (
         [email.id, email.subject, email.content, bool(responsive)]
@@ -119,10 +128,11 @@ def training(matter: Matter, folder: Path) -> None:
 
 
 def audit_log(matter: Matter, folder: Path) -> None:
-    """Every row of the log but those of an open sample, which stay sealed until it ends."""
+    """Every change but those of an open sample, which stay sealed until it ends."""
     sample, zone = samples.current(matter), timezone.of(matter)
     rows = matter.run(
-        "SELECT * FROM log WHERE NOT (via = 'sample' AND number > ?) ORDER BY number",
+        f"SELECT * FROM log WHERE NOT (via = 'sample' AND number > ?) AND {log.CHANGES} "
+        "ORDER BY number",
         [sample.log if sample else log.last(matter)],
     )
     header = [
@@ -153,6 +163,9 @@ def _decision(row: sqlite3.Row, zone: ZoneInfo) -> list[Cell]:
         control_number(row["thread"]),
         control_number(row["near"]),
         bool(row["in_scope"]),
+        row["requests"],
+        row["tags"],
+        bool(row["in_bulk"]),
     ]
 
 

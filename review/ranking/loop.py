@@ -15,11 +15,12 @@ from training.corpus import UNLABELLED
 from training.learner import Learner, Ranking
 
 UNREAD = UNLABELLED
+LEFT_OUT = -2
+"""The label of an email that is neither to be read nor learned from."""
 
 Labels = NDArray[np.int8]
 Positions = NDArray[np.intp]
 
-_LEFT_OUT = -2
 _WHOLE = 0
 """Stands where a request's number would, for the ranking that learns from every find."""
 _HEAD_START = 5
@@ -85,7 +86,7 @@ class Loop:
         shuffled = np.random.default_rng(self._seed).permutation(len(labels))
         queued = labels == UNREAD if wanted is None else (labels == UNREAD) & wanted
         unread = shuffled[queued[shuffled]]
-        decided = int((labels != UNREAD).sum())
+        decided = int(np.isin(labels, (0, 1)).sum())
 
         finds = {number: np.zeros(len(labels), bool) for number in self._requests}
         unnumbered = labels == 1
@@ -97,7 +98,7 @@ class Loop:
         for number, found in finds.items():
             # Mail that is responsive to another request is an example of what this one is not.
             own = np.where(labels == 1, found, labels).astype(np.int8)
-            own[unnumbered] = _LEFT_OUT
+            own[unnumbered] = LEFT_OUT
             rankings.append(self._fitted(number, own, prior, decided))
             shares.append(self._share(number, int(found.sum()), decided))
         if self._request or unnumbered.any() or not rankings:

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from review.ranking import start
+from review.ranking import start, state
 from review.search import scope
-from review.storage import likelihood, log, store
+from review.storage import likelihood, log, requests, store
 from review.storage.matter import Matter
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ class Ranker:
     def __init__(self, matter: Matter) -> None:
         self._matter = matter
         self._loop: Loop | None = None
-        self._request = ""
+        self._asked: tuple[str, dict[int, str]] = "", {}
         self._size = 0
         self._growing = (0, 0.0)
         self._revised: object = None
@@ -40,7 +40,7 @@ class Ranker:
         """Rank again if anything has changed. Tells whether it did."""
         matter = self._matter
         self._take_in_mail()
-        logged, origin = log.last(matter), (self._size, self._request, start.state(matter))
+        logged, origin = log.last(matter), (self._size, self._asked, start.state(matter))
         seen = logged, origin, scope.fingerprint(matter)
         if self._loop is None or self._seen == seen:
             return False
@@ -48,13 +48,16 @@ class Ranker:
         if origin != self._start:
             self._prior, self._start = start.prior(matter, self._size), origin
         labels, wanted = self._labels()
-        if self._fitted == (fitted := (labels.tobytes(), wanted.tobytes(), origin)):
+        answers = self._answers()
+        coded = [each.tobytes() for each in (labels, wanted, *answers.values())]
+        if self._fitted == (fitted := (coded, origin)):
             self._seen = seen
             return False
-        turn = self._loop.turn(labels, self._prior)
-        head = (turn.order[wanted[turn.order]][:SAVED] + 1).tolist()
+        turn = self._loop.turn(labels, self._prior, answers, wanted)
+        head = (turn.order[:SAVED] + 1).tolist()
         explained = (
-            turn.ranking.terms(next(store.emails(matter, n, n))) for n in head[:_EXPLAINED]
+            ranking.terms(next(store.emails(matter, n, n)))
+            for n, ranking in zip(head[:_EXPLAINED], turn.reasons, strict=False)
         )
         terms = [[term for term in each if len(term) > 2][:_HIGHLIGHTED] for each in explained]
         terms += [[]] * (len(head) - len(terms))
@@ -67,14 +70,16 @@ class Ranker:
             )
             likelihood.save(matter, turn.ranking.scores)
             seconds = time.perf_counter() - began
-            matter.set("ranked", {"at": log.now(), "log": logged, "seconds": seconds})
-            matter.set("ranked_from", [self._request, *origin[2]])
+            matter.set(
+                "ranked", {"at": log.now(), "log": logged, "seconds": seconds, "size": self._size}
+            )
+            matter.set("ranked_from", state.origin_of(*self._asked, origin[2]))
         self._seen, self._fitted = seen, fitted
         return True
 
     def _take_in_mail(self) -> None:
         matter = self._matter
-        size, request = matter.size(), matter.setting("request", "")
+        size, asked = matter.size(), (matter.setting("request", ""), requests.every(matter))
         if size != self._growing[0]:
             self._growing = size, time.monotonic()
         revised = matter.setting("revised")
@@ -84,12 +89,12 @@ class Ranker:
         is_outdated = (
             revised != self._revised and time.monotonic() > self._revising[1] + _SETTLE_SECONDS
         )
-        if size and (self._loop is None or request != self._request or is_outdated):
+        if size and (self._loop is None or asked != self._asked or is_outdated):
             from review.ranking.loop import Loop
 
             self._loop = None
-            self._loop = Loop(store.emails(matter, 1, size), request)
-            self._request, self._size, self._revised = request, size, revised
+            self._loop = Loop(store.emails(matter, 1, size), asked[0], requests=asked[1])
+            self._asked, self._size, self._revised = asked, size, revised
             self._seen = self._fitted = None
         # Taking in mail refits the features, so it waits for a load to pause.
         elif (
@@ -102,7 +107,7 @@ class Ranker:
 
     def _labels(self) -> tuple[NDArray[np.int8], NDArray[np.bool_]]:
         """The label of each email, and whether it belongs in the ranked queue."""
-        from review.ranking.loop import UNREAD
+        from review.ranking.loop import LEFT_OUT, UNREAD
 
         labels = np.full(self._size, UNREAD, dtype=np.int8)
         wanted = np.ones(self._size, dtype=bool)
@@ -115,6 +120,8 @@ class Ranker:
             labels[where("responsive = 1")] = 1
             # What could be read of partial mail is no example of what is not responsive.
             labels[where("responsive = 0 AND status = 'ok'")] = 0
+            # Thousands of hits coded unread would teach the queue their search, not the request.
+            labels[where("responsive IS NOT NULL AND in_bulk")] = LEFT_OUT
             retired = self._matter.column(
                 "SELECT number - 1 FROM retired WHERE number <= ?", [self._size]
             )
@@ -122,10 +129,15 @@ class Ranker:
             wanted[where(f"(status != 'ok' OR skipped > 0 OR NOT {scope.INSIDE})")] = False
         return labels, wanted
 
+    def _answers(self) -> dict[int, NDArray[np.intp]]:
+        sql = "SELECT email - 1 FROM codes WHERE kind = 'request' AND value = ? AND email <= ?"
+        return {
+            number: np.array(self._matter.column(sql, [str(number), self._size]), dtype=np.intp)
+            for number in self._asked[1]
+        }
+
 
 def rank_once(matter: Matter) -> None:
     """Save a first ranking, if there is anything to rank by, so that no reviewer waits for it."""
-    origin = [matter.setting("request", ""), *start.state(matter)]
-    decided = matter.value("SELECT 1 FROM emails WHERE responsive = 1")
-    if (any(origin) or decided) and origin != matter.setting("ranked_from"):
+    if state.has_examples(matter) and state.origin(matter) != matter.setting("ranked_from"):
         Ranker(matter).refit()

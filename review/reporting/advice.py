@@ -44,6 +44,8 @@ def _on_reading(status: Status, since_failure: bool = False) -> Advice:
     guidance, goal = status.guidance, target(status.guidance.target)
     if guidance.p is None:
         return Advice("Nothing responsive has been found yet. Keep reading, or try a search.")
+    if status.set_aside and not status.undecided:
+        return Advice("Every email has a decision. Validate, to test the mail set aside unread.")
     if not status.undecided:
         return Advice("Every email has a decision. Validate to put that on record.", "good")
     if guidance.time_to_validate and since_failure:

@@ -3,7 +3,8 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from review.coding import holds, queue
+from review.coding import codes, holds, queue
+from review.coding.codes import RequestFinds
 from review.privilege import counsel, marks, screening
 from review.search import hits as search
 from review.search import scope
@@ -40,6 +41,14 @@ class Status:
     skipped: int
     unreadable_undecided: int
     """`unread`, `skipped` and these make up the undecided."""
+    coded_unread: int
+    """Responsive or not, by a decision on many emails at once."""
+    set_aside: int
+    """Those of them that are not responsive. Validation samples them with the undecided."""
+    requests: list[RequestFinds]
+    without_request: int
+    """Responsive, and coded to none of the numbered requests."""
+    tags: dict[str, int]
     partial: int
     unreadable: int
     inspected: int
@@ -99,6 +108,8 @@ def status(matter: Matter) -> Status:
         found, rejected, undecided = (
             count(f"responsive IS {answer} AND {IN_SCOPE}") for answer in (1, 0, "NULL")
         )
+        set_aside = count(f"responsive = 0 AND in_bulk AND {IN_SCOPE}")
+        found_unread = count(f"responsive = 1 AND in_bulk AND {IN_SCOPE}")
         held = Counter(holds.reasons(matter).values())
         to_produce = held.pop(None, 0)
         attempts = elusion.attempts(matter)
@@ -112,6 +123,11 @@ def status(matter: Matter) -> Status:
             unread=queue.length(matter, "review"),
             skipped=queue.length(matter, "skipped"),
             unreadable_undecided=queue.length(matter, "unreadable"),
+            coded_unread=set_aside + found_unread,
+            set_aside=set_aside,
+            requests=codes.finds(matter),
+            without_request=codes.without_request(matter),
+            tags=codes.tag_counts(matter),
             partial=count("status = 'partial'"),
             unreadable=count("status = 'unreadable'"),
             inspected=count("responsive = 0 AND status != 'ok'"),
@@ -136,7 +152,7 @@ def status(matter: Matter) -> Status:
             ranked_at=matter.setting("ranked", {}).get("at"),
             timezone=timezone.of(matter).key,
             scope=scope.standing(matter),
-            guidance=_guidance(matter, found, undecided, attempts),
+            guidance=_guidance(matter, found, undecided + set_aside, attempts),
             open_sample=open_sample(matter),
             validations=attempts,
             second_looks=second_look.every(matter),
@@ -156,13 +172,14 @@ def open_sample(matter: Matter) -> OpenSample | None:
 
 
 def reading(matter: Matter, only: str = "1") -> list[bool]:
-    """Whether each decided email is now responsive, in the order of their first decisions."""
+    """Whether each email that was read is now responsive, in the order of their first decisions."""
     return [
         bool(value)
         for value in matter.column(
             "SELECT e.responsive FROM (SELECT min(number) AS first, email, via FROM log "
             "WHERE field = 'responsive' GROUP BY email) CROSS JOIN emails e ON e.number = email "
-            f"WHERE e.responsive IS NOT NULL AND {IN_SCOPE} AND {only} ORDER BY first"
+            f"WHERE e.responsive IS NOT NULL AND NOT in_bulk AND {IN_SCOPE} AND {only} "
+            "ORDER BY first"
         )
     ]
 

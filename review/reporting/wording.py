@@ -64,6 +64,15 @@ def claim(status: Status) -> Claim:
             details.append(f"It is stale already: {latest.stale}. Abandon it and draw another.")
         return Claim("warn", f"Recall is not validated: the sample {state}.", details)
     details.append(f"The bound assumes that reviewers coded correctly. {checked(status)}")
+    rests_on_unread = False
+    if unread := status.coded_unread - status.set_aside:
+        read = max(0, latest.found - unread)
+        without = read / (read + latest.recall.most_missed) if read else 0
+        rests_on_unread = without < latest.target
+        details.append(
+            f"Of the emails found, {unread:,} were coded responsive unread. If none of those is "
+            f"really responsive, the lower bound is {down(without)}."
+        )
     if withheld := status.responsive - status.to_produce:
         details.append(f"Recall counts what was found, with {withheld:,} withheld for privilege.")
     bound, goal = down(latest.recall.lower_bound), target(latest.target)
@@ -79,7 +88,7 @@ def claim(status: Status) -> Claim:
         f"which meets the {goal} target."
     )
     overturned = any(each.overturned for each in status.second_looks)
-    doubted = latest.confidence < FULL_CONFIDENCE or overturned
+    doubted = latest.confidence < FULL_CONFIDENCE or overturned or rests_on_unread
     return Claim("warn" if doubted else "good", headline, details)
 
 
@@ -98,7 +107,7 @@ def _confidence(confidence: float) -> str:
 def result(attempt: Attempt) -> str:
     frozen = (
         f"{counted(attempt.found, 'responsive email')} had been found and "
-        f"{attempt.undecided:,} had no decision."
+        f"{attempt.undecided:,} were undecided or set aside unread."
     )
     recall = attempt.recall
     if recall is None:
@@ -152,8 +161,9 @@ def cost(plan: Plan, status: Status) -> list[str]:
     minutes = math.ceil(60 * plan.size / READ_IN_AN_HOUR)
     time = counted(minutes, "minute") if minutes < 90 else counted(round(minutes / 60), "hour")
     goal = target(plan.target)
+    unread = "undecided or set aside unread" if status.set_aside else "undecided"
     lines = [
-        f"{counted(plan.found, 'responsive email')} found; {plan.undecided:,} undecided. "
+        f"{counted(plan.found, 'responsive email')} found; {plan.undecided:,} {unread}. "
         f"The sample is {plan.size:,} of those: about {time} at {READ_IN_AN_HOUR} an hour.",
         f"If recall is really {target(plan.assumed)}, it has a {down(plan.chance)} chance of "
         f"showing the {goal} target. It passes with at most {plan.allowed:,} responsive."

@@ -29,12 +29,15 @@ UNSEALED = f"e.number NOT IN ({samples.SEALED})"
 OPEN = f"{IN_SCOPE} AND {UNSEALED}"
 """For whatever lists, serves or codes emails."""
 
-State = Literal["undecided", "responsive", "not responsive", "privileged", "marked for a check"]
+State = Literal[
+    "undecided", "responsive", "not responsive", "coded unread", "privileged", "marked for a check"
+]
 
 STATES: dict[State, str] = {
     "undecided": "e.responsive IS NULL",
     "responsive": "e.responsive = 1",
     "not responsive": "e.responsive = 0",
+    "coded unread": "e.in_bulk",
     "privileged": "e.privileged = 1",
     "marked for a check": privilege.AWAITING,
 }

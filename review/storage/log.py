@@ -12,8 +12,10 @@ from sources.errors import InputError
 
 Value = bool | int | str | None
 
-CODE_KINDS = ("ground", "description", "request", "tag")
+CODE_KINDS = ("ground", "description", "request", "tag", "sampled request", "sampled tag")
 """The fields of the log that are rows of `codes`."""
+CHANGES = "field NOT IN ('confirmed', 'undo')"
+"""SQL that leaves out the rows which change nothing, and only keep undo in step."""
 
 _REDACTING = {
     "redaction": "redacted",
@@ -59,6 +61,11 @@ class Action:
 
     def change(self, email: int, field: str, value: Value) -> None:
         """Set one of the email's decisions, or its `code` in the open sample."""
+        self._change(email, field, value)
+        if field == "responsive" and self.undoes is None:
+            self._change(email, "in_bulk", False)
+
+    def _change(self, email: int, field: str, value: Value) -> None:
         earlier = current(self.matter, email, field)
         if earlier == value:
             return
@@ -151,7 +158,8 @@ def require_unopposed(matter: Matter, email: int, version: int, field: str, valu
 
 def shown(field: str, value: Value) -> Value:
     """A logged value as people read it: SQLite keeps true and false as numbers."""
-    return bool(value) if field in ("responsive", "privileged") and value is not None else value
+    is_flag = field in ("responsive", "privileged", "in_bulk", "inspected")
+    return bool(value) if is_flag and value is not None else value
 
 
 def described(field: str, value: Value) -> str:
@@ -160,10 +168,17 @@ def described(field: str, value: Value) -> str:
         return "note added" if value else "note removed"
     if field == "checked":
         return "privilege marks checked" if value else "privilege check withdrawn"
-    if field in ("screening", "revision", "retired"):
+    if field in ("screening", "revision", "retired", "confirmed"):
         return str(value)
+    if field == "bulk":
+        return f"coded {value}" if value else "coding at once taken back"
+    if field == "in_bulk":
+        return "coded unread" if value else "no longer coded unread"
+    if field == "inspected":
+        return "looked at the originals"
     if field in CODE_KINDS:
-        return f"{field}: {value}" if value else f"{field} removed"
+        kind = field.removeprefix("sampled ")
+        return f"{kind}: {value}" if value else f"{kind} removed"
     if field in _REDACTING:
         return _REDACTING[field] + ("" if value else " (taken back)")
     if field == "skipped":

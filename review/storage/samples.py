@@ -19,6 +19,8 @@ SEALED = (
     "SELECT email FROM sampled WHERE sample = (SELECT number FROM samples WHERE state = 'open')"
 )
 """SQL for the emails of the open sample."""
+SEALED_KINDS = {"request": "sampled request", "tag": "sampled tag"}
+"""The kinds of code under which its requests and tags are kept until it ends."""
 
 
 @dataclass(frozen=True)
@@ -165,4 +167,17 @@ def _end(matter: Matter, reviewer: str, sample: Sample, state: State) -> None:
             action.change(email, "skipped", log.current(matter, email, "skipped") or 1)
         else:
             action.change(email, "responsive", code == "responsive")
+    _unseal_codes(matter, sample)
     matter.run("DELETE FROM leases WHERE queue = 'sample'")
+
+
+def _unseal_codes(matter: Matter, sample: Sample) -> None:
+    for kind, sealed in SEALED_KINDS.items():
+        for email, value, coder, answers in matter.run(
+            "SELECT email, value, coalesce(coder, ?), code = 'responsive' AND earlier IS NOT 1 "
+            "FROM codes JOIN sampled USING (email) WHERE kind = ? AND sample = ?",
+            [sample.reviewer, sealed, sample.number],
+        ).fetchall():
+            if kind == "tag" or answers:
+                log.begin(matter, coder, sample.via).code(email, kind, value)
+        matter.run("DELETE FROM codes WHERE kind = ?", [sealed])

@@ -25,6 +25,8 @@ CREATE TABLE emails (
     near INTEGER NOT NULL,
     prior REAL,
     responsive INTEGER,
+    -- That was decided for many emails at once, and nobody has read this one since.
+    in_bulk INTEGER NOT NULL DEFAULT 0,
     skipped INTEGER NOT NULL DEFAULT 0,
     privileged INTEGER,
     privileged_at INTEGER NOT NULL DEFAULT 0,

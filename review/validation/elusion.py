@@ -14,6 +14,9 @@ from sources.errors import InputError
 
 TARGET = 0.8
 
+_UNREAD = "(responsive IS NULL OR responsive = 0 AND in_bulk)"
+"""What is sampled. Leaving out mail that was set aside unread would inflate recall."""
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -86,7 +89,7 @@ def plan(
         raise InputError("The assumed recall must be above the target, and at most 1.")
     scope.catch_up(matter)
     found, undecided = matter.run(
-        "SELECT count(*) FILTER (WHERE responsive = 1), count(*) FILTER (WHERE responsive IS NULL) "
+        f"SELECT count(*) FILTER (WHERE responsive = 1), count(*) FILTER (WHERE {_UNREAD}) "
         f"FROM emails e WHERE {IN_SCOPE}"
     ).fetchone()
     if not found:
@@ -121,9 +124,7 @@ def draw(
     """Freeze what is found and what is undecided, and draw from the latter."""
     with matter.writing():
         chosen = plan(matter, target, assumed, size)
-        undecided = matter.column(
-            f"SELECT number FROM emails e WHERE responsive IS NULL AND {IN_SCOPE}"
-        )
+        undecided = matter.column(f"SELECT number FROM emails e WHERE {_UNREAD} AND {IN_SCOPE}")
         set_target(matter, reviewer, chosen.target)
         frozen = samples.Frozen(
             chosen.found, scope.fingerprint(matter), chosen.target, chosen.assumed

@@ -40,9 +40,13 @@ def draw(matter: Matter, reviewer: str, size: int) -> None:
     with matter.writing():
         scope.catch_up(matter)
         decided = f"SELECT number FROM emails e WHERE responsive = ? AND {IN_SCOPE}"
-        rejected, decoys = (matter.column(decided, [answer]) for answer in (False, True))
+        # Mail set aside unread is not taken on trust: validation samples it.
+        rejected = matter.column(f"{decided} AND NOT in_bulk", [False])
+        decoys = matter.column(decided, [True])
         if not rejected:
-            raise ConflictError("No email is marked not responsive, so there is nothing to check.")
+            raise ConflictError(
+                "No email was read and found not responsive, so there is nothing to check."
+            )
         size, frozen = min(size, len(rejected)), samples.Frozen(len(decoys))
         samples.draw(matter, reviewer, "second look", rejected, size, frozen, decoys)
 

@@ -4,19 +4,21 @@ from typing import Annotated
 
 from fastapi import APIRouter, Path, Response
 
-from review.coding import checks, decisions, queue
+from review.coding import checks, decisions, queue, undoing
 from review.coding.view import view
 from review.errors import NotFoundError
 from review.privilege import counsel, entries
 from review.production.eml import eml, file_name, original_name
-from review.ranking import start
+from review.ranking import start, state
 from review.reporting import progress
-from review.storage import copies, keys, store
+from review.storage import copies, keys, requests, store
 from review.storage.numbers import number_of
 from service.matter import schemas
 from service.matter.context import Caller, Opened
 from service.matter.downloads import download, file_reply, zipped_export
+from service.matter.roles import for_reviewers
 from service.matter.schemas import EmailReply
+from sources.errors import InputError
 
 router = APIRouter(prefix="/v1/review", tags=["review"])
 
@@ -24,26 +26,30 @@ Name = Annotated[str, Path(description="A control number, or an original id.")]
 
 
 @router.post("/next", summary="Take the next email")
+@for_reviewers
 def take_next(
     matter: Opened, reviewer: Caller, body: schemas.NextRequest | None = None
 ) -> schemas.NextReply:
     """It is yours for ten minutes, and asking again gives the same one until you decide it."""
     served = queue.serve(matter, reviewer, body.queue if body else "review")
     email = EmailReply.of(view(matter, served.number)) if served.number else None
-    return schemas.NextReply(queue=served.queue, email=email)
+    return schemas.NextReply(queue=served.queue, email=email, order=state.order(matter))
 
 
 @router.post("/renew", status_code=204, summary="Keep your email ten minutes more")
+@for_reviewers
 def renew(matter: Opened, reviewer: Caller) -> None:
     queue.renew(matter, reviewer)
 
 
 @router.post("/release", status_code=204, summary="Return your email to its queue")
+@for_reviewers
 def release(matter: Opened, reviewer: Caller) -> None:
     queue.release(matter, reviewer)
 
 
 @router.get("/emails/{name}", summary="Read an email")
+@for_reviewers
 def read(matter: Opened, name: Name) -> EmailReply:
     return EmailReply.of(view(matter, number_of(matter, name)))
 
@@ -51,6 +57,7 @@ def read(matter: Opened, name: Name) -> EmailReply:
 @router.get(
     "/emails/{name}/eml", summary="Download an email", **file_reply("application/octet-stream")
 )
+@for_reviewers
 def as_eml(matter: Opened, name: Name) -> Response:
     email = store.with_originals(matter, number_of(matter, name))
     return download(f"{email.id}.eml", eml(email))
@@ -61,6 +68,7 @@ def as_eml(matter: Opened, name: Name) -> Response:
     summary="Download the bytes as received",
     **file_reply("application/octet-stream"),
 )
+@for_reviewers
 def original(matter: Opened, name: Name) -> Response:
     """An item of a PST comes converted to .eml. A row of a table has no bytes of its own: 404."""
     email = store.with_originals(matter, number := number_of(matter, name))
@@ -75,6 +83,7 @@ def original(matter: Opened, name: Name) -> Response:
     summary="Download an attachment",
     **file_reply("application/octet-stream"),
 )
+@for_reviewers
 def attachment(
     matter: Opened, name: Name, position: Annotated[int, Path(ge=1, le=10**9)]
 ) -> Response:
@@ -83,6 +92,7 @@ def attachment(
 
 
 @router.post("/emails/{name}/decision", summary="Decide an email")
+@for_reviewers
 def decide(
     matter: Opened, reviewer: Caller, name: Name, body: schemas.DecisionRequest
 ) -> EmailReply:
@@ -95,24 +105,38 @@ def decide(
 
 
 @router.post("/undo", summary="Undo your latest step")
+@for_reviewers
 def undo(matter: Opened, reviewer: Caller) -> EmailReply:
-    """Repeat it to go further back."""
-    return EmailReply.of(view(matter, decisions.undo(matter, reviewer).number))
+    """Repeat it to go further back. A step that a colleague has overtaken gives 409, once."""
+    return EmailReply.of(view(matter, undoing.undo(matter, reviewer).number))
 
 
 @router.get("/status", summary="Counts, stopping guidance and validations")
+@for_reviewers
 def status(matter: Opened) -> progress.Status:
     return progress.status(matter)
 
 
-@router.put("/setup", summary="Set the request, the starting search or the counsel list")
+@router.put("/setup", summary="Set the requests, tags, starting search or counsel list")
 def set_up(matter: Opened, reviewer: Caller, body: schemas.Setup) -> schemas.Setup:
     with matter.writing():
         start.set_words(matter, reviewer, body.request, body.search)
+        if body.requests is not None:
+            numbered = {each.number: each.text for each in body.requests}
+            if len(numbered) < len(body.requests):
+                raise InputError("Two requests have the same number.")
+            requests.replace(matter, reviewer, numbered)
+        if body.tags is not None:
+            requests.offer_tags(matter, reviewer, body.tags)
         if body.counsel is not None:
             counsel.replace(matter, reviewer, entries.parse(body.counsel).terms)
     return schemas.Setup(
         request=matter.setting("request", ""),
+        requests=[
+            schemas.NumberedRequest(number=number, text=text)
+            for number, text in requests.every(matter).items()
+        ],
+        tags=requests.offered_tags(matter),
         search=matter.setting("search", ""),
         counsel=counsel.listed(matter),
     )

@@ -1,63 +1,37 @@
-"""The pages on which reviewers read, decide and search."""
+"""The pages on which reviewers read and decide."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 from urllib.parse import quote
 
 from fastapi import APIRouter, Form, Query, Request, Response
-from pydantic import Field
 from starlette.responses import RedirectResponse
 
 from models.tokens import highlight
-from review.coding import checks, decisions, group, queue
+from review.coding import checks, codes, decisions, group, queue, undoing
 from review.coding.queue import Queue
 from review.coding.view import view
 from review.errors import ConflictError, UninspectedError
 from review.privilege import marks as privilege
 from review.privilege.evidence import Highlighter
+from review.ranking import state
 from review.reporting import progress
-from review.storage import disclosures, reviewers, samples
+from review.storage import disclosures, requests, reviewers, samples
 from review.storage.matter import Matter
 from review.storage.numbers import control_number, number_of
 from review.validation import elusion
-from service.matter import searching
+from service.matter import notices, searching
 from service.matter.context import NAME_COOKIE, Opened, Visitor, page
+from service.matter.deciding import DecisionForm
 from service.matter.redacting import beside
-from service.matter.schemas import LONGEST_NOTE, BlankIsNone, Closed
+from service.matter.roles import for_reviewers
 
 router = APIRouter(prefix="/review", include_in_schema=False)
 
 SHOWN_CHARACTERS = 200_000
 """A longer text stalls a browser, so the page says so and links to the whole."""
-
-_ACTIONS: dict[str, dict[str, Any]] = {
-    "responsive": {"responsive": True},
-    "not-responsive": {"responsive": False},
-    "privileged": {"privileged": True},
-    "not-privileged": {"privileged": False},
-    "skip": {"skip": True},
-    "undecidable": {"undecidable": True},
-    "note": {},
-}
-
-
-class DecisionForm(Closed):
-    action: Literal[
-        "responsive",
-        "not-responsive",
-        "privileged",
-        "not-privileged",
-        "skip",
-        "undecidable",
-        "note",
-    ]
-    version: int = Field(0, ge=0)
-    note: str = Field("", max_length=LONGEST_NOTE)
-    inspected: bool = False
-    grounds: list[checks.Ground] = Field(default_factory=list)
-    description: str = Field("", max_length=checks.LONGEST_DESCRIPTION)
-    queue: Annotated[Queue | None, BlankIsNone] = None
+_SIDE_QUEUES: tuple[Queue, ...] = ("unreadable", "skipped")
 
 
 def ask_name(request: Request, error: Exception | None = None) -> Response:
@@ -65,11 +39,13 @@ def ask_name(request: Request, error: Exception | None = None) -> Response:
 
 
 @router.get("/name")
+@for_reviewers
 def name_page(request: Request) -> Response:
     return RedirectResponse("/review", 303) if request.state.reviewer else ask_name(request)
 
 
 @router.post("/name")
+@for_reviewers
 def give_name(name: Annotated[str, Form()] = "") -> Response:
     response = RedirectResponse("/review", 303)
     response.set_cookie(NAME_COOKIE, quote(reviewers.checked(name)), httponly=True, samesite="lax")
@@ -77,26 +53,28 @@ def give_name(name: Annotated[str, Form()] = "") -> Response:
 
 
 @router.get("")
+@for_reviewers
 def next_email(
     request: Request,
     matter: Opened,
     reviewer: Visitor,
     wanted: Annotated[Queue, Query(alias="queue")] = "review",
 ) -> Response:
-    if not matter.size():
+    if not matter.size() and request.state.lead:
         return RedirectResponse("/review/setup", 303)
     if wanted == "sample" and not samples.current(matter):
         return RedirectResponse("/review/validation" if request.state.lead else "/review", 303)
     served = queue.serve(matter, reviewer, wanted)
     if served.queue == "sample" and not queue.length(matter, "sample"):
-        return page(request, "coded", previous=decisions.latest_step(matter, reviewer))
+        return page(request, "coded", previous=undoing.latest_step(matter, reviewer))
     if served.number is None:
-        held = queue.length(matter, served.queue)
-        return page(request, "empty", queue=served.queue, held=held, status=progress.status(matter))
+        held, sealed = queue.waiting(matter, served.queue)
+        return page(request, "empty", held=held, sealed=sealed, status=progress.status(matter))
     return _email_page(request, matter, reviewer, served.number, served.queue)
 
 
 @router.get("/emails/{name}")
+@for_reviewers
 def one_email(
     request: Request,
     matter: Opened,
@@ -109,6 +87,7 @@ def one_email(
 
 
 @router.post("/emails/{name}")
+@for_reviewers
 def decide(
     request: Request,
     matter: Opened,
@@ -117,13 +96,8 @@ def decide(
     form: Annotated[DecisionForm, Form()],
 ) -> Response:
     number, note = number_of(matter, name), form.note.strip()
-    is_claimed = form.action == "privileged"
-    claim = checks.Claim(form.grounds, form.description) if is_claimed else checks.Claim()
-    decision = decisions.Decision(
-        **_ACTIONS[form.action], note=note, inspected=form.inspected, claim=claim, hold=True
-    )
     try:
-        if note or form.action != "note":
+        if decision := form.decision(codes.of(matter, number)):
             decisions.decide(matter, reviewer, number, form.version, decision)
     except UninspectedError:
         return _email_page(
@@ -135,23 +109,30 @@ def decide(
             status_code=422,
             uninspected=True,
             note=note,
+            typed_tags=requests.checked_tags(form.tags),
         )
     except ConflictError as error:
         return _stopped(request, error, form.queue, control_number(number), note)
     # The email's own page says that it must be asked back, which the next in the queue would not.
     is_recalled = (
-        is_claimed and disclosures.of(matter, number) and not samples.holds(matter, number)
+        form.action == "privileged"
+        and disclosures.of(matter, number)
+        and not samples.holds(matter, number)
     )
     return _on_to(None if is_recalled else form.queue, number, request.url.query)
 
 
 @router.post("/undo")
+@for_reviewers
 def undo(request: Request, matter: Opened, reviewer: Visitor) -> Response:
     try:
-        undone = decisions.undo(matter, reviewer)
+        undone = undoing.undo(matter, reviewer)
     except ConflictError as error:
-        return _stopped(request, error, None)
-    return _on_to(undone.via if undone.via in queue.MEMBERS else None, undone.number)
+        further = undoing.latest_step(matter, reviewer)
+        return page(request, "stopped", 409, problem=str(error), further=further)
+    if undone.remark:
+        return notices.redirect("/review", undone.remark)
+    return _on_to(undone.queue, undone.number, request.url.query)
 
 
 def _on_to(wanted: str | None, number: int, search: str = "") -> Response:
@@ -190,6 +171,7 @@ def _email_page(
         marked = Highlighter(matter, found.terms, found.sources)
     else:
         marked = partial(highlight, terms=[] if seen.blind else seen.terms)
+    context.setdefault("note", undoing.removed_note(matter, reviewer, number))
     return page(
         request,
         "email",
@@ -203,9 +185,14 @@ def _email_page(
         groups=group.sizes(matter, number) if seen.awaiting_check else {},
         most=None if whole else SHOWN_CHARACTERS,
         asked=matter.setting("request", ""),
+        requests=requests.every(matter),
+        gist=requests.gist,
+        tags=requests.offered_tags(matter),
+        order=state.order(matter) if served == "review" else None,
+        lengths={name: queue.length(matter, name) for name in _SIDE_QUEUES},
         sample=progress.open_sample(matter),
         standing=elusion.standing(matter),
-        previous=decisions.latest_step(matter, reviewer),
+        previous=undoing.latest_step(matter, reviewer),
         counts=progress.headline(matter),
         **context,
     )

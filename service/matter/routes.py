@@ -12,6 +12,7 @@ from review.storage.matter import open_matter
 from service import problems
 from service.matter import (
     api,
+    bulk,
     managing,
     privilege,
     producing,
@@ -20,27 +21,25 @@ from service.matter import (
     redaction_api,
     scoping,
     searching,
+    setup,
     sources,
     validating,
 )
 from service.matter.context import NamelessError
-from service.matter.roles import MatterTeam, for_reviewers
+from service.matter.roles import MatterTeam
+from service.matter.uploading.adding import Uploads
+from sources.drafts import sweep
 
 _STATUSES: dict[type[Exception], int] = {NotFoundError: 404, ConflictError: 409, StorageError: 507}
-
-for endpoint in (
-    *(api.take_next, api.renew, api.release, api.read, api.as_eml, api.original, api.attachment),
-    *(api.decide, api.undo, api.status, managing.progress_page),
-    *(reading.name_page, reading.give_name, reading.next_email, reading.one_email),
-    *(reading.decide, reading.undo),
-):
-    for_reviewers(endpoint)
 
 
 def attach(app: FastAPI, path: Path) -> MatterTeam:
     """Add the matter's routes, and give the team that may use them."""
     with open_matter(path):
         app.state.matter = path
+    app.state.uploads = Uploads(path)
+    app.state.streamed.update(setup.STREAMED)
+    sweep(path.resolve().parent)
 
     @asynccontextmanager
     async def running(_: FastAPI) -> AsyncIterator[None]:
@@ -51,6 +50,7 @@ def attach(app: FastAPI, path: Path) -> MatterTeam:
     router = APIRouter(lifespan=running)
     for each in (
         *(api.router, reading.router, managing.router),
+        *(setup.api, setup.pages, bulk.api, bulk.pages),
         *(privilege.api, privilege.pages, sources.api, sources.pages),
         *(searching.api, searching.pages, scoping.api, scoping.pages),
         *(validating.api, validating.pages),

@@ -7,18 +7,23 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StrictBool
 from review.coding import view
 from review.coding.checks import LONGEST_DESCRIPTION, Ground
 from review.coding.queue import Queue
+from review.coding.relatives import Relatives
 from review.privilege.entries import MOST_TERMS
 from review.production.parts import USUAL, Part
 from review.ranking import start
+from review.ranking.state import Order
 from review.search import query
 from review.storage.copies import Copy
 from review.storage.disclosures import Sent
+from review.storage.requests import LAST_NUMBER, LONGEST_TEXT, MOST_TAGS
 from sources.record import Form, Status
 
 LONGEST_NOTE = 10_000
 
 BlankIsNone = BeforeValidator(lambda value: None if value == "" else value)
 """A form sends a field that was left empty as the empty text."""
+RequestNumbers = Annotated[list[int], Field(max_length=LAST_NUMBER)]
+Tags = Annotated[list[Annotated[str, Field(max_length=2_000)]], Field(max_length=2 * MOST_TAGS + 1)]
 
 
 class Closed(BaseModel):
@@ -35,6 +40,10 @@ class DecisionRequest(Closed):
     model_config = ConfigDict(json_schema_extra={"examples": [{"responsive": True, "version": 0}]})
 
     responsive: StrictBool | None = None
+    requests: RequestNumbers | None = Field(
+        default=None, description="All that it answers, by number. Any at all make it responsive."
+    )
+    tags: Tags | None = Field(default=None, description="All of its tags, in place of the old.")
     privileged: StrictBool | None = Field(
         default=None, description="False clears a mark for a check."
     )
@@ -85,6 +94,9 @@ class EmailReply(BaseModel):
     attachments: list[AttachmentReply]
     blind: bool = Field(description="In the open sample: with nothing to hint at the answer.")
     responsive: bool | None
+    coded_unread: bool = Field(description="Its decision was made for many emails at once.")
+    requests: list[int]
+    tags: list[str]
     privileged: bool | None
     privilege_marks: list[str] = Field(description="Why it needs a privilege check, if it does.")
     awaiting_privilege_check: bool
@@ -96,8 +108,8 @@ class EmailReply(BaseModel):
         description="What `/original` gives: MIME, MIME made from a PST's item, a file or none."
     )
     terms: list[str] = Field(description="The words to highlight.")
-    thread: view.Relatives
-    near_duplicates: view.Relatives
+    thread: Relatives
+    near_duplicates: Relatives
     history: list[view.Entry] = Field(description="Its decisions and notes, oldest first.")
 
     @classmethod
@@ -109,6 +121,9 @@ class EmailReply(BaseModel):
             **{name: getattr(email, name) for name in same},
             **{name: getattr(seen, name) for name in shown},
             control_number=email.id,
+            coded_unread=seen.coded_unread,
+            requests=seen.codes.requests,
+            tags=seen.codes.tags,
             id=seen.copies[0].id,
             date=email.date.isoformat() if email.date else None,
             attachments=[
@@ -136,12 +151,22 @@ class EmailReply(BaseModel):
 class NextReply(BaseModel):
     queue: Queue
     email: EmailReply | None = Field(description="Null if nothing in the queue is free.")
+    order: Order = Field(description="Whether the review queue is likeliest first yet.")
+
+
+class NumberedRequest(Closed):
+    number: int = Field(ge=1, le=LAST_NUMBER)
+    text: str = Field(max_length=LONGEST_TEXT)
 
 
 class Setup(Closed):
     """In a request, what is left out stays as it is."""
 
     request: str | None = Field(default=None, max_length=start.LONGEST_REQUEST)
+    requests: list[NumberedRequest] | None = Field(
+        default=None, max_length=LAST_NUMBER, description="The whole list of numbered requests."
+    )
+    tags: Tags | None = Field(default=None, description="Those that reviewers are offered.")
     search: str | None = Field(default=None, max_length=query.LONGEST)
     counsel: list[Annotated[str, Field(max_length=500_000)]] | None = Field(
         default=None, max_length=MOST_TERMS, description="The whole list, in place of the old one."

@@ -17,7 +17,9 @@ addEventListener("keydown", (event) => {
     return;
   }
   const key = event.key.toLowerCase();
-  const control = [...document.querySelectorAll("[data-key]")].find((each) => each.dataset.key === key);
+  const bound = (name, value) => [...document.querySelectorAll(`[data-${name}]`)].find((each) => each.dataset[name] === value);
+  // Where a digit itself needs Shift, as on a French keyboard, it is still that digit.
+  const control = bound("key", key) ?? (event.shiftKey && bound("shifted", event.code));
   if (!control) return;
   event.preventDefault();
   if (control.matches("textarea")) control.focus();

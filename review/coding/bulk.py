@@ -1,0 +1,193 @@
+"""Codes a thread, a group of near-duplicates or a search's hits as one action.
+
+It never overrules someone who read an email, sets aside mail that was not read whole, decides
+privilege, or reaches the open sample. What it sets aside stays in the mail that validation samples.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from review.coding import relatives
+from review.errors import ConflictError
+from review.search import selection
+from review.search.selection import Selection
+from review.storage import log, requests, samples, sweeps
+from review.storage.matter import Matter
+from review.storage.numbers import control_number
+from sources.errors import InputError
+
+BULK = "bulk"
+"""What the log calls such an action, and the field of its first row, which describes it."""
+MOST_EMAILS = 100_000
+"""Everyone else's decisions wait for the action, which at this size takes about a second."""
+
+Verdict = Literal["responsive", "not responsive", "undecided"]
+
+_VALUES: dict[Verdict, str] = {"responsive": "1", "not responsive": "0", "undecided": "NULL"}
+_UNREAD = "(e.responsive IS NULL OR e.in_bulk)"
+
+
+@dataclass(frozen=True)
+class Group:
+    kind: relatives.Kind
+    number: int
+    """The email that the reviewer has read, and from which they code the rest."""
+
+
+@dataclass(frozen=True)
+class Coding:
+    verdict: Verdict | None = None
+    requests: Sequence[int] = ()
+    tags: Sequence[str] = ()
+    remove: bool = False
+    """Take the requests and tags off, in place of putting them on."""
+
+    @property
+    def decision(self) -> Verdict | None:
+        """Mail that answers a request is responsive."""
+        return "responsive" if self.requests and not self.remove else self.verdict
+
+    def __str__(self) -> str:
+        codes = [*(f"request {n}" for n in self.requests), *(f"tag “{t}”" for t in self.tags)]
+        return ", ".join(
+            filter(None, [self.decision, *(f"remove {c}" if self.remove else c for c in codes)])
+        )
+
+
+@dataclass(frozen=True)
+class Plan:
+    """With a decision, the four counts that follow `emails` add up to it."""
+
+    emails: int
+    decided: int = 0
+    """Those that get the decision."""
+    already: int = 0
+    """Those that have it already."""
+    read_otherwise: int = 0
+    """Someone has read these and decided differently, which stands."""
+    not_read_whole: int = 0
+    """Partial or unreadable mail, which is never set aside until someone has seen its originals."""
+
+
+def members(matter: Matter, chosen: Group | Selection) -> list[int]:
+    if isinstance(chosen, Selection):
+        return selection.numbers(matter, chosen)
+    with matter.snapshot():
+        relatives.require_unsealed(matter, chosen.number)
+        together = relatives.together(chosen.number, chosen.kind)
+        return matter.column(f"SELECT number FROM emails e WHERE {together} AND {selection.OPEN}")
+
+
+def plan(matter: Matter, chosen: Group | Selection, coding: Coding) -> Plan:
+    numbers = members(matter, chosen)
+    _check(matter, len(numbers), coding)
+    return _plan(matter, sweeps.among(numbers), coding)
+
+
+def code(
+    matter: Matter, reviewer: str, chosen: Group | Selection, coding: Coding, confirmed: int
+) -> Plan:
+    """`confirmed` is how many emails the reviewer was told that it takes in."""
+    draw = samples.last_draw(matter)
+    # A search can take a second, for which nobody should have to wait.
+    numbers = members(matter, chosen)
+    if len(numbers) != confirmed:
+        raise ConflictError(
+            f"That now takes in {len(numbers):,} emails, not {confirmed:,}, so nothing was coded."
+        )
+    among, read = sweeps.among(numbers), chosen.number if isinstance(chosen, Group) else None
+    with matter.writing():
+        if samples.last_draw(matter) != draw:
+            raise ConflictError("A sample has just been drawn, so nothing was coded.")
+        _check(matter, len(numbers), coding)
+        done = _plan(matter, among, coding)
+        action = log.begin(matter, reviewer, BULK)
+        action.record(read, BULK, _named(chosen), f"{len(numbers):,} at once: {coding}")
+        if coding.decision:
+            value = _VALUES[coding.decision]
+            unread = f"{value} IS NOT NULL AND e.number != {read or 0}"
+            sweeps.decide(action, value, unread, f"emails e WHERE {among} AND {_takes(value)}")
+            sweeps.drop_stray_requests(action)
+        change = sweeps.take_off if coding.remove else sweeps.put_on
+        for number in coding.requests:
+            change(action, "request", str(number), f"{among} AND e.responsive = 1")
+        for tag in requests.checked_tags(coding.tags):
+            change(action, "tag", tag, among)
+        if log.last(matter) == action.number:
+            # Else the next undo would take back an earlier step.
+            action.record(numbers[0], "confirmed", None, "coded in bulk, with no change")
+    return done
+
+
+def take_back(action: log.Action, read: int | None) -> int:
+    """Reverse the action that this one undoes. Gives how many emails others have decided since."""
+    matter, own = action.matter, f"l.action = {action.undoes}"
+    decided = (
+        f"log l CROSS JOIN emails e ON e.number = l.email WHERE {own} AND field = 'responsive'"
+    )
+    untouched = f"e.responsive IS l.value AND ({_UNREAD} OR e.number = {read or 0})"
+    kept = matter.column(f"SELECT l.email FROM {decided} AND NOT ({untouched})")
+    # Only undecided mail, and mail coded in bulk, can have been changed.
+    sweeps.decide(action, "l.earlier", "l.earlier IS NOT NULL", f"{decided} AND {untouched}")
+    codes = matter.run(
+        "SELECT field, earlier, value, json_group_array(email) FROM log l "
+        f"WHERE {own} AND field IN ('request', 'tag') GROUP BY field, earlier, value"
+    )
+    for kind, earlier, value, emails in codes.fetchall():
+        which = sweeps.among(emails)
+        if kind == "request":
+            which += f" AND NOT {sweeps.among(kept)}"
+        if value:
+            sweeps.take_off(action, kind, value, which)
+        else:
+            answers = " AND e.responsive = 1" if kind == "request" else ""
+            sweeps.put_on(action, kind, earlier, which + answers)
+    sweeps.drop_stray_requests(action)
+    return len(kept)
+
+
+def _takes(value: str) -> str:
+    whole = " AND e.status = 'ok'" if value == "0" else ""
+    return f"{_UNREAD} AND e.responsive IS NOT {value}{whole}"
+
+
+def _plan(matter: Matter, among: str, coding: Coding) -> Plan:
+    if not coding.decision:
+        return Plan(matter.value(f"SELECT count(*) FROM emails e WHERE {among}"))
+    value = _VALUES[coding.decision]
+    emails, decided, already, otherwise = matter.run(
+        f"SELECT count(*), count(*) FILTER (WHERE {_takes(value)}), "
+        f"count(*) FILTER (WHERE e.responsive IS {value}), "
+        f"count(*) FILTER (WHERE NOT {_UNREAD} AND e.responsive IS NOT {value}) "
+        f"FROM emails e WHERE {among}"
+    ).fetchone()
+    return Plan(emails, decided, already, otherwise, emails - decided - already - otherwise)
+
+
+def _check(matter: Matter, count: int, coding: Coding) -> None:
+    tags = requests.checked_tags(coding.tags)
+    if not (coding.decision or coding.requests or tags):
+        raise InputError("Choose a decision, a request or a tag.")
+    if coding.verdict not in (None, coding.decision):
+        raise InputError("Only responsive mail can be coded to a request.")
+    requests.check_known(matter, coding.requests)
+    if not count:
+        raise ConflictError("That takes in no email, so there is nothing to code.")
+    if count > MOST_EMAILS:
+        raise InputError(
+            f"That takes in {count:,} emails, and {MOST_EMAILS:,} can be coded at once. "
+            "Split it, by date for example."
+        )
+    if coding.decision and samples.current(matter):
+        raise ConflictError(
+            "A sample is open, and other decisions would spoil it. Only tags can be given to many "
+            "emails until it ends."
+        )
+
+
+def _named(chosen: Group | Selection) -> str:
+    if isinstance(chosen, Group):
+        return f"{chosen.kind} of {control_number(chosen.number)}"
+    asked = ", ".join(f"{name}={value}" for name, value in vars(chosen).items() if value)
+    return f"search: {asked or 'all mail'}"

@@ -1,0 +1,71 @@
+"""The form beside an email, and the decision that it stands for."""
+
+from collections.abc import Iterable
+from typing import Annotated, Any, TypeVar
+
+from pydantic import Field
+
+from review.coding import checks
+from review.coding.codes import Codes
+from review.coding.decisions import Decision
+from review.coding.queue import Queue
+from review.storage.requests import checked_tags
+from service.matter.schemas import LONGEST_NOTE, BlankIsNone, Closed, RequestNumbers, Tags
+
+Code = TypeVar("Code")
+
+_ACTIONS: dict[str, dict[str, Any]] = {
+    "responsive": {"responsive": True},
+    "not-responsive": {"responsive": False},
+    "privileged": {"privileged": True},
+    "not-privileged": {"privileged": False},
+    "skip": {"skip": True},
+    "undecidable": {"undecidable": True},
+    "note": {},
+    "tags": {},
+}
+_REQUEST = "request "
+
+
+class DecisionForm(Closed):
+    action: str = Field(pattern=f"^({'|'.join(_ACTIONS)}|{_REQUEST}[0-9]{{1,2}})$")
+    version: int = Field(0, ge=0)
+    note: str = Field("", max_length=LONGEST_NOTE)
+    inspected: bool = False
+    grounds: list[checks.Ground] = Field(default_factory=list)
+    description: str = Field("", max_length=checks.LONGEST_DESCRIPTION)
+    queue: Annotated[Queue | None, BlankIsNone] = None
+    requests: RequestNumbers = Field(default_factory=list)
+    requests_before: RequestNumbers = Field(default_factory=list)
+    tags: Tags = Field(default_factory=list)
+    tags_before: Tags = Field(default_factory=list)
+
+    def decision(self, now: Codes) -> Decision | None:
+        """None if there is nothing to save. `now` is what the email has at this moment."""
+        answers: list[int] | None = None
+        if self.action.startswith(_REQUEST):
+            pressed = int(self.action.removeprefix(_REQUEST))
+            asked = _ACTIONS["responsive"]
+            answers = _edited(now.requests, self.requests_before, [*self.requests, pressed])
+            answers = sorted({*(now.requests if answers is None else answers), pressed})
+        else:
+            asked = _ACTIONS[self.action]
+            if self.action == "responsive":
+                answers = _edited(now.requests, self.requests_before, self.requests)
+        is_claimed = self.action == "privileged"
+        decision = Decision(
+            **asked,
+            note=self.note.strip(),
+            inspected=self.inspected,
+            claim=checks.Claim(self.grounds, self.description) if is_claimed else checks.Claim(),
+            requests=answers,
+            tags=_edited(now.tags, self.tags_before, checked_tags(self.tags)),
+            hold=True,
+        )
+        return decision if asked or decision.note or decision.tags is not None else None
+
+
+def _edited(now: list[Code], shown: Iterable[Code], sent: Iterable[Code]) -> list[Code] | None:
+    """Only the boxes that the reviewer changed count, so that a colleague's codes stay."""
+    added, removed = set(sent) - set(shown), set(shown) - set(sent)
+    return list((set(now) | added) - removed) if added or removed else None
