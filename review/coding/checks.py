@@ -48,7 +48,7 @@ def save_claim(action: log.Action, number: int, claim: Claim) -> None:
 
 def prepare(matter: Matter, numbers: Sequence[int]) -> None:
     """Bring the marks of emails that are about to be cleared up to date, before the write lock."""
-    screening.catch_up(matter, _among(numbers), privileged=True)
+    screening.for_reading(matter, numbers)
 
 
 def require_seen(matter: Matter, number: int, version: int) -> None:

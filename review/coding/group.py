@@ -60,8 +60,8 @@ def group(matter: Matter, number: int, kind: Kind) -> Group:
     """The oldest first, as many as one page holds."""
     if samples.holds(matter, number):
         return Group(log.last(matter), 0, [])
-    version = screening.settled_version(matter)
-    screening.catch_up(matter, _MEMBERS[kind].format(number=number))
+    kin = f"SELECT e.number FROM emails e WHERE {_MEMBERS[kind].format(number=number)}"
+    version = screening.for_reading(matter, matter.column(kin))
     with matter.snapshot():
         rows = matter.run(
             f"SELECT number, responsive FROM ({_awaiting(number, kind)}) "

@@ -4,6 +4,10 @@ That is privileged mail, and mail that may be privileged and has not been checke
 """
 
 import json
+from contextlib import suppress
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cache
 from hashlib import sha256
 
 import numpy as np
@@ -18,94 +22,110 @@ from sources.record import Attachment, Email
 TIES = "('passage', 'file', 'unchecked passage', 'unchecked file')"
 """SQL for the kinds of mark whose detail is the control number of a protected email."""
 
-_WANTED = """
-    SELECT u.email, e.revision, e.privileged, e.privileged_at, (
+_BATCH = 200
+
+
+class Level(IntEnum):
+    NAMES_COUNSEL = 0
+    SUSPECTED = 1
+    """Counsel wrote it, or its heading or its source calls it privileged."""
+    PRIVILEGED = 2
+
+
+_SHORTEST = {Level.PRIVILEGED: 2, Level.SUSPECTED: 3, Level.NAMES_COUNSEL: 5}
+"""The fewest words that count as a quotation when they are a whole email."""
+
+_STATES = """
+    SELECT u.email, e.revision, e.privileged_at, iif(e.privileged, 2, (
         SELECT max(kind != 'mention') FROM marks WHERE marks.email = e.number AND since > e.checked
         AND kind IN ('author', 'legend', 'caution', 'mention')
-    ) AS suspected
-    FROM unsettled u LEFT JOIN emails e ON e.number = u.email WHERE u.email BETWEEN ? AND ?
-    ORDER BY u.email LIMIT 200
+    )), p.revision, p.level
+    FROM unsettled u LEFT JOIN emails e ON e.number = u.email
+    LEFT JOIN protected p ON p.email = u.email WHERE {}
 """
-_SHORTEST = {2: 2, 1: 3, 0: 5}
-"""By level, the fewest words that count as a quotation when they are a whole email."""
+_DECIDED = "e.privileged IS NOT NULL OR p.email IS NOT NULL"
 
 
-def behind(matter: Matter) -> bool:
-    return bool(matter.value("SELECT 1 FROM unsettled"))
+@dataclass(frozen=True)
+class _State:
+    """What an email is, beside what `protected` has of it."""
+
+    email: int
+    revision: int | None
+    """None once it has been removed."""
+    privileged_at: int
+    level: int | None
+    saved_revision: int | None
+    saved_level: int | None
+
+    @property
+    def is_outdated(self) -> bool:
+        # Mail that quotes a privileged email is no safer once that email has been removed.
+        if self.revision is None and self.saved_level == Level.PRIVILEGED:
+            return False
+        if self.level != self.saved_level:
+            return True
+        return self.level is not None and self.revision != self.saved_revision
+
+
+def behind(matter: Matter, decided_only: bool = False) -> bool:
+    return bool(_states(matter, _DECIDED if decided_only else "1", 1))
 
 
 def latest(matter: Matter) -> int:
     return int(matter.value("SELECT coalesce(max(number), 0) FROM protected"))
 
 
-def catch_up(matter: Matter) -> None:
-    while behind(matter):
+def catch_up(matter: Matter, decided_only: bool = False) -> None:
+    """Decisions are few, while new mail or a new lawyer may bring thousands of emails."""
+    while True:
         with matter.snapshot():
-            wanted = [tuple(row) for row in matter.run(_WANTED, [0, matter.size()])]
-            made = {row[0]: _made(matter, *row) for row in wanted if _is_outdated(matter, *row)}
-        if not wanted:
+            states = _states(matter, _DECIDED if decided_only else "1", _BATCH)
+            made = {
+                each.email: _made(matter, each.email, Level(each.level))
+                for each in states
+                if each.is_outdated and each.level is not None
+            }
+        if not states:
             return
         with matter.writing(durable=False):
-            now = {tuple(row) for row in matter.run(_WANTED, [wanted[0][0], wanted[-1][0]])}
-            since = 0
-            for number, revision, privileged, decided, suspected in filter(
-                now.__contains__, wanted
-            ):
-                matter.run("DELETE FROM unsettled WHERE email = ?", [number])
-                if number not in made:
-                    continue
-                # Words that a privileged email has gained are newer than the decision on it.
-                is_new = _withdraw(matter, number) == 2 or not privileged
-                if made[number]:
-                    if is_new and not since:
-                        since = log.tick(matter, "mail found that others may quote")
-                    own = since if is_new else decided
-                    level = _level(privileged, suspected)
-                    matter.run(
-                        "INSERT INTO protected VALUES (NULL, ?, ?, ?, ?, ?, ?)",
-                        [number, revision, level, own, *made[number]],
-                    )
+            numbers = ", ".join(str(each.email) for each in states)
+            now = set(_states(matter, f"u.email IN ({numbers})", _BATCH))
+            _save(matter, [each for each in states if each in now], made)
 
 
-def _level(privileged: int | None, suspected: int | None) -> int | None:
-    """2 if privileged, 1 if written by counsel or said to be privileged, 0 if it names counsel."""
-    return 2 if privileged else suspected
+def _states(matter: Matter, condition: str, most: int) -> list[_State]:
+    rows = matter.run(f"{_STATES.format(condition)} ORDER BY u.email LIMIT ?", [most])
+    return [_State(*row) for row in rows]
 
 
-def _is_outdated(
-    matter: Matter,
-    number: int,
-    revision: int | None,
-    privileged: int,
-    _: int,
-    suspected: int | None,
-) -> bool:
-    saved = matter.run("SELECT revision, level FROM protected WHERE email = ?", [number]).fetchone()
-    # Mail that quotes a privileged email is no safer once that email has been removed.
-    if revision is None and saved and saved["level"] == 2:
-        return False
-    level = _level(privileged, suspected)
-    return (tuple(saved) if saved else None) != (None if level is None else (revision, level))
+def _save(matter: Matter, states: list[_State], made: dict[int, tuple[str, bytes]]) -> None:
+    tick = cache(lambda: log.tick(matter, "mail found that others may quote"))
+    for state in states:
+        matter.run("DELETE FROM unsettled WHERE email = ?", [state.email])
+        if state.is_outdated:
+            _withdraw(matter, state.email)
+        if state.email in made:
+            # Words that a privileged email has gained are newer than the decision on it.
+            is_decision = state.level == Level.PRIVILEGED != state.saved_level
+            since = state.privileged_at if is_decision else tick()
+            matter.run(
+                "INSERT INTO protected VALUES (NULL, ?, ?, ?, ?, ?, ?)",
+                [state.email, state.revision, state.level, since, *made[state.email]],
+            )
 
 
-def _withdraw(matter: Matter, number: int) -> int | None:
-    """Gives the level that it had."""
-    level: int | None = matter.value("SELECT level FROM protected WHERE email = ?", [number])
+def _withdraw(matter: Matter, number: int) -> None:
     if matter.run("DELETE FROM protected WHERE email = ?", [number]).rowcount:
         matter.run(
             "UPDATE emails SET screened = -1 WHERE screened >= 0 AND number IN "
             f"(SELECT email FROM marks WHERE detail = ? AND kind IN {TIES})",
             [control_number(number)],
         )
-    return level
 
 
-def _made(
-    matter: Matter, number: int, _: int, privileged: int, __: int, suspected: int | None
-) -> tuple[str, bytes] | tuple[()]:
-    """The lengths of its runs and its hashes, if it is to be protected."""
-    if (level := _level(privileged, suspected)) is None:
-        return ()
+def _made(matter: Matter, number: int, level: Level) -> tuple[str, bytes]:
+    """The lengths of its runs, and its hashes."""
     email, own = store.email(matter, number), Zone.OWN if level else Zone.QUOTED
     text = passages.fingerprint(email, own, _SHORTEST[level])
     files = np.array(_files(matter, number, email, own), np.uint64)
@@ -136,13 +156,11 @@ def _files(matter: Matter, number: int, email: Email, own: Zone) -> list[int]:
 def _files_inside(content: bytes, own: Zone) -> list[int]:
     """Those of a zip or an attached message, which may turn up by themselves."""
     found = []
-    try:
+    with suppress(unpacking.TooLargeError):
         for part in unpacking.parts("", content):
             if part.is_file and part.data.strip() and part.data is not content:
                 text = part.data.decode(errors="replace") if len(part.data) < 5_000 else ""
                 zone = passages.file_zone(Attachment(part.name, text), own)
                 if zone in list(Zone):
                     found.append(passages.file_hash(sha256(part.data).digest()) | zone)
-    except unpacking.TooLargeError:
-        pass
     return found

@@ -5,7 +5,7 @@ are found only in mail that someone opens or that may leave, so other mail costs
 """
 
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
@@ -40,13 +40,30 @@ def catch_up(
     return _screen(matter, _stale(matter, which, privileged), seconds)
 
 
-def settled_version(matter: Matter) -> int:
-    """A row of the log up to which the marks of whatever is screened next are complete."""
-    while True:
+def for_reading(matter: Matter, numbers: Sequence[int]) -> int:
+    """Screen emails that someone opens. Gives the row of the log up to which their marks are whole.
+
+    It does not wait for other mail that is being added, whose marks will be later than that row.
+    """
+    searched = matter.value("SELECT min(searched) FROM counsel")
+    done = [matter.setting(name, 0) for name in ("grouped", legends.PROGRESS)]
+    done += [] if searched is None else [searched]
+    if max(numbers, default=0) > min(done) or earlier_checks.pending(matter):
         catch_up_sources(matter)
+    while True:
+        protected.catch_up(matter, decided_only=True)
         with matter.snapshot():
-            if not protected.behind(matter):
-                return log.last(matter)
+            if not protected.behind(matter, decided_only=True):
+                version = log.last(matter)
+                break
+    among = f"e.number IN ({', '.join(map(str, numbers))})"
+    _screen(matter, _stale(matter, among, privileged=True))
+    return version
+
+
+def settled_version(matter: Matter) -> int:
+    catch_up_sources(matter)
+    return log.last(matter)
 
 
 def catch_up_sources(matter: Matter) -> None:

@@ -38,7 +38,8 @@ class _Spread:
 
     threads: int
     first: float | None
-    """The earliest day, of mail that is not itself protected."""
+    """The earliest time, of mail that is not itself protected."""
+    first_protected: float | None
 
 
 class Ties:
@@ -78,8 +79,6 @@ class Ties:
         # Its thread marks it anyway, so nothing would be gained by asking.
         if match.source.privileged and ours["thread"] == theirs["thread"]:
             return True
-        if self._excuses(match, _Spread(1, None if ours["is_protected"] else ours["sent"])):
-            return False
         if not length:
             spreads = (self._of_file(int(files[place])) for place in match.places)
             return not all(self._excuses(match, spread) for spread in spreads)
@@ -105,6 +104,8 @@ class Ties:
         if match.zone == Zone.STATIONERY and spread.threads > COMMON:
             return True
         sent, first = self._about(match.source.email)["sent"], spread.first
+        if sent is not None and spread.first_protected is not None:
+            sent = min(sent, spread.first_protected)
         dated = sent is not None and first is not None
         if spread.threads > WIDESPREAD and (not dated or first <= sent):
             return True
@@ -132,8 +133,8 @@ class Ties:
             rows = _ABOUT.format(f"SELECT {holders} LIMIT {_HOLDERS}")
             self._spreads[key] = _Spread(
                 *self._matter.run(
-                    "SELECT count(DISTINCT thread), min(sent) FILTER (WHERE NOT is_protected) "
-                    f"FROM ({rows})",
+                    "SELECT count(DISTINCT thread), min(sent) FILTER (WHERE NOT is_protected), "
+                    f"min(sent) FILTER (WHERE is_protected) FROM ({rows})",
                     values,
                 ).fetchone()
             )

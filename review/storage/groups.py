@@ -29,8 +29,10 @@ def catch_up(matter: Matter) -> None:
     done, last = matter.setting("grouped", 0), matter.size()
     if done >= last:
         return
-    _join(matter, "thread", last, _sharing_a_key(_keys(matter, "thread", last), done).tolist())
-    _join(matter, "near", last, list(_similar(_keys(matter, "near", last), done)))
+    _join(
+        matter, "thread", done, last, _sharing_a_key(_keys(matter, "thread", last), done).tolist()
+    )
+    _join(matter, "near", done, last, list(_similar(_keys(matter, "near", last), done)))
     with matter.writing():
         matter.set("grouped", max(last, matter.setting("grouped", 0)))
 
@@ -63,7 +65,7 @@ def _similar(sketches: list[bytes], done: int) -> Iterator[list[int]]:
         yield from pairs[(ours == theirs).mean(axis=1) >= SIMILAR].tolist()
 
 
-def _join(matter: Matter, kind: Kind, last: int, pairs: list[list[int]]) -> None:
+def _join(matter: Matter, kind: Kind, done: int, last: int, pairs: list[list[int]]) -> None:
     if not pairs:
         return
     before = list(range(last + 1))
@@ -89,7 +91,7 @@ def _join(matter: Matter, kind: Kind, last: int, pairs: list[list[int]]) -> None
         batch = moved[start : start + _ROWS_AT_ONCE]
         with matter.writing(durable=False):
             matter.run_many(f"UPDATE emails SET {kind} = min({kind}, ?) WHERE number = ?", batch)
-            _renew_ties(matter, kind, {group for group, number in batch if number in decided})
+            _renew_ties(matter, kind, {group for group, n in batch if n <= done or n in decided})
 
 
 def _renew_ties(matter: Matter, kind: Kind, joined: set[int]) -> None:
