@@ -121,7 +121,7 @@ def test_a_reply_says_how_the_query_was_read_and_what_it_left_out(desk):
     found = desk.get("search", q='bid~ not pre/3 "price cap*" AND subject:x OR *ead')
     assert found["reading"] == (
         "Emails with any form of “bid” somewhere not at most 3 words before the phrase "
-        "“price cap*” and (with “x” in the subject or with a word that ends with “ead”)."
+        "“price cap*”, and (with “x” in the subject, or with a word that ends with “ead”)."
     )
     assert "add brackets" in found["cautions"][0]
     assert desk.get("search", q="custodian:nobody")["cautions"] == [

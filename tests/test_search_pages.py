@@ -44,6 +44,8 @@ def test_from_a_query_through_its_hits_and_back(served, page):
     with page.expect_navigation():
         page.locator("#MS0000050").click()
     expect(page.locator("#email .text mark")).to_have_text(["Gas", "price"])
+    page.keyboard.type("mm")
+    expect(page.locator("mark.current")).to_have_text("price")
     press(page, "n")
     press(page, "j")
     expect(page.locator("#hit")).to_have_text("Hit 51 of 52")
@@ -91,6 +93,8 @@ def test_a_sample_is_drawn_as_typed_and_its_last_code_can_be_corrected(served, p
     desk, url = served
     sign_in(page, url, "Ann")
     page.goto(f"{url}/review/progress")
+    expect(page.locator("#guidance")).to_contain_text("Keep reading")
+    expect(page.locator("#guidance")).not_to_contain_text("p =")
     page.get_by_label("Target recall").fill("75")
     click(page, "button", "Set the target")
     click(page, "link", re.compile("^Validation$"))
@@ -115,3 +119,12 @@ def test_a_sample_is_drawn_as_typed_and_its_last_code_can_be_corrected(served, p
     click(page, "link", "Progress")
     expect(page.locator("#guidance")).to_have_class("notice bad")
     expect(page.locator("#guidance")).to_contain_text("did not show its 70% target")
+
+    click(page, "link", re.compile("^Validation$"))
+    page.get_by_label("Decisions to check").fill("1")
+    click(page, "button", "Start a second look")
+    for key in "nn":
+        press(page, key)
+    click(page, "button", "Finish the sample")
+    expect(page.locator("#second-look")).to_contain_text("mixed in, it overturned 1")
+    expect(page.locator(".overturned a")).to_have_count(1)

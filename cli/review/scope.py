@@ -78,3 +78,5 @@ def scope(
         output.say("", *(f"{name:<30}{count:>10,}" for name, count in counts.items()))
         for line in scope_wording.exceptions(standing.effect):
             output.say(line)
+        for term, reading in scope_wording.terms(standing.scope).items():
+            output.say("", term, f"  {reading}")

@@ -1,7 +1,7 @@
 """The sentences in which the command line, the pages and the report state a scope."""
 
 from reports.formats import counted
-from review.search import readings
+from review.search import readings, termlist
 from review.search.scope import EARLIEST_YEAR, Effect, Scope
 
 _NAMED = 5
@@ -20,6 +20,12 @@ def rules(scope: Scope) -> str:
     elif scope.terms:
         parts.append("hit by its search term")
     return f"mail {', and '.join(parts)}" if parts else "all mail"
+
+
+def terms(scope: Scope) -> dict[str, str]:
+    """How each term was read."""
+    queries = (term.query for term in termlist.terms_of("\n".join(scope.terms)))
+    return {q.text: f"{readings.reading(q)} {readings.caution(q) or ''}".strip() for q in queries}
 
 
 def counts(scope: Scope, effect: Effect) -> dict[str, int]:

@@ -42,12 +42,18 @@ def reading(query: Query) -> str:
     return f"Emails {_condition(query.root)}."
 
 
+def caution(query: Query) -> str | None:
+    """For a negotiated term, which the other side may well run in dtSearch."""
+    said = "Words side by side are joined by AND. dtSearch would read them as a phrase."
+    return said if query.side_by_side else None
+
+
 def _condition(node: Node) -> str:
     match node:
         case AllOf(parts):
-            return " and ".join(map(_part, parts))
+            return ", and ".join(map(_part, parts))
         case AnyOf(parts):
-            return " or ".join(map(_part, parts))
+            return ", or ".join(map(_part, parts))
         case Not(Phrase() | Address() | Near() as part):
             return f"without {_side(part)}"
         case Not(part):

@@ -7,14 +7,13 @@ import numpy as np
 
 from review.search import matching, scope, vocabulary
 from review.search.index import integers
-from review.search.readings import reading
+from review.search.readings import caution, reading
 from review.search.termlist import Term
 from review.storage import timezone
 from review.storage.matter import Matter
 from sources.errors import InputError
 from sources.writing import Cell
 
-SIDE_BY_SIDE = "Words side by side are joined by AND. dtSearch would read them as a phrase."
 NO_CUSTODIAN = "(no custodian)"
 
 
@@ -83,13 +82,13 @@ def report(matter: Matter, terms: Sequence[Term]) -> Report:
     for term, bits in zip(terms, packed, strict=True):
         hits = np.unpackbits(bits, count=len(times)).astype(bool)
         unique = hits & (times == 1)
-        query, cautions = term.query, [SIDE_BY_SIDE] * term.query.side_by_side
+        query, cautions = term.query, [caution(term.query)]
         if (first := firsts[query.root]) != term.line:
             cautions.append(f"It repeats line {first}, so neither has a unique hit.")
         lines.append(
             Line(
                 *(term.line, query.text, reading(query)),
-                " ".join(cautions) or None,
+                " ".join(filter(None, cautions)) or None,
                 *(int(hits.sum()), int(unique.sum())),
                 {n: Count(int(hits[at].sum()), int(unique[at].sum())) for n, at in held.items()},
             )

@@ -11,7 +11,6 @@ from starlette.responses import RedirectResponse
 from review.errors import ConflictError
 from review.reporting import scope_wording, term_wording
 from review.search import hits, scope, termlist, terms
-from review.search.readings import reading
 from review.storage import log, timezone
 from review.storage.matter import Matter
 from review.validation import elusion
@@ -95,7 +94,7 @@ def scope_page(
         try:
             proposed = scope.checked(matter, form.scope())
             effect = scope.preview(matter, proposed, form.timezone)
-            context = {"proposed": proposed, "effect": effect, "readings": _readings(proposed)}
+            context = {"proposed": proposed, "effect": effect}
         except InputError as error:
             context = {"problem": str(error)}
     return page(
@@ -161,8 +160,3 @@ def download_form(matter: Opened, _: Visitor, form: Annotated[TermsRequest, Form
 
 def _typed_terms(matter: Matter, reviewer: str) -> str:
     return str(matter.setting(f"terms of {reviewer}", "\n".join(scope.current(matter).terms)))
-
-
-def _readings(proposed: scope.Scope) -> dict[str, str]:
-    listed = termlist.terms_of("\n".join(proposed.terms))
-    return {term.query.text: reading(term.query) for term in listed}
