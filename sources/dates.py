@@ -11,6 +11,7 @@ from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from email.utils import parsedate_to_datetime
 from functools import lru_cache
 
+_STANDARD = re.compile(r"\w{3}, +\d\d? \w{3} \d{4} [\d:]{8} [+-]\d{4}( \(\w+\))?")
 _ISO = re.compile(r"\d{4}-?\d\d-?\d\d($|T| \d\d:[\d:.+Z-]+$)")
 # A spreadsheet's count of days.
 _SERIAL = re.compile(r"[2-5]\d{4}(\.\d+)?")
@@ -79,6 +80,8 @@ def day_comes_first(dates: Iterable[str]) -> bool | None:
 
 
 def _parse(text: str, day_first: bool | None) -> datetime:
+    if _STANDARD.fullmatch(text):
+        return parsedate_to_datetime(text)
     if _ISO.match(text):
         return datetime.fromisoformat(text)
     if _SERIAL.fullmatch(text):

@@ -2,6 +2,7 @@
 
 import binascii
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from itertools import groupby
 from typing import Any
@@ -14,6 +15,10 @@ _HEADER_LINE = re.compile(r"([!-9;-~]+) ?:[^\n]*(?:\n[ \t][^\n]*)*\n?")
 # With no mark that could make it the header row of a table.
 _JUNK_LINE = re.compile(rb'[^\n",;|\0-\x09\x0e-\x1f]{0,300}\n')
 _JUNK_LINES = 8
+ADDRESS = re.compile(r"[\w.'+=&-]++@[\w.-]++")
+_PEOPLE = ("from", "to", "cc", "bcc")
+_NOTED = {"sender": "Sent by", "reply-to": "Reply to", "resent-from": "Resent by"}
+_NOTED |= {"comments": "Comment", "keywords": "Categories"}
 _WIRE = {"mime-version", "content-type", "content-transfer-encoding", "message-id", "received"}
 _USUAL = _WIRE | {"from", "to", "cc", "subject", "date", "return-path", "delivered-to", "x-from"}
 _USUAL_START = re.compile(
@@ -84,15 +89,40 @@ def header_fields(headers: dict[str, list[str]]) -> dict[str, Any]:
     return {
         "subject": subject(headers),
         # Exports from Notes and Exchange keep people who had no Internet address under X- names.
-        "sender": ", ".join(people("from", "sender", "x-from")),
-        "to": people("to", "x-to") + people("resent-to"),
+        "sender": _sender(", ".join(people("from", "sender", "x-from")), headers),
+        "to": people("to", "x-to", "apparently-to") + people("resent-to"),
         "cc": people("cc", "x-cc") + people("resent-cc"),
-        "bcc": people("bcc", "x-bcc"),
+        "bcc": people("bcc", "x-bcc") + people("resent-bcc"),
         "date": date,
         "raw_date": raw_date,
         "message_id": "".join("".join(first("message-id")[:1]).split()),
         "references": message_ids(" ".join(first("references") + first("in-reply-to"))),
     }
+
+
+def _sender(shown: str, headers: dict[str, list[str]]) -> str:
+    """Exchange names its own people by their place in its directory, and not by an address."""
+    if "@" in shown or "/o=" not in shown.lower():
+        return shown
+    others = (value for name in ("x-sender", "return-path") for value in headers.get(name, ()))
+    address = ADDRESS.search(" ".join(others)[:1000])
+    return person(shown.partition("<")[0], address[0]) if address else shown
+
+
+def header_notes(headers: dict[str, list[str]]) -> Iterator[tuple[str, str]]:
+    """Labels and texts for the people and remarks that no field of an Email holds."""
+    if headers.keys().isdisjoint(_NOTED):
+        return
+    shown = shown_people(headers).lower()
+    for name, label in _NOTED.items():
+        for value in headers.get(name, ()) if name != "sender" or "list-id" not in headers else ():
+            named = ADDRESS.findall(value[:1000].lower())
+            if not named or not all(address in shown for address in named):
+                yield label, decode_words(value)
+
+
+def shown_people(headers: dict[str, list[str]]) -> str:
+    return decode_words(" ".join([value for name in _PEOPLE for value in headers.get(name, ())]))
 
 
 def subject(headers: dict[str, list[str]]) -> str:

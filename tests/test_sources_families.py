@@ -115,7 +115,7 @@ def test_numbered_families_and_answers_are_not_taken_for_parents(tmp_path):
         ("FamilyGroup", ["A2 A1"], "partial"),
         ("PARENTID", ["A2 A1", "A3 0", "A4 A4"], "partial ok ok"),
         ("ATTACHIDS", ["A1 A2;A3", "A2 -"], "partial ok"),
-        ("ATTACHCOUNT PARENTID", ["A1 2 -", "A2 0 A1", "A3 1 -", "A4 0 A3"], "partial ok ok ok"),
+        ("ATTACHCOUNT PARENTID", ["A1 2.0 -", "A2 0 A1", "A3 1 -", "A4 0 A3"], "partial ok ok ok"),
     ],
 )
 def test_a_family_that_lacks_a_row_is_partial(tmp_path, columns, rows, statuses):

@@ -55,6 +55,7 @@ FOUND = {
             b"Content-Type: application/applefile\n",
         )
     ),
+    "sent for another": HEAD + b"Sender: zebrafish@example.com\nReply-To: a@example.com\n\nHi",
     "Eudora's HTML": HEAD + b"\n<x-html><p>zebra<b>fish</b></p></x-html>",
 }
 STUBS = [
@@ -74,6 +75,7 @@ PARTS = [
     b"Content-Type: image/gif; name=a.gif\n\nAttachment D:\\a.gif not found!",
     b"Content-Type: a/b; name=a.xls\n\nThe file could not be exported.",
     b'Content-Type: text/plain; name="Replaced Blocked File.txt"\n\nIt was removed.',
+    b"Content-Type: a/b; name=a.docx.url\n\n[InternetShortcut]\nURL=https://vault.example/1",
     b"Content-Type: text/plain; name=a.txt\nX-Apple-Content-Length: 70\n\n",
     b"Content-Type: text/plain\nContent-Transfer-Encoding: x-gzip64\n\nH4sI",
     encoded(PNG, b"Content-Type: image/png\nContent-ID: <1>\nContent-Disposition: attachment\n"),
@@ -174,6 +176,11 @@ def test_wrong_letters_are_marked(text, codec, label):
 )
 def test_a_date_is_found_where_its_header_fails(header, date):
     assert read(HEAD + header + b"\n\nHi").date.isoformat() == f"{date}-03-05T09:15:00+01:00"
+
+
+def test_an_exchange_sender_gets_the_address_from_another_header():
+    data = b"From: Al Bo </O=FIRM/CN=ABO>\nReturn-Path: <al@example.com>\n\nHi"
+    assert read(data).sender == "Al Bo <al@example.com>"
 
 
 def test_a_mailbox_with_bare_separators_is_split_and_a_dated_one_dates_its_mail():

@@ -3,10 +3,9 @@
 import re
 
 from sources.content import Content
-from sources.headers import addresses
+from sources.headers import ADDRESS, addresses
 
 _ENVELOPE = re.compile(r"(?im)^[ \t]*(sender|on-behalf-of|to|cc|bcc|recipients?):[ \t]*(.*)")
-_ADDRESS = re.compile(r"[\w.'+=&-]++@[\w.-]++")
 
 
 def is_journal(headers: dict[str, list[str]]) -> bool:
@@ -30,12 +29,12 @@ def unwrap_journal(content: Content) -> None:
         content.fields |= {"sender": "", "to": (), "cc": (), "bcc": ()}
     fields = content.fields
     shown = " ".join([*fields.get("to", ()), *fields.get("cc", ()), *fields.get("bcc", ())])
-    known = set(_ADDRESS.findall(shown.lower()))
+    known = set(ADDRESS.findall(shown.lower()))
     for label, value in _ENVELOPE.findall(envelope):
         label = label.lower()
         if label in ("sender", "on-behalf-of"):
             fields["sender"] = fields.get("sender") or ", ".join(addresses(value))
-        elif (found := _ADDRESS.search(value[:1000])) and found[0].lower() not in known:
+        elif (found := ADDRESS.search(value[:1000])) and found[0].lower() not in known:
             known.add(found[0].lower())
             name = label if label in ("to", "cc") else "bcc"
             fields[name] = (*fields.get(name, ()), found[0])

@@ -11,7 +11,15 @@ from sources.documents.html import html_text, page_source
 from sources.documents.rtf import rtf_text
 from sources.errors import UnreadableError
 from sources.files.signatures import is_binary
-from sources.headers import decode_base64, decode_words, header_fields, junk_before_headers, subject
+from sources.headers import (
+    decode_base64,
+    decode_words,
+    header_fields,
+    header_notes,
+    junk_before_headers,
+    shown_people,
+    subject,
+)
 from sources.messages import stubs
 from sources.messages.bodies import add_body, add_versions, check_letters
 from sources.messages.composing import FIELD_HEADER
@@ -73,7 +81,9 @@ class _Walk:
         # The people of an attached message are part of the text, and so may those of a wrapped one.
         wants_all = content.depth or content.children or content.budget.options.headers
         content.fields = header_fields(headers) if wants_all else {"subject": subject(headers)}
-        check_letters(content, content.fields["subject"])
+        check_letters(content, f"{content.fields['subject']} {shown_people(headers)}")
+        for label, text in header_notes(headers):
+            content.add_note(text, label)
         content.faults += stubs.in_headers(message, headers, bool(content.children))
         for value in headers.get(FIELD_HEADER.lower(), ()):
             content.add_note(decode_words(value))
@@ -183,7 +193,9 @@ class _Walk:
         if kind == "text/rtf":
             return rtf_text(self._content, data)
         if kind == "text/html":
-            return self._page(page_source(data, charset))
+            return self._page(
+                page_source(data, None if str(charset).lower() == "us-ascii" else charset)
+            )
         text = decode(data, charset)
         if text.startswith("<x-html>"):
             # Eudora stores the body that it chose between tags of its own.

@@ -25,9 +25,9 @@ _NOTES = [
         ("ttach", "TTACH", "scrubbed", "Embedded Content:", "Non-text portions"),
         DETACHED,
         r"attachment converted: |embedded content: \S+: |an? [\w -]{3,50} was scrubbed\.\.\."
-        r"|non-text portions of this message|demime [\w.]+ removed|click to download$"
+        r"|non-text portions of this message|demime [\w.]+ removed"
         r"|attachment .{1,300} (not found!?|deleted by .{1,100}\]) *$"
-        r"|download attachment\s+available"
+        r"|download attachment$"
         r"|(removed|stripped|deleted|detached|archived|blocked) attachments? *:"
         rf"|((the|this|an|one or more|all) )?(following |original )?{_FILE}"
         rf"( \S{{1,100}}\.\w{{2,5}}\W?| \".{{1,100}}\"| .{{1,100}}\.\w{{2,5}}"
@@ -65,10 +65,20 @@ _PARTLY_DOWNLOADED = 0x0400
 def in_text(text: str) -> Iterator[str]:
     for needles, reason, pattern in _NOTES:
         for needle in needles:
-            if needle in text:
-                if re.search(rf"(?im)^[ \t*\[<(=-]*+({pattern})", text.replace("\r", "")):
-                    yield reason
+            if needle in text and any(_starts(pattern, line) for line in _lines_with(needle, text)):
+                yield reason
                 break
+
+
+def _starts(pattern: str, line: str) -> bool:
+    return bool(re.match(rf"(?i)[ \t*\[<(=-]*+({pattern})", line))
+
+
+def _lines_with(needle: str, text: str) -> Iterator[str]:
+    end = 0
+    while (found := text.find(needle, end)) >= 0:
+        start, end = text.rfind("\n", 0, found) + 1, text.find("\n", found) + 1 or len(text)
+        yield text[start : min(end, start + _NOTE_BYTES)].rstrip()
 
 
 def in_headers(message: Part, headers: dict[str, list[str]], has_files: bool) -> Iterator[str]:
@@ -102,7 +112,7 @@ def is_detached(part: Part) -> bool:
 def stands_in(file: Child) -> bool:
     """Whether this is a note about a file, under the name of that file."""
     data, suffix = file.data or b"", suffix_of(file.name)
-    if len(data) > _NOTE_BYTES or is_binary(data) or data.startswith((b"{\\rtf", b"%PDF")):
+    if len(data) > 2 * _NOTE_BYTES or is_binary(data) or data.startswith((b"{\\rtf", b"%PDF")):
         return False
     is_picture = file.media_type.startswith("image/") and "svg" not in file.media_type
     if (is_picture or _NEVER_TEXT.fullmatch(suffix)) and data.isascii():
@@ -110,5 +120,7 @@ def stands_in(file: Child) -> bool:
     is_renamed = _NOTE_NAME.search(file.name) or re.search(
         r"\.(docx?|xlsx?|pdf|zip)\.\w+$", file.name
     )
+    if is_renamed and b"[InternetShortcut]" in data:
+        return True
     is_other_kind = suffix not in ("", *_TEXT_FILES)
     return bool((is_renamed or is_other_kind) and _EXCUSE.search(data))

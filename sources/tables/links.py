@@ -39,6 +39,7 @@ _VAGUE = re.compile(r"parent(id)?|group(id|no|num|number)?|family")
 _PLATFORM_ID = re.compile(r"doc(ument)?id")
 _NOTHING = {"", "0", "-", "-1", "n/a", "na", "none", "null", "nan", "no", "yes", "true", "false"}
 _DIGITS = re.compile(r"[0-9]+")
+_COUNT = re.compile(r"[0-9]{1,9}(\.[0-9]*)?([eE]\+?0*[0-9])?")
 _WIDTH = 20
 
 
@@ -109,7 +110,7 @@ def links_of(columns: LinkColumns, cells: list[str]) -> Links:
     def number(indexes: Sequence[int]) -> int:
         if not indexes:
             return 0
-        return max((int(v) for v in values(indexes) if v.isdecimal() and len(v) < 10), default=0)
+        return max((int(float(v)) for v in values(indexes) if _COUNT.fullmatch(v)), default=0)
 
     ids = tuple(filter(None, (key(cells[index]) for index in columns.ids)))
     firsts = [key(value) for value in values(columns.firsts)]

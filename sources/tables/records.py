@@ -57,7 +57,7 @@ def email_of(layout: Layout, columns: Columns, number: int, row: Row) -> Email |
         more = (columns.spare_text if not text else ()) + columns.more_text
         text = _tidy("\n".join([text, *(cells[column] for column in more)]))
     subject = "" if columns.subject is None else _tidy(cells[columns.subject])
-    if not (text or subject or layout.is_load_file) and _TOTAL.fullmatch(cells[0]):
+    if not (text or subject) and _TOTAL.fullmatch(cells[0]):
         return None
     try:
         label = None if columns.label is None else parse_label(cells[columns.label])
