@@ -1,5 +1,6 @@
 """One thread's way to pages. A file that crashes or hangs a library costs that file alone."""
 
+import re
 from collections.abc import Iterable
 from itertools import pairwise
 from pathlib import Path
@@ -13,7 +14,10 @@ from sources.errors import UnreadableError
 from sources.isolated import Child
 from sources.record import Attachment
 
-APPENDIX = "Text in this file that its pages may not show, such as comments, notes and changes"
+APPENDIX = "Text of this file that its pages may not show, such as comments and notes"
+
+_PROPERTY = re.compile(r"(Author|Saved by|Changed by|Company|Title|Subject|Keywords|Link): ")
+"""Nearly every file has such lines. They are in its text file, and alone are not worth a page."""
 
 
 class Renderer:
@@ -104,4 +108,5 @@ def unshown(text: str, shown: str) -> str:
             return True
         return "".join(own) in letters or ("\t" in line and all(map(is_shown, line.split("\t"))))
 
-    return "\n".join(line for line in text.splitlines() if not is_shown(line))
+    lacking = [line for line in text.splitlines() if not is_shown(line)]
+    return "" if all(map(_PROPERTY.match, lacking)) else "\n".join(lacking)

@@ -9,10 +9,7 @@
       const selection = page.getSelection();
       if (selection.isCollapsed || !isMail(selection.anchorNode)) return;
       words.value = selection.toString().trim();
-    });
-    // Only once the drag has ended, since opening the form may move the page under it.
-    page.addEventListener("pointerup", () => {
-      if (words.value && !page.getSelection().isCollapsed) words.closest("details")?.setAttribute("open", "");
+      words.closest("details")?.setAttribute("open", "");
     });
   };
 

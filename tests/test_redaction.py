@@ -1,0 +1,299 @@
+"""Redacted words and withheld attachments survive nowhere in what leaves."""
+
+import io
+import random
+import re
+import shutil
+import subprocess
+from dataclasses import replace
+
+import pypdfium2
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image
+
+from benchmarks import scanner
+from review.intake import revision
+from review.production.rendering import office
+from review.redaction.matching import Finder, Phrase
+from review.storage import store
+from review.storage.matter import open_matter
+from review.storage.rows import rows_of
+from tests.document_samples import pdf_with
+from tests.mail_samples import zipped
+from tests.matters import mime, rows
+from tests.volumes import Case, docx, name, paragraph
+
+ADVICE = (
+    "our outside lawyer thinks that the indemnity will not survive a challenge "
+    "and that we should settle before the depositions begin in June"
+)
+
+
+@pytest.fixture(autouse=True)
+def one_worker(monkeypatch):
+    monkeypatch.setattr("review.production.volumes.producing.cores", lambda: 1)
+
+
+@pytest.fixture
+def tesseract(monkeypatch):
+    if not shutil.which("tesseract"):
+        pytest.skip("Tesseract is not installed")
+    monkeypatch.delenv("MAILSIFT_TESSERACT")
+
+
+def pdf(*lines, page=""):
+    drawn = (f"BT /F 14 Tf 72 {600 - 40 * n} Td ({line}) Tj ET" for n, line in enumerate(lines))
+    return pdf_with(page=page, drawn=" ".join(drawn))
+
+
+def scan(text):
+    return scanner.saved("PNG", scanner.printed(text, (1400, 400)))
+
+
+def recognised(volume):
+    """The letters that Tesseract finds on all the pages, at half their size."""
+    first, *rest = (
+        Image.open(io.BytesIO(volume.read(n[2]))).convert("L").reduce(2) for n in volume.lines
+    )
+    pages = io.BytesIO()
+    first.save(pages, "TIFF", compression="raw", save_all=True, append_images=rest)
+    environment = {"OMP_THREAD_LIMIT": "1"}
+    command = [shutil.which("tesseract"), "stdin", "stdout"]
+    read = subprocess.run(
+        command, input=pages.getvalue(), capture_output=True, env=environment, check=True
+    )
+    return re.sub("[^a-z0-9]", "", read.stdout.decode().lower())
+
+
+@pytest.mark.parametrize(
+    ("words", "text", "left"),
+    [
+        ("078-05-1120", "SSN078051120, 078 05\n> 1120, 078\u201105\u20111120.", "[x], [x], [x]."),
+        ("Søren Müller", "SOREN MULLER; søren_müller.pdf; Soren%20Muller", "[x]; [x].pdf; [x]"),
+        ("confidential", "Confi-\ndential, confi\xadden\u200btial", "[x], [x]"),
+        ("Smith", "jsmith@example.com", "[x]@example.com"),
+        ("Ann", "Ann is planning", "[x] is planning"),
+        ("there", "the report", "the report"),
+        ("王小明", "请告诉王小明这件事", "请告诉[x]这件事"),
+        (
+            ADVICE,
+            "He said:\n> the indemnity will not survive\n> a challenge and that!",
+            "He said:\n> [x]!",
+        ),
+    ],
+)
+def test_words_are_found_however_they_are_written(words, text, left):
+    assert Finder([Phrase(words, "x")]).redacted(text) == left
+
+
+@given(st.lists(st.text("abcé1", min_size=1, max_size=4), min_size=1, max_size=12), st.data())
+def test_a_passage_is_found_between_any_separators(words, data):
+    separators = st.sampled_from([" ", "\n> > ", "-\n", "_", ", ", "\xa0"])
+    spelt = "".join(
+        data.draw(separators) + data.draw(st.sampled_from([w, w.upper()])) for w in words
+    )
+    left = Finder([Phrase(" ".join(words), "x")]).redacted(f"Yes{spelt} no")
+    assert re.findall(r"\w+", left.replace("_", " ")) == ["Yes", "x", "no"]
+
+
+@pytest.mark.parametrize(("seed", "kind"), [(1, "pdf"), (2, "native"), (3, "tiff")])
+def test_random_redacted_words_survive_in_no_byte_and_on_no_page(tmp_path, request, seed, kind):
+    chance, secrets = random.Random(seed), []
+
+    def secret():
+        secrets.append("".join(chance.choice(c) for c in ("bdfgkmprstvz", "aeou") * 5))
+        return secrets[-1]
+
+    def among(word=None):
+        words = [
+            "the",
+            "quarterly",
+            "figures",
+            "were",
+            "sent",
+            "to",
+            "the",
+            "auditors",
+            "on",
+            "Monday",
+        ]
+        words.insert(chance.randrange(1, len(words)), word or secret())
+        return " ".join(words)
+
+    shared = secret()
+    files = [
+        (f"notes_{secret()}.txt", among(shared.upper()).encode()),
+        ("terms.pdf", pdf(among(), among(shared), page=f"/Rotate {chance.choice([0, 90, 180])}")),
+        ("sheet.csv", f"name,pay\n{secret()},40\n".encode()),
+        ("old.eml", mime(among(), "Earlier", [("deep.txt", among().encode())])),
+        ("pack.zip", zipped({"inner.zip": zipped({"a.txt": among()})})),
+    ]
+    if kind == "tiff":
+        request.getfixturevalue("tesseract")
+        files = [
+            *files[:2],
+            ("scan.png", scan(f"{among()}\nThe harvest was late\n{among(shared)}")),
+        ]
+    elif kind == "pdf" and office.program():
+        files.append(("memo.docx", docx(paragraph(among()) + paragraph(among(shared)))))
+    people = {"From": f"Al {secret()} <al@example.com>", "To": f"{secret()}@example.com"}
+    body = f"{among()}\n> {shared[:4]}-\n> {shared[4:]} stays visible"
+    message = mime(among(), body, files, **people, **{"X-Note": secret()})
+    case = Case(tmp_path)
+    case.receive(message, ocr=kind == "tiff")
+    for each in secrets:
+        case.ask(
+            "POST",
+            f"/v1/review/emails/{name(1)}/redactions",
+            json={"text": each, "reason": "personal"},
+        )
+    said = case.produce("--prefix", "A", "--format", kind)
+
+    volume = case.volume()
+    letters = volume.letters() + (seen := recognised(volume) if kind == "tiff" else "")
+    assert [each for each in secrets if each[:7] in letters or each[-7:] in letters] == []
+    assert set(volume.column("NATIVEPATH") + volume.column("MD5HASH")) == {""}
+    assert "stays visible" in volume.texts()[0] and "auditors" in volume.texts()[2]
+    withheld = [text.startswith("Withheld") for text in volume.texts()[1:]]
+    assert withheld == [each == "pack.zip" for each, _ in files], said
+    assert kind != "tiff" or ("staysvisible" in seen and "harvestwaslate" in seen)
+    assert case.ask("GET", f"/v1/review/emails/{name(1)}/original").content == message
+    assert case.produced(waive_privilege=True) == []
+
+
+def test_different_secrets_give_the_same_volume(tmp_path):
+    volumes = []
+    for secret in ("078-05-1120", "a much longer secret"):
+        (folder := tmp_path / secret).mkdir()
+        case = Case(folder, mime(f"On {secret}", f"It is {secret}.", [("a.txt", secret.encode())]))
+        case.redact(1, secret)
+        case.produce("--prefix", "A")
+        volumes.append(case.volume().files())
+    assert volumes[0] == volumes[1]
+
+
+def test_mail_that_still_shows_redacted_words_waits_for_a_decision(tmp_path):
+    case = Case(
+        tmp_path,
+        mime("Terms", f"Note that {ADVICE}. Lunch is at noon. Ask Quillfeather."),
+        mime("Re: Terms", "Agreed\n> we should settle before the\n> depositions begin in June"),
+        mime("Fwd", "Zipped", [("a.zip", zipped({"a.txt": ADVICE}))]),
+        mime("Other", "Nothing shown", **{"X-Folder": "Quillfeather"}),
+        mime("Plain", "Nothing at all"),
+    )
+    [made] = case.redact(1, ADVICE, "privileged")["redactions"]
+    assert made["elsewhere"] == [name(2), name(3)]
+    case.redact(1, "Quillfeather")
+    assert case.produced(waive_privilege=True) == ["5.eml"]
+    assert [each["elsewhere"] for each in case.get("redactions")] == [[name(2), name(3)], [name(4)]]
+    assert name(4) in case.ask("GET", "/review/redactions").text
+    assert "redacted elsewhere: 3" in case.produce("--prefix", "A")
+    assert case.volume().column("SUBJECT") == ["Terms", "Plain"]
+
+    assert case.post("redactions/1", apply=True)["emails"] == [name(2), name(3)]
+    case.post("redactions/2", apply=False, emails=[name(4)])
+    assert "has no pages: 1\n  MS0000003 attachment 1" in case.produce()
+    second = case.volume("VOL002")
+    assert second.texts()[0].endswith("Agreed\n> [REDACTED: Privileged]")
+    assert second.column("SUBJECT") == ["Re: Terms", "Fwd", "", "Other"]
+    assert "depositions" not in second.letters()
+
+    assert case.ask("DELETE", f"/v1/review/emails/{name(1)}/redactions/2").status_code == 204
+    assert "(MS0000001): Released" in case.produce()
+    assert "Ask Quillfeather" in case.volume("CLAWBACK001").texts()[0]
+    audit = case.export(parts=["audit-log"])["audit-log.csv"]
+    steps = [(r["earlier"], r["value"]) for r in rows(audit) if r["field"] == "redaction"]
+    assert steps == [("", "1"), ("", "2"), ("", "1"), ("", "1"), ("2", "")]
+    assert b"Quillfeather" not in audit
+
+
+def test_a_withheld_attachment_leaves_in_no_other_wrapping(tmp_path):
+    memo, photo = ADVICE.encode(), scan("Private")
+    files = [("settle now.txt", memo), ("hours.csv", b"hour,load\n7,40"), ("home.png", photo)]
+    case = Case(
+        tmp_path,
+        mime("Pack", "Attached", files),
+        mime("Same file", "Attached", [("copy.txt", memo)]),
+        mime("Inside", "Attached", [("old.eml", mime("Old", "Older", files[:1]))]),
+        mime("Photo", "Attached", [("a.zip", zipped({"b.png": photo}))]),
+        mime("Pasted", f"As the memo says, {ADVICE[:90]}"),
+    )
+    case.redact(1, reason="privileged", attachment=1)
+    case.redact(1, attachment=3)
+    assert "redacted elsewhere: 4" in case.produce("--prefix", "A", "--format", "native")
+    first = case.volume()
+    assert first.column("FILENAME") == ["", "", "hours.csv", ""]
+    assert [bool(each) for each in first.column("NATIVEPATH")] == [False, False, True, False]
+    assert first.pages(1)[0].split() == ["Withheld:", "Privileged", "A0000002"]
+    for each in case.get("redactions"):
+        case.post(f"redactions/{each['number']}", apply=True)
+    case.produce()
+    second = case.volume("VOL002")
+    assert len(second.rows) == 7 and set(second.column("NATIVEPATH")) == {""}
+    assert not re.search("indemnity|settlenow|homepng", first.letters() + second.letters())
+
+
+def test_a_box_is_burnt_in_and_an_unread_scan_waits_for_a_look(tmp_path):
+    files = [
+        ("terms.pdf", pdf("Account 99887766", "The rest stays")),
+        ("scan.png", scan("Anything")),
+    ]
+    case = Case(tmp_path, mime("Terms", "Pay into 99887766 today", files))
+    page = case.ask("GET", f"/v1/review/emails/{name(1)}/attachments/1/produced/1")
+    assert page.headers["content-type"] == "image/png"
+    case.redact(1, attachment=1, page=2, box=[0, 0, 1, 1], expect=404)
+    made = case.redact(1, attachment=1, page=1, box=[0.218, 0.21, 0.5, 0.245])["redactions"]
+    assert [(each["kind"], each["text"]) for each in made] == [("box", None), ("text", "99887766")]
+    assert "must look at it for the words: 1" in case.produce("--prefix", "A", "--dry-run")
+    case.post(f"emails/{name(1)}/attachments/2/cleared", expect=204)
+    case.produce("--prefix", "A")
+    volume = case.volume()
+    assert volume.texts()[1].split("\n")[1:] == ["Account [REDACTED: Personal]", "The rest stays"]
+    assert (volume.column("REDACTED"), volume.rows[2]["FILENAME"]) == (
+        ["Yes", "Yes", "No"],
+        "scan.png",
+    )
+    assert "99887766" not in volume.letters()
+    with pypdfium2.PdfDocument(volume.read(volume.lines[1][2])) as document:
+        [picture] = document[0].get_objects([pypdfium2.raw.FPDF_PAGEOBJ_IMAGE])
+        pixels = picture.get_bitmap().to_pil().convert("L")
+    assert pixels.crop((560, 700, 660, 800)).getextrema() == (0, 0)
+
+
+def test_words_that_arrive_after_the_redaction_are_caught(tmp_path):
+    case = Case(
+        tmp_path, mime("One", "Ask Quillfeather"), mime("Two", "See it", [("a.png", scan("x"))])
+    )
+    case.redact(1, "Quillfeather")
+    with open_matter(case.path) as matter, matter.writing():
+        email = store.with_originals(matter, 2)
+        read = replace(email.attachments[0], text="Dear Quillfeather", status="ok", ocr=True)
+        revision.revise(matter, "ann", 2, rows_of(replace(email, attachments=(read,))))
+    assert [each["elsewhere"] for each in case.get("redactions")] == [[name(2)]]
+    case.post("redactions/1", apply=True)
+    assert "not all of the words could be found" in case.produce("--prefix", "A")
+    assert case.volume().texts()[2] == "Withheld: it cannot be redacted"
+
+
+def test_suggestions_and_refusals(tmp_path):
+    wanted = ["078-05-1120", "123456789", "4111 1111 1111 1111", "GB82 WEST 1234 5698 7654 32"]
+    wanted += ["55-123456", "021000021", "4/12/1961", "hunter22"]
+    body = (
+        "Mine is {}, SSN: {}, card {}, IBAN {}, Acct. No. {}, ABA# {}, DOB {}, password: {}.\n"
+        "Not 713-853-1234, 000-12-3456, 4111 1111 1111 1112, the account 12, or password: please"
+    )
+    case = Case(tmp_path, mime("Numbers", body.format(*wanted)))
+    assert [
+        each["text"] for each in case.get(f"emails/{name(1)}/redactions")["suggestions"]
+    ] == wanted
+    assert [each["text"] for each in case.redact(1, wanted[0])["suggestions"]] == wanted[1:]
+    for bad in (
+        *({"text": "not there"}, {"text": " -- "}, {"text": "Mine", "reason": "whim"}, {}),
+        *({"text": "Mine", "attachment": 1}, {"attachment": 1, "page": 1}, {"text": "x" * 30_000}),
+    ):
+        case.redact(1, expect=422, **bad)
+    case.redact(1, attachment=1, expect=404)
+    case.redact(2, "Mine", expect=404)
+    case.post("redactions/9", apply=True, expect=404)
