@@ -304,6 +304,9 @@ def test_office_files_lose_no_words_and_fetch_nothing(tmp_path, libreoffice):
         '<w:r><w:commentReference w:id="0"/></w:r>'
         "<w:r><w:rPr><w:vanish/></w:rPr><w:t> unseen</w:t></w:r></w:p>"
     )
+    for code, result in (("FILENAME \\p", "O:/Legal/lease.doc"), ("DATE", "May 3, 2001")):
+        run = f"<w:r><w:t>{result}</w:t></w:r>"
+        changed += f'<w:p><w:fldSimple w:instr=" {code} ">{run}</w:fldSimple></w:p>'
     comments = f'<w:comment w:id="0" w:author="Al">{paragraph("Marginal remark")}</w:comment>'
     with HTTPServer(("127.0.0.1", 0), Listener) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
@@ -330,6 +333,7 @@ def test_office_files_lose_no_words_and_fetch_nothing(tmp_path, libreoffice):
     volume = case.volume()
     shown = " ".join(volume.pages(1))
     assert all(word in shown for word in ("We will", "hardly", "Marginal remark", "unseen"))
+    assert "O:/Legal/lease.doc\r\nMay 3, 2001" in volume.pages(1)[0]
     assert "Linked" in volume.pages(2)[0]
     assert asked == []
     for line in volume.lines[1:]:

@@ -37,7 +37,8 @@ def body(text: str, tabular: bool = False) -> list[Block]:
         rows = [line.split("\t") for line in lines]
         is_even = len(rows) > 1 and len(set(map(len, rows))) == 1
         is_indented = all("\t" not in line.strip() for line in lines)
-        if has_tabs and not is_indented and (tabular or is_even):
+        is_header = all(len(row) == 2 and row[0].rstrip().endswith(":") for row in rows)
+        if has_tabs and not (is_indented or is_header) and (tabular or is_even):
             blocks += _tables(rows)
         else:
             blocks += _lines("\n".join(lines))

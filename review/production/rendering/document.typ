@@ -17,7 +17,7 @@
     set text(dir: if item.rtl { rtl } else { ltr })
     block(width: 100%, item.text)
   } else if item.kind == "fields" {
-    grid(columns: (7.5em, 1fr), row-gutter: 0.55em, ..item.cells)
+    grid(columns: (8em, 1fr), row-gutter: 0.55em, ..item.cells)
     block(above: 0.9em, below: 1.2em, line(length: 100%, stroke: 0.6pt))
   } else if item.kind == "table" {
     set text(size: 8pt)

@@ -10,10 +10,13 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from review.production.rendering.fields import frozen
 from sources import limits
 from sources.errors import UnreadableError
 
 MISSING = "LibreOffice is not installed"
+STEM = "mailsiftcopy"
+"""What it knows each file as. A page that shows this would show our path."""
 SECONDS = limits.DOCUMENT_SECONDS
 """For each file."""
 
@@ -67,9 +70,9 @@ class Office:
         work = self._folder / "work"
         work.mkdir(mode=0o700, parents=True, exist_ok=True)
         try:
-            waiting = [work / f"{number}{suffix}" for number, (suffix, _) in enumerate(files)]
+            waiting = [work / f"{STEM}{number}{suffix}" for number, (suffix, _) in enumerate(files)]
             for file, (_, content) in zip(waiting, files, strict=True):
-                file.write_bytes(_without_fields(content) if file.suffix == ".rtf" else content)
+                file.write_bytes(frozen(file.suffix, content))
             results: list[bytes | UnreadableError] = []
             while rest := waiting[len(results) :]:
                 results += self._run(path, rest)
@@ -134,11 +137,6 @@ class Office:
             f'<oor:items xmlns:oor="http://openoffice.org/2001/registry">{items}</oor:items>'
         )
         return user.parent
-
-
-def _without_fields(rtf: bytes) -> bytes:
-    """Each field then shows what it last showed. No setting stops one from fetching a picture."""
-    return rtf.replace(b"\\fldinst", b"\\fldnone")
 
 
 def _results(pdfs: list[Path]) -> list[bytes | UnreadableError]:

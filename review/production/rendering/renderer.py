@@ -7,7 +7,7 @@ from pathlib import Path
 
 from review.production.rendering import blocks, importing, pages, typesetting
 from review.production.rendering.kinds import Kind, kind_of, office_suffix
-from review.production.rendering.office import Office
+from review.production.rendering.office import STEM, Office
 from review.production.rendering.pages import Pages
 from review.storage import folding
 from sources.errors import UnreadableError
@@ -16,7 +16,9 @@ from sources.record import Attachment
 
 APPENDIX = "Text of this file that its pages may not show, such as comments and notes"
 
-_PROPERTY = re.compile(r"(Author|Saved by|Changed by|Company|Title|Subject|Keywords|Link): ")
+_PROPERTY = re.compile(
+    r"(Author|Saved by|Changed by|Company|Manager|Title|Subject|Keywords|Link): "
+)
 """Nearly every file has such lines. They are in its text file, and alone are not worth a page."""
 
 
@@ -64,7 +66,10 @@ class Renderer:
                 self.expect([attachment])
             if isinstance(converted := self._converted[data], UnreadableError):
                 raise UnreadableError(str(converted))
-            return self.child.call(importing.from_pdf, converted)
+            made = self.child.call(importing.from_pdf, converted)
+            if STEM in "".join(self.child.call(pages.shown_text, made.pdf).lower().split()):
+                raise UnreadableError("a field in it would print a path on this computer")
+            return made
         if kind is Kind.PDF:
             return self.child.call(importing.from_pdf, data)
         return self.typeset(*blocks.body(attachment.text, kind is Kind.SPREADSHEET))
