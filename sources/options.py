@@ -18,7 +18,7 @@ class ReadOptions:
     originals: bool = False
     """Keep the bytes of each message and attachment."""
     headers: bool = True
-    """Read people, dates and thread headers. They take time, and no score depends on them."""
+    """Read people, dates, threads and cautions. They take time, and no score depends on them."""
     cells: bool = False
     """Keep the cells of a table's row, but for its text and its id."""
     ocr: bool = True

@@ -70,7 +70,8 @@ def email_of(layout: Layout, columns: Columns, number: int, row: Row) -> Email |
         said = cell(cells, columns.id_given)
         id_given = said == "true" if said else bool(_CONTROL_NUMBER.fullmatch(id))
         custodian_given = custodian_given and cell(cells, columns.custodian_given) == "true"
-    has_cautions = fault or columns.cautions or columns.written_cautions is not None
+    may_caution = fault or columns.cautions or columns.written_cautions is not None
+    has_cautions = options.headers and may_caution
     email = Email(
         id or f"{origin.id}#{number}",
         text,
