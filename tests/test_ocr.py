@@ -4,12 +4,13 @@ import json
 import os
 import shutil
 from email.message import EmailMessage
+from itertools import product
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image, ImageDraw, ImageFilter, ImageOps
+from PIL import Image, ImageDraw, ImageFilter, ImageFont, ImageOps
 
 from benchmarks.scanner import mailed, printed, prose, saved, scanned, share_found
 from sources.cores import cores
@@ -17,7 +18,7 @@ from sources.ocr import ahead, pool
 from sources.ocr.jobs import Job, Reading
 from sources.ocr.recognition import recognise
 from sources.reader import read_upload
-from tests.mail_samples import mbox, message, zipped
+from tests.mail_samples import mbox, message, pdf, zipped
 from tests.scans import note, use_stand_in
 
 SMALL_PAGE = (1700, 600)
@@ -91,6 +92,27 @@ def test_what_cannot_be_read_stays_partial_and_a_logo_does_no_harm(tesseract, ma
     assert (texts[0], texts[4]) == ("", "")
     assert "Odile Hendry" in texts[5]
     assert "gravel pit" in texts[6]
+
+
+def test_a_ruled_table_is_read_and_a_stamp_does_not_pass_for_its_page(
+    tesseract, mailsift, tmp_path
+):
+    form, written = printed("", (1700, 900)), printed(prose(0, 1), SMALL_PAGE)
+    pen, font = ImageDraw.Draw(form), ImageFont.load_default(31)
+    for row, column in product(range(9), range(5)):
+        left, top = 150 + 280 * column, 100 + 70 * row
+        pen.rectangle((left, top, left + 280, top + 70), outline=0, width=2)
+        pen.text((left + 20, top + 20), "Total 1,200" * ((row + column) % 3 == 0), 0, font)
+    steps = np.cumsum(np.random.default_rng(0).random(900))
+    for row in range(3):
+        across = np.linspace(200, 1400, 900) + 14 * np.sin(steps)
+        down = 250 + 90 * row + 22 * np.cos(steps * 1.1) * np.sin(steps / 4)
+        ImageDraw.Draw(written).line([*zip(across, down, strict=True)], 0, 3)
+    files = {"form.png": saved("PNG", form), "written.png": saved("PNG", written)}
+    files["stamped.pdf"] = pdf("Produced as ABC0000123", picture=500)
+    [email], _ = read(mailsift, tmp_path, [message(attached=files)])
+    assert [file["status"] for file in email["attachments"]] == ["ok", "partial", "partial"]
+    assert email["attachments"][0]["text"].count("Total") == 15
 
 
 def test_a_word_on_a_turned_page_is_boxed_where_it_stands(tesseract):

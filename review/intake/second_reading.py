@@ -7,9 +7,10 @@ a password that this one lacks. So the new reading adds to the old, and never re
 import re
 from dataclasses import replace
 
-from sources.content import SCANNED, Budget, Content, with_new_lines, words
+from sources.content import SCANNED, Budget, Content
 from sources.dispatch.children import read_children
 from sources.dispatch.emails import read_any_file, read_message
+from sources.dispatch.pictures import lines_not_in
 from sources.dispatch.records import ONLY_A_PICTURE, verdict
 from sources.files.origin import Origin
 from sources.options import ReadOptions
@@ -80,8 +81,9 @@ def _better(old: Attachment, new: Attachment) -> Attachment:
 
 
 def _merged(old: str, new: str) -> str:
-    had, has = set(words(old)), set(words(new))
-    return old if has <= had else new if had <= has else with_new_lines(new, old).strip()
+    if not lines_not_in(old, new):
+        return old
+    return "\n".join(filter(None, [new, lines_not_in(new, old)]))
 
 
 def _own_faults(email: Email) -> list[str]:

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from hashlib import sha256
 
 from sources import limits
-from sources.content import SCANNED, Content, Picture, with_new_lines
+from sources.content import SCANNED, Content, Picture, words
 from sources.errors import UnreadableError
 from sources.files.signatures import picture_size
 from sources.isolated import isolated
@@ -62,6 +62,13 @@ def _strips(pictures: list[Picture]) -> Counter[int]:
     return found
 
 
+def lines_not_in(known: str, text: str) -> str:
+    """A line counts as known only if its words stand there in the same order."""
+    said = f" {' '.join(words(known))} "
+    lines = (line for line in text.split("\n") if words(line))
+    return "\n".join(line for line in lines if f" {' '.join(words(line))} " not in said)
+
+
 def _is_small(picture: Picture, strips: Counter[int]) -> bool:
     """Some programs send every picture inline, and a scan of few bytes still has many pixels."""
     data = picture.data
@@ -111,15 +118,16 @@ def _add(content: Content, jobs: list[Job], found: list[Reading]) -> None:
     for fault, numbers in pages.items():
         content.faults.append(f"{SCANNED} ({_named(numbers) if is_paged else ''}{fault})")
     text = "\n\n".join(reading.text for reading in found if reading.text)
+    if not (text or pages or all(job.is_decoration for job in jobs)):
+        # A blank page among others is the back of a sheet. One alone may be too faint to read.
+        content.faults.append(f"{SCANNED} (OCR found no words)")
     if text and (known := "\n".join(content.texts)):
-        # A PDF's page is read whole, with any words that are in its text already.
-        text = with_new_lines("", text, known).strip()
+        # A scan may have been recognised before, and a document may have a picture of itself.
+        text = lines_not_in(known, text)
     if text:
         is_mixed = content.texts or content.fields
         content.add_text(f"{OCR_HEADING}\n{text}" if is_mixed else text)
         content.ocr = True
-    elif not (content.texts or pages or all(job.is_decoration for job in jobs)):
-        content.faults.append(f"{SCANNED} (OCR found no words)")
 
 
 def _named(numbers: list[int]) -> str:

@@ -1,7 +1,9 @@
 """Makes a page easier to read: dark on light, evenly lit, free of specks, and straight."""
 
 import numpy as np
-from PIL import Image, ImageFilter, ImageOps, ImageStat
+from PIL import Image, ImageChops, ImageFilter, ImageOps, ImageStat
+
+from sources.ocr.pages import Box
 
 _MOST_SKEW = 15
 _CONTRAST = 20
@@ -46,15 +48,44 @@ def despeckled(grey: Image.Image) -> Image.Image:
     return Image.fromarray(np.clip(levels, darkest, lightest))
 
 
+def without_rules(grey: Image.Image) -> Image.Image:
+    """Without the lines of a straight page's tables, inside which Tesseract may read nothing."""
+    length = max(40, max(grey.size) // 30)
+    ink = grey.point(lambda level: 255 * (level < 200))
+    rules = Image.new("L", grey.size)
+    for along in ((length, 0), (0, length)):
+        middles = ink.filter(ImageFilter.BoxBlur((along[0] / 2, along[1] / 2)))
+        middles = middles.point(lambda level: 255 * (level > 245))
+        whole = middles.filter(ImageFilter.BoxBlur((along[0] / 2 + 2, along[1] / 2 + 2)))
+        rules = ImageChops.lighter(rules, whole.point(lambda level: 255 * (level > 0)))
+    return ImageChops.lighter(grey, rules)
+
+
 def marks(grey: Image.Image) -> np.ndarray:
     """Where a reduced copy has ink, as rows of x and y. Grain and dust are left out."""
-    small = grey.reduce(max(1, round(max(grey.size) / _SAMPLED_SIDE)))
+    small = grey.reduce(_reduction(grey.size))
     depth = np.asarray(small.filter(ImageFilter.BoxBlur(8)), np.int16) - np.asarray(small)
     grain = np.quantile(np.abs(depth[::4, ::4]), 0.25)
     places = np.argwhere(depth > max(_CONTRAST, 12 * grain))[:, ::-1]
     cells = places[:, 0] // _CELL * small.height + places[:, 1] // _CELL
     kept: np.ndarray = places[np.bincount(cells)[cells] >= _CELL]
     return kept
+
+
+def ink_in_and_outside(boxes: list[Box], grey: Image.Image) -> tuple[int, int]:
+    """How many of the image's `marks` lie within the boxes, and how many do not."""
+    width, height = (side / _reduction(grey.size) for side in grey.size)
+    covered = np.zeros((int(height) + 2, int(width) + 2), bool)
+    for left, top, right, bottom in boxes:
+        rows = slice(max(0, int(top * height) - 3), int(bottom * height) + 4)
+        covered[rows, max(0, int(left * width) - 3) : int(right * width) + 4] = True
+    x, y = marks(grey).T
+    inside = int(covered[y, x].sum())
+    return inside, len(x) - inside
+
+
+def _reduction(size: tuple[int, int]) -> int:
+    return max(1, round(max(size) / _SAMPLED_SIDE))
 
 
 def skew(places: np.ndarray) -> float:

@@ -5,7 +5,7 @@ The libraries are imported inside the functions, so that only the isolated proce
 
 from dataclasses import dataclass, field
 
-from sources.ocr.pages import as_text
+from sources.ocr.pages import DOUBTFUL_SHARE, as_text
 
 _MOSTLY_NOISE = 0.8
 
@@ -40,13 +40,19 @@ def read(job: Job) -> Reading:
     """Call it in an isolated process."""
     from sources.ocr.recognition import recognise
 
-    page = recognise(job.data, job.page, job.program, job.languages, quick=job.is_decoration)
+    page = recognise(
+        job.data, job.page, job.program, job.languages, job.is_decoration, own_text=False
+    )
     if page.is_blank or not page.is_doubtful:
         return Reading(page.text)
     sure = as_text(tuple(page.sure_words))
+    if job.is_decoration and page.doubt <= DOUBTFUL_SHARE:
+        return Reading(page.text)
     if job.is_decoration and not page.is_prose:
         return Reading(sure if page.doubt < _MOSTLY_NOISE else "")
     if not page.merit:
         return Reading("", "OCR found no words")
+    if page.doubt <= DOUBTFUL_SHARE:
+        return Reading(page.text, "OCR found no words in much of it")
     # A word read with little confidence may still be right, and may be counsel's name.
     return Reading(page.text if page.doubt < _MOSTLY_NOISE else sure, "OCR is unsure of the words")

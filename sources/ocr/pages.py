@@ -10,7 +10,7 @@ Box = tuple[float, float, float, float]
 
 SURE = 80
 """The confidence, out of 100, below which words are often wrong."""
-_DOUBTFUL_SHARE = 0.2
+DOUBTFUL_SHARE = 0.2
 _PROSE_WORDS = 15
 # In a font with no serifs, Tesseract takes the word "I" for a table's rule.
 _BAR_FOR_I = re.compile(r"(?<!\S)\|(?= [a-z]+\b(?![.@]\w))")
@@ -34,6 +34,8 @@ class Page:
     words: tuple[Word, ...] = ()
     is_blank: bool = False
     """There is nothing on it to read."""
+    has_unread_ink: bool = False
+    """More of its ink lies outside the words than in them."""
 
     @property
     def text(self) -> str:
@@ -62,7 +64,7 @@ class Page:
 
     @property
     def is_doubtful(self) -> bool:
-        return self.doubt > _DOUBTFUL_SHARE
+        return self.doubt > DOUBTFUL_SHARE or self.has_unread_ink
 
 
 def as_text(words: tuple[Word, ...]) -> str:

@@ -5,7 +5,6 @@ import math
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import islice
 from typing import Any
 
 from PIL import Image, ImageOps, ImageSequence, ImageStat, UnidentifiedImageError
@@ -53,7 +52,9 @@ def raster(data: bytes, page: int, dpi: float, most_pixels: int) -> Image.Image:
     A PDF is drawn at `dpi` and a picture keeps its size, unless that would pass `most_pixels`.
     """
     if is_pdf(data):
-        return _drawn(data, page, dpi, most_pixels)
+        with opened_pdf(data) as document:
+            document.init_forms()
+            return _drawn(document[page], dpi, most_pixels)
     with _picture(data) as picture:
         picture.seek(page)
         _check_size(picture)
@@ -67,30 +68,42 @@ def raster(data: bytes, page: int, dpi: float, most_pixels: int) -> Image.Image:
         return ImageOps.exif_transpose(image)
 
 
-def scan_dpi(data: bytes, page: int) -> float | None:
-    """The resolution of a PDF page that is one picture and nothing else."""
-    import pypdfium2
+def for_ocr(data: bytes, page: int, dpi: float, most_pixels: int, own_text: bool) -> Image.Image:
+    """`raster`, but a scanned page keeps its resolution, at which its specks are single pixels.
 
-    with opened_pdf(data) as document:
-        sheet = document[page]
-        drawn = list(islice(sheet.get_objects(), 2))
-        if len(drawn) != 1 or drawn[0].type != pypdfium2.raw.FPDF_PAGEOBJ_IMAGE:
-            return None
-        left, bottom, right, top = drawn[0].get_bounds()
-        area = (right - left) * (top - bottom)
-        return (
-            _POINTS_AN_INCH * math.sqrt(math.prod(drawn[0].get_px_size()) / area) if area else None
-        )
+    Without `own_text`, the text that can be copied from a PDF is not drawn. A stamp that is easy
+    to read then cannot pass for a reading of the scan under it.
+    """
+    if not is_pdf(data):
+        return raster(data, page, dpi, most_pixels)
+    from pypdfium2 import raw
 
-
-def _drawn(data: bytes, number: int, dpi: float, most_pixels: int) -> Image.Image:
     with opened_pdf(data) as document:
         document.init_forms()
-        page = document[number]
-        width, height = page.get_size()
-        scale = min(dpi / _POINTS_AN_INCH, math.sqrt(most_pixels / (width * height)))
-        image: Image.Image = page.render(scale=scale * _JUST_UNDER).to_pil().convert("RGB")
-        return image
+        sheet = document[page]
+        drawn = list(sheet.get_objects())
+        if not own_text and _is_legible(sheet.get_textpage().get_text_range()):
+            for each in drawn:
+                raw.FPDFPageObj_SetIsActive(each, each.type != raw.FPDF_PAGEOBJ_TEXT)
+            drawn = [each for each in drawn if each.type != raw.FPDF_PAGEOBJ_TEXT]
+        if len(drawn) == 1 and drawn[0].type == raw.FPDF_PAGEOBJ_IMAGE:
+            left, bottom, right, top = drawn[0].get_bounds()
+            area = max(1.0, (right - left) * (top - bottom))
+            dpi = _POINTS_AN_INCH * math.sqrt(math.prod(drawn[0].get_px_size()) / area)
+        return _drawn(sheet, dpi, most_pixels)
+
+
+def _is_legible(text: str) -> bool:
+    """A font that does not say which letters its shapes are gives other characters."""
+    letters = "".join(text.split())
+    return sum(not each.isprintable() or each == "\ufffd" for each in letters) * 10 <= len(letters)
+
+
+def _drawn(page: Any, dpi: float, most_pixels: int) -> Image.Image:
+    width, height = page.get_size()
+    scale = min(dpi / _POINTS_AN_INCH, math.sqrt(most_pixels / (width * height)))
+    image: Image.Image = page.render(scale=scale * _JUST_UNDER).to_pil().convert("RGB")
+    return image
 
 
 @contextmanager
