@@ -8,6 +8,7 @@ from cli.review import (
     export,
     produce,
     requests,
+    reread,
     scope,
     simulate,
     sources,
@@ -32,6 +33,7 @@ app.command()(requests.requests)
 app.command()(counsel.counsel)
 app.command()(terms.terms)
 app.command()(scope.scope)
+app.command()(reread.reread)
 app.command()(status.status)
 app.command()(validate.validate)
 app.command()(export.export)

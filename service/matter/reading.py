@@ -12,6 +12,7 @@ from models.tokens import highlight
 from review.coding import checks, codes, decisions, group, queue, undoing
 from review.coding.queue import Queue
 from review.coding.view import view
+from review.display.shown import Viewer
 from review.errors import ConflictError, UninspectedError
 from review.privilege import marks as privilege
 from review.privilege.evidence import Highlighter
@@ -26,6 +27,7 @@ from service.matter.context import NAME_COOKIE, Opened, Visitor, page
 from service.matter.deciding import DecisionForm
 from service.matter.redacting import beside
 from service.matter.roles import for_reviewers
+from service.matter.viewer import with_frame_styles
 
 router = APIRouter(prefix="/review", include_in_schema=False)
 
@@ -172,9 +174,12 @@ def _email_page(
     else:
         marked = partial(highlight, terms=[] if seen.blind else seen.terms)
     context.setdefault("note", undoing.removed_note(matter, reviewer, number))
-    return page(
+    most = None if whole else SHOWN_CHARACTERS
+    shown = Viewer(matter, marked, most).show(number, seen.email)
+    response = page(
         request,
         "email",
+        shown=shown,
         seen=seen,
         production=beside(matter, number),
         queue=served,
@@ -183,7 +188,7 @@ def _email_page(
         counsel=counsel,
         grounds=checks.GROUNDS,
         groups=group.sizes(matter, number) if seen.awaiting_check else {},
-        most=None if whole else SHOWN_CHARACTERS,
+        most=most,
         asked=matter.setting("request", ""),
         requests=requests.every(matter),
         gist=requests.gist,
@@ -196,3 +201,4 @@ def _email_page(
         counts=progress.headline(matter),
         **context,
     )
+    return with_frame_styles(response, shown)

@@ -19,11 +19,13 @@ from service.matter import (
     reading,
     redacting,
     redaction_api,
+    rereading,
     scoping,
     searching,
     setup,
     sources,
     validating,
+    viewer,
 )
 from service.matter.context import NamelessError
 from service.matter.roles import MatterTeam
@@ -52,6 +54,7 @@ def attach(app: FastAPI, path: Path) -> MatterTeam:
         *(api.router, reading.router, managing.router),
         *(setup.api, setup.pages, bulk.api, bulk.pages),
         *(privilege.api, privilege.pages, sources.api, sources.pages),
+        *(viewer.router, rereading.api, rereading.pages),
         *(searching.api, searching.pages, scoping.api, scoping.pages),
         *(validating.api, validating.pages),
         *(redaction_api.router, redacting.router, producing.router),

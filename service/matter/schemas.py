@@ -74,6 +74,7 @@ class AttachmentReply(BaseModel):
     status: Status
     reason: str | None
     text: str
+    ocr: bool = Field(description="Some of its text was recognised from pictures.")
     download: str
 
 
@@ -132,6 +133,7 @@ class EmailReply(BaseModel):
                     status=each.status,
                     reason=each.reason,
                     text=each.text,
+                    ocr=each.ocr,
                     download=f"/v1/review/emails/{email.id}/attachments/{position}",
                 )
                 for position, each in enumerate(email.attachments, 1)

@@ -8,7 +8,7 @@ from review.display.shown import Shown, page_of
 from review.storage.numbers import number_of
 from service.matter.context import Opened, Visitor
 from service.matter.roles import for_reviewers
-from service.server.guard import POLICY
+from service.rendering import POLICY
 from sources.errors import UnreadableError
 
 router = APIRouter(prefix="/review", include_in_schema=False)
