@@ -44,8 +44,8 @@ def test_from_a_query_through_its_hits_and_back(served, page):
     with page.expect_navigation():
         page.locator("#MS0000050").click()
     expect(page.locator("#email .text mark")).to_have_text(["Gas", "price"])
-    page.keyboard.type("mm")
-    expect(page.locator("mark.current")).to_have_text("price")
+    page.keyboard.type("ff")
+    expect(page.locator("mark[style*=solid]")).to_have_text("price")
     press(page, "n")
     press(page, "j")
     expect(page.locator("#hit")).to_have_text("Hit 51 of 52")
