@@ -15,7 +15,7 @@ _HEADER_LINE = re.compile(r"([!-9;-~]+) ?:[^\n]*(?:\n[ \t][^\n]*)*\n?")
 # With no mark that could make it the header row of a table.
 _JUNK_LINE = re.compile(rb'[^\n",;|\0-\x09\x0e-\x1f]{0,300}\n')
 _JUNK_LINES = 8
-ADDRESS = re.compile(r"[\w.'+=&-]++@[\w.-]++")
+ADDRESS = re.compile(r"(?<![\w.'+=&-])[\w.'+=&-]++@[\w.-]++")
 _PEOPLE = ("from", "to", "cc", "bcc")
 _NOTED = {"sender": "Sent by", "reply-to": "Reply to", "resent-from": "Resent by"}
 _NOTED |= {"comments": "Comment", "keywords": "Categories"}

@@ -37,6 +37,7 @@ FOUND = {
     "padded soft break": HEAD + b"Content-Transfer-Encoding: quoted-printable\n\nzebra= \t\nfish",
     "lost label": HEAD + b"\n" + b"word " * 14 + b"zebra=\nfish",
     "bare base64": HEAD + b"\n" + base64.encodebytes(WORDS),
+    "unwrapped base64": HEAD + b"\nSee:\n" + base64.b64encode(zipped({"a.txt": WORDS})),
     "one line of base64": HEAD + b"\n" + base64.encodebytes(b"the zebrafish deal"),
     "quoted base64": HEAD + b"\nSee:\n> " + base64.encodebytes(WORDS).replace(b"\n", b"\n> "),
     "begin-base64": HEAD + b"\nbegin-base64 644 a.txt\n" + base64.encodebytes(WORDS) + b"====\n",

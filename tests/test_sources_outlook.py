@@ -110,11 +110,12 @@ def test_what_an_item_says_outside_its_body_is_read():
         (msg(properties={0x001A: "IPM.Note.EAS"}), "archive", True),
         (msg(properties={0x8000: 1}, named=[0x8578]), "downloaded", True),
         (msg(attached={"a.png": {0x3701: PNG, 0x3712: "id"}}), "picture", True),
+        (msg(properties={0x007D: "X-MS-Has-Attach: yes\r\n"}), "taken out", True),
         (msg(attached={"a.doc": {0x3705: 2}}), "a link", False),
         (msg(streams={"Extra": b"the bid"}), "does not describe", False),
         (tnef(b"Hi", {}) + tnef_attribute(1, 0x8FFF, b"the bid"), "does not describe", False),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_an_item_that_is_not_whole_is_partial(data, reason, converts):
     email = read(data)

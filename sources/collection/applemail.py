@@ -14,7 +14,7 @@ from sources.messages.parts import Part
 from sources.messages.stubs import is_detached
 
 PARTIAL = ".partial.emlx"
-_MARK = re.compile(rb"(?im)^X-Apple-Content-Length:.*\n((?:.*\S.*\n)*)\r?\n?")
+_MARK = re.compile(rb"(?im)^X-Apple-Content-Length:.*\n((?:[^\r\n].*\n)*+)\r?\n?")
 _ENCODED = "emlxpart"
 
 

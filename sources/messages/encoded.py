@@ -8,6 +8,8 @@ from sources.charsets import decode, unix_lines
 from sources.content import Content, with_new_lines
 from sources.headers import decode_base64
 
+# Anything shorter is as likely to be a key or a reference number.
+_SHORTEST_FILE = 120
 _QUOTE = r"[> ]*+"
 # One scan tells whether any of the slower patterns is worth trying.
 _SIGN = re.compile(
@@ -81,7 +83,7 @@ def _seems_quoted(text: str) -> bool:
 def _attach_base64(content: Content, found: re.Match[str]) -> str:
     block, before = found[0], found.string[max(0, found.start() - 600) : found.start()]
     is_mixed = re.search("[a-z]", block) and re.search("[G-Z]", block) and re.search(r"\d", block)
-    is_block = is_mixed and block.count("\n") > 1 and not _TEXTLESS.search(before)
+    is_block = is_mixed and len(block) > _SHORTEST_FILE and not _TEXTLESS.search(before)
     data = decode_base64(block.encode())
     is_prose = data.count(b" ") > 2 and re.fullmatch(rb"[ -~\s]+", data)
     if not (is_block or is_prose or _ANNOUNCED.search(before)):

@@ -91,7 +91,7 @@ def in_headers(message: Part, headers: dict[str, list[str]], has_files: bool) ->
 
     if INCOMPLETE_HEADER.lower() in headers:
         yield "some of the item was lost when it was converted"
-    if not has_files and value("x-ms-has-attach") == "yes":
+    if not has_files and promises_files(headers):
         yield DETACHED
     status = re.fullmatch(r"[0-9a-fA-F]{4}", value("x-mozilla-status"))
     length = re.fullmatch(r"[0-9]{1,12}", value("content-length"))
@@ -99,6 +99,10 @@ def in_headers(message: Part, headers: dict[str, list[str]], has_files: bool) ->
     is_short = length and int(length[0]) > 2 * len(message.body) + 200
     if is_short or (status and int(status[0], 16) & _PARTLY_DOWNLOADED):
         yield NOT_DOWNLOADED
+
+
+def promises_files(headers: dict[str, list[str]]) -> bool:
+    return headers.get("x-ms-has-attach", [""])[0].strip().lower() == "yes"
 
 
 def is_detached(part: Part) -> bool:

@@ -51,7 +51,10 @@ def add_item(content: Content, item: Item) -> None:
         content.check_time()
         with content.guarded():
             _attach(content, file, message, html)
-    if is_journal(people.headers_by_name(item)):
+    headers = people.headers_by_name(item)
+    if stubs.promises_files(headers) and not item.attachments:
+        content.faults.append(stubs.DETACHED)
+    if is_journal(headers):
         unwrap_journal(content)
 
 

@@ -1,6 +1,5 @@
 """An Outlook item's header fields. Properties come first, since many items never had headers."""
 
-import re
 from collections.abc import Iterator
 from email.parser import HeaderParser
 from functools import lru_cache
@@ -8,7 +7,7 @@ from typing import Any, NamedTuple
 
 from sources.charsets import decode
 from sources.content import words
-from sources.headers import header_fields, message_ids, person
+from sources.headers import ADDRESS, header_fields, message_ids, person
 from sources.outlook.properties import (
     NAME,
     RECEIVED,
@@ -42,7 +41,6 @@ _OTHERS = (_CREATOR, Role(0x3FFA, 0x5D0B), Role(0x40, 0x5D07, 0x76), Role(0x44, 
 _RECIPIENTS = {"to": (1, 0x0E04), "cc": (2, 0x0E03), "bcc": (3, 0x0E02)}
 _OTHER_NAMES, _PROXY_ADDRESSES = (0x5FF6, 0x3A20), 0x800F
 _ONE_OFF = bytes.fromhex("812b1fa4bea310199d6e00dd010f5402")
-_INTERNET = re.compile(r"[^\s<>\"',;:/@]++@[\w.-]++")
 
 
 class _Person(NamedTuple):
@@ -130,7 +128,7 @@ def _person(own: Properties, role: Role) -> _Person:
     spelled, known = next(one_off_people(own.data(role.entry_id), own.charset), ("", ""))
     hints = [own.text(role.address), known, own.data(role.search_key).decode("latin-1").lower()]
     hints += [own.text(_PROXY_ADDRESSES)] if role is RECIPIENT else []
-    internet = _INTERNET.search(" ".join(hints).replace("\0", " ")[:2000])
+    internet = ADDRESS.search(" ".join(hints).replace("\0", " ")[:2000])
     return _Person(name or spelled, internet[0] if internet else address or known)
 
 

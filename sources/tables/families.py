@@ -1,8 +1,9 @@
 """A load file gives each attachment a row of its own. Here they join their email."""
 
 import mimetypes
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import cache
 from typing import NamedTuple
 
 from sources import limits
@@ -54,10 +55,10 @@ def _with_attachments(parent: Email, children: list[Relative], options: ReadOpti
     if not children:
         return parent
     inside, apart = list(parent.attachments), []
-    budget = Budget(options)
+    budget, words_of = Budget(options), cache(lambda text: set(words(text)))
     for child in children:
         email, text = child.email, _text(child)
-        if (index := _place(child, inside)) is not None:
+        if (index := _place(child, inside, words_of)) is not None:
             held = inside[index]
             # The row may have what the file does not: its people, or the words of a scan.
             text = with_new_lines(held.text, text, f"{held.name} {email.original_name}").strip()
@@ -76,7 +77,9 @@ def _with_attachments(parent: Email, children: list[Relative], options: ReadOpti
     return replace(parent, status="partial") if parent.status == "unreadable" else parent
 
 
-def _place(child: Relative, files: list[Attachment]) -> int | None:
+def _place(
+    child: Relative, files: list[Attachment], words_of: Callable[[str], set[str]]
+) -> int | None:
     """Which of the files inside the parent this row stands for."""
     email = child.email
     free = [(index, file) for index, file in enumerate(files) if file.id in ("", email.id)]
@@ -88,7 +91,9 @@ def _place(child: Relative, files: list[Attachment]) -> int | None:
     elif named := [index for index, file in free if file.name.lower() == child.name.lower() != ""]:
         found += named
     elif own := set(words(email.text)):
-        found += [index for index, file in free if own == set(words(file.text))]
+        # Two programs seldom take just the same words from one file.
+        held = ((index, words_of(file.text)) for index, file in free)
+        found += [index for index, its in held if own <= its and 2 * len(own) > len(its)]
     return found[0] if found else None
 
 
