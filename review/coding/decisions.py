@@ -51,6 +51,8 @@ def decide(matter: Matter, reviewer: str, number: int, version: int, decision: D
             "SELECT queue FROM leases WHERE email = ? AND reviewer = ?", [number, reviewer]
         )
         changes = _changes(email, decision, sampled)
+        if sampled:
+            _check_coder(matter, reviewer, number, decision)
         requests.check_known(matter, decision.requests or ())
         # Whoever has read an email may overrule what was decided without reading it.
         for name in changes.keys() - {"skipped", "responsive" if email["in_bulk"] else None}:
@@ -136,6 +138,16 @@ def _changes(email: sqlite3.Row, decision: Decision, sampled: bool) -> dict[str,
     if decision.skip:
         changes["skipped"] = email["skipped"] + 1
     return changes
+
+
+def _check_coder(matter: Matter, reviewer: str, number: int, decision: Decision) -> None:
+    """Refusing only a code that differs would tell what the first one was."""
+    coder = samples.coder(matter, number)
+    is_coding = decision.settles or decision.requests is not None or decision.tags is not None
+    if is_coding and coder not in (None, reviewer):
+        raise ConflictError(
+            f"{coder} has coded this email in the open sample, so your decision was not saved."
+        )
 
 
 def _check_samples(matter: Matter, version: int, served: str | None) -> None:

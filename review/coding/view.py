@@ -19,6 +19,7 @@ from review.storage.rows import Header
 from sources.record import Email
 
 _NOBODY = Relatives(0, [])
+_SEALED = tuple(samples.SEALED_KINDS.values())
 _NO_CLAIM = checks.Claim([], "")
 
 
@@ -78,7 +79,7 @@ class View:
         ]
 
 
-def view(matter: Matter, number: int) -> View:
+def view(matter: Matter, number: int, reviewer: str | None) -> View:
     if samples.holds(matter, number):
         samples.note_served(matter)
     version = screening.settled_version(matter)
@@ -87,17 +88,20 @@ def view(matter: Matter, number: int) -> View:
         row = matter.run("SELECT * FROM emails WHERE number = ?", [number]).fetchone()
         email, copies = store.email(matter, number), copies_of(matter, number)
         kept = store.original_of(matter, number), store.other_people(matter, number)
-        coded = codes.of(matter, number)
         if (sample := samples.current(matter)) and samples.holds(matter, number):
             # Only responsive mail gets a privilege check, so one made earlier tells the answer.
             own = log.changed_since(matter, sample.log, number, "privileged")
+            # How it is being coded is for its coder's eyes alone.
+            since = _history(matter, number, after=sample.log)
+            standing = (each for each in since if each.field in _SEALED and not each.undone)
+            others = {each.reviewer for each in standing if each.value} - {reviewer}
             return View(
                 email,
                 copies,
                 version,
-                _history(matter, number, after=sample.log),
+                [each for each in since if each.reviewer == reviewer],
                 *kept,
-                coded,
+                Codes([], []) if others else codes.of(matter, number),
                 blind=True,
                 privileged=flag(row["privileged"]) if own else None,
             )
@@ -108,7 +112,7 @@ def view(matter: Matter, number: int) -> View:
             version,
             _history(matter, number, after=0),
             *kept,
-            coded,
+            codes.of(matter, number),
             responsive=flag(row["responsive"]),
             coded_unread=bool(row["in_bulk"]),
             privileged=flag(row["privileged"]),

@@ -77,6 +77,16 @@ def holds(matter: Matter, number: int) -> bool:
     return bool(matter.value(f"{SEALED} AND email = ?", [number]))
 
 
+def coder(matter: Matter, number: int) -> str | None:
+    """Who has coded this email in the open sample."""
+    name: str | None = matter.value(
+        "SELECT coder FROM sampled JOIN samples ON number = sample "
+        "WHERE state = 'open' AND email = ?",
+        [number],
+    )
+    return name
+
+
 def codes(matter: Matter, sample: Sample) -> Counter[Code | None]:
     return Counter(matter.column("SELECT code FROM sampled WHERE sample = ?", [sample.number]))
 

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Path, Response
+from fastapi import APIRouter, Path, Request, Response
 
 from review.coding import checks, decisions, queue, undoing
 from review.coding.view import view
@@ -14,7 +14,7 @@ from review.reporting import progress
 from review.storage import copies, keys, requests, store
 from review.storage.numbers import number_of
 from service.matter import schemas
-from service.matter.context import Caller, Opened
+from service.matter.context import Caller, Opened, name_of
 from service.matter.downloads import download, file_reply, zipped_export
 from service.matter.roles import for_reviewers
 from service.matter.schemas import EmailReply
@@ -32,7 +32,7 @@ def take_next(
 ) -> schemas.NextReply:
     """It is yours for ten minutes, and asking again gives the same one until you decide it."""
     served = queue.serve(matter, reviewer, body.queue if body else "review")
-    email = EmailReply.of(view(matter, served.number)) if served.number else None
+    email = EmailReply.of(view(matter, served.number, reviewer)) if served.number else None
     return schemas.NextReply(queue=served.queue, email=email, order=state.order(matter))
 
 
@@ -50,8 +50,8 @@ def release(matter: Opened, reviewer: Caller) -> None:
 
 @router.get("/emails/{name}", summary="Read an email")
 @for_reviewers
-def read(matter: Opened, name: Name) -> EmailReply:
-    return EmailReply.of(view(matter, number_of(matter, name)))
+def read(request: Request, matter: Opened, name: Name) -> EmailReply:
+    return EmailReply.of(view(matter, number_of(matter, name), name_of(request)))
 
 
 @router.get(
@@ -101,14 +101,14 @@ def decide(
     given = body.model_dump(exclude={"version", "grounds", "description"})
     decision = decisions.Decision(**given, claim=checks.Claim(body.grounds, body.description))
     decisions.decide(matter, reviewer, number, body.version, decision)
-    return EmailReply.of(view(matter, number))
+    return EmailReply.of(view(matter, number, reviewer))
 
 
 @router.post("/undo", summary="Undo your latest step")
 @for_reviewers
 def undo(matter: Opened, reviewer: Caller) -> EmailReply:
     """Repeat it to go further back. A step that a colleague has overtaken gives 409, once."""
-    return EmailReply.of(view(matter, undoing.undo(matter, reviewer).number))
+    return EmailReply.of(view(matter, undoing.undo(matter, reviewer).number, reviewer))
 
 
 @router.get("/status", summary="Counts, stopping guidance and validations")

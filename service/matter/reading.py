@@ -162,7 +162,7 @@ def _email_page(
     whole: bool = False,
     **context: Any,
 ) -> Response:
-    seen = view(matter, number)
+    seen = view(matter, number, reviewer)
     found = privilege.of(matter, number)
     counsel = Highlighter(matter, [] if seen.blind else found.terms)
     marked: Callable[[str], Iterator[tuple[str, bool]]]
