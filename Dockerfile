@@ -25,8 +25,12 @@ RUN uv pip install --no-deps .
 FROM ${BASE} AS runtime
 # For scans in more languages: --build-arg OCR_PACKAGES="tesseract-ocr-deu tesseract-ocr-fra"
 ARG OCR_PACKAGES=""
+# To produce Word and PowerPoint files as images: --build-arg LIBREOFFICE=yes
+ARG LIBREOFFICE=""
 RUN apt-get update \
     && apt-get install --yes --no-install-recommends tesseract-ocr ${OCR_PACKAGES} \
+        fonts-liberation fonts-noto-core fonts-noto-cjk \
+        ${LIBREOFFICE:+libreoffice-writer libreoffice-impress libreoffice-draw} \
     && rm -rf /var/lib/apt/lists/*
 # A named volume takes its owner from the folder that it is mounted on.
 RUN groupadd --gid 10001 mailsift \

@@ -22,7 +22,7 @@ from review.storage.matter import open_matter
 from review.storage.rows import rows_of
 from tests.document_samples import pdf_with
 from tests.mail_samples import zipped
-from tests.matters import mime, rows
+from tests.matters import mail, mime, rows
 from tests.volumes import Case, docx, name, paragraph
 
 ADVICE = (
@@ -297,3 +297,6 @@ def test_suggestions_and_refusals(tmp_path):
     case.redact(1, attachment=1, expect=404)
     case.redact(2, "Mine", expect=404)
     case.post("redactions/9", apply=True, expect=404)
+    case.add([mail("unread")])
+    case.post("validation", size=1)
+    case.redact(2, "Body", expect=409)

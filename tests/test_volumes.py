@@ -163,6 +163,9 @@ def test_a_clawback_replaces_pages_under_the_same_numbers(tmp_path):
     for each in case.get("redactions"):
         case.post(f"redactions/{each['number']}", apply=False)
     case.receive(mime("New", "More"))
+    assert [each["bates"] for each in case.get("status")["clawback"]] == [
+        "ABC0000001 to ABC0000003"
+    ]
     assert "ABC0000001 to ABC0000003 in VOL001 (MS0000001): Privileged" in case.produce()
 
     assert case.volume("VOL002").column("BEGBATES") == ["ABC0000009"]

@@ -105,9 +105,15 @@ def clawback(matter: Matter, folder: Path) -> None:
     """What has been produced and is now privileged, if anything is."""
     if found := disclosures.clawback(matter):
         zone = timezone.of(matter)
-        header = ["control_number", "produced_at", "produced_by", "produced_in"]
+        header = ["control_number", "produced_at", "produced_by", "produced_in", "bates"]
         rows = (
-            [each.control_number, timezone.stamp(each.at, zone), each.reviewer, each.name]
+            [
+                each.control_number,
+                timezone.stamp(each.at, zone),
+                each.reviewer,
+                each.name,
+                each.bates,
+            ]
             for each in found
         )
         _write(folder / "clawback.csv", header, rows)

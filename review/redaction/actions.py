@@ -3,16 +3,24 @@
 from collections.abc import Collection
 from dataclasses import replace
 
-from review.errors import NotFoundError
+from review.errors import ConflictError, NotFoundError
 from review.redaction import elsewhere, redactions, traces, watch
 from review.redaction.matching import Finder
 from review.redaction.redactions import CLEARED, MADE, Redaction
-from review.storage import copies, log, store
+from review.storage import copies, log, samples, store
 from review.storage.matter import Matter
+from review.storage.numbers import number_of
 from sources.errors import InputError
 
 LONGEST_TEXT = 20_000
 VIA = "redaction"
+
+
+def number_for(matter: Matter, name: str) -> int:
+    """That an email has redactions would tell a sample's reviewer how it was coded."""
+    if samples.holds(matter, number := number_of(matter, name)):
+        raise ConflictError("This email is in the open sample. Redact it once that has ended.")
+    return number
 
 
 def redact(matter: Matter, reviewer: str, number: int, *wanted: Redaction) -> list[Redaction]:

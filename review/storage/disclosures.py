@@ -29,6 +29,8 @@ class Sent:
     reviewer: str
     kind: str
     name: str
+    bates: str | None = None
+    """Its family's range, if it left in a volume."""
 
 
 PRODUCED = "e.number IN (SELECT family FROM disclosed)"
@@ -68,8 +70,12 @@ def clawback(matter: Matter) -> list[Sent]:
 
 def _sent(matter: Matter, condition: str, values: list[int]) -> list[Sent]:
     rows = matter.run(
-        "SELECT email, number, at, reviewer, kind, name FROM disclosed "
-        f"JOIN disclosures ON number = disclosure WHERE {condition} ORDER BY email, number",
+        "SELECT email, number, at, reviewer, kind, name, ("
+        "SELECT min(begins) || ' to ' || max(ends) FROM volumes v "
+        "JOIN numbered n ON volume = v.number AND n.email = d.email "
+        "WHERE v.disclosure = d.disclosure"
+        f") FROM disclosed d JOIN disclosures ON number = disclosure "
+        f"WHERE {condition} ORDER BY email, number",
         values,
     )
     return [Sent(control_number(row[0]), *row[1:]) for row in rows]

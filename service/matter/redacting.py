@@ -12,7 +12,7 @@ from review.redaction.matching import Finder
 from review.redaction.reasons import Reason
 from review.storage import store
 from review.storage.matter import Matter
-from review.storage.numbers import control_number, number_of
+from review.storage.numbers import control_number
 from service.matter import redaction_api as api
 from service.matter.context import Opened, Visitor, page
 from service.matter.notices import redirect
@@ -45,7 +45,7 @@ def beside(matter: Matter, number: int) -> dict[str, Any]:
 @router.get("/emails/{name}/redactions")
 @for_reviewers
 def email_page(request: Request, matter: Opened, _: Visitor, name: str) -> Response:
-    number = number_of(matter, name)
+    number = actions.number_for(matter, name)
     email, own = store.email(matter, number), redactions.of(matter, number)
     shown = watch.over(matter, overview.shown_in(matter, number))
 
@@ -86,7 +86,7 @@ def redact(
     bottom: Percent = None,
     words: Annotated[bool, Form()] = False,
 ) -> Response:
-    number = number_of(matter, name)
+    number = actions.number_for(matter, name)
     back = f"{_home(number)}/{attachment}?page={page}" if page else _home(number)
     wanted: dict[str, Any] = {"attachment": attachment} if attachment else {"text": text}
     if page:
@@ -112,7 +112,7 @@ def change(
     step: Annotated[Literal["undo", "clear", "apply", "leave", "everywhere"], Form()],
 ) -> Response:
     """The target is a redaction or, to clear one, an attachment."""
-    number, said = number_of(matter, name), "Saved."
+    number, said = actions.number_for(matter, name), "Saved."
     if step == "undo":
         actions.undo(matter, reviewer, number, target)
         said = "Undone in this email."
@@ -136,7 +136,7 @@ def attachment_page(
     position: Number,
     at: Annotated[int, Query(alias="page", ge=1, le=10**9)] = 1,
 ) -> Response:
-    number = number_of(matter, name)
+    number = actions.number_for(matter, name)
     try:
         count = renditions.of(matter, number, position, at).count
     except InputError as error:

@@ -12,7 +12,7 @@ from review.redaction.matching import Phrase
 from review.redaction.reasons import Reason
 from review.redaction.redactions import Redaction
 from review.storage.matter import Matter
-from review.storage.numbers import control_number, number_of
+from review.storage.numbers import control_number
 from service.matter.api import Name
 from service.matter.context import Caller, Opened
 from service.matter.roles import for_reviewers
@@ -138,7 +138,7 @@ def of_email(matter: Matter, number: int) -> RedactionsReply:
 @router.get("/emails/{name}/redactions", summary="List an email's redactions")
 @for_reviewers
 def listed(matter: Opened, name: Name) -> RedactionsReply:
-    return of_email(matter, number_of(matter, name))
+    return of_email(matter, actions.number_for(matter, name))
 
 
 @router.post(
@@ -147,14 +147,14 @@ def listed(matter: Opened, name: Name) -> RedactionsReply:
 @for_reviewers
 def redact(matter: Opened, reviewer: Caller, name: Name, body: RedactionRequest) -> RedactionsReply:
     """A redaction by text covers every occurrence in the family, headers and attachments too."""
-    make(matter, reviewer, number := number_of(matter, name), body)
+    make(matter, reviewer, number := actions.number_for(matter, name), body)
     return of_email(matter, number)
 
 
 @router.delete("/emails/{name}/redactions/{redaction}", status_code=204, summary="Undo a redaction")
 @for_reviewers
 def undo(matter: Opened, reviewer: Caller, name: Name, redaction: Number) -> None:
-    actions.undo(matter, reviewer, number_of(matter, name), redaction)
+    actions.undo(matter, reviewer, actions.number_for(matter, name), redaction)
 
 
 @router.get(
@@ -165,7 +165,9 @@ def undo(matter: Opened, reviewer: Caller, name: Name, redaction: Number) -> Non
 )
 @for_reviewers
 def picture(matter: Opened, name: Name, position: Number, page: Number) -> Response:
-    drawn = renditions.picture(renditions.of(matter, number_of(matter, name), position, page), page)
+    drawn = renditions.picture(
+        renditions.of(matter, actions.number_for(matter, name), position, page), page
+    )
     return Response(drawn.content, media_type=drawn.media_type)
 
 
@@ -176,7 +178,7 @@ def picture(matter: Opened, name: Name, position: Number, page: Number) -> Respo
 )
 @for_reviewers
 def clear(matter: Opened, reviewer: Caller, name: Name, position: Number) -> None:
-    actions.clear(matter, reviewer, number_of(matter, name), position)
+    actions.clear(matter, reviewer, actions.number_for(matter, name), position)
 
 
 @router.get("/redactions", summary="List the redactions that responsive mail still shows")
@@ -195,7 +197,7 @@ def decide(
     if body.emails is None:
         found = overview.pending(matter, redactions.numbered(matter, [redaction]))
         numbers = [number for each in found for number in each.emails]
-    elif not (numbers := [number_of(matter, name) for name in body.emails]):
+    elif not (numbers := [actions.number_for(matter, name) for name in body.emails]):
         raise InputError("Choose at least one email.")
     actions.decide(matter, reviewer, redaction, numbers, body.apply)
     return DecidedReply(emails=list(map(control_number, numbers)))
