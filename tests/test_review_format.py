@@ -1,13 +1,20 @@
 """A matter saved in format version 1 must open for ever. It holds the invented sample."""
 
 import lzma
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 from review.storage import keys, store
-from review.storage.matter import open_matter
+from review.storage.matter import _address, open_matter
 from tests.matters import Desk, rows
 
 SAVED = Path(__file__).parent / "saved" / "matter-1.xz"
+
+
+def test_a_matter_on_a_windows_share_has_an_address_that_sqlite_takes():
+    assert (
+        _address(PureWindowsPath(r"\\files\legal\a b.matter"))
+        == "file:////files/legal/a%20b.matter"
+    )
 
 
 def test_a_matter_of_version_1_opens_whole(tmp_path):

@@ -220,6 +220,14 @@ def test_advice_is_withheld_however_many_emails_carry_it_and_stationery_is_not(t
     assert desk.produced(waive_privilege=True) == sorted(email.id for email in ordinary)
 
 
+def test_a_footer_of_any_wording_beneath_a_short_email_marks_nothing(tmp_path):
+    footer = f"*****\n{prose('footer', 30)} http://example.com\n*****"
+    emails = [mail(f"e{n}", f"{prose(n, 3)}\n\n{footer}", responsive=True) for n in range(8)]
+    desk = Desk(tmp_path, emails)
+    desk.decide("e0", privileged=True)
+    assert len(desk.produced(waive_privilege=True)) == 7
+
+
 def test_checking_counsel_s_email_releases_what_quotes_it(tmp_path):
     quoting = mail("quoting", f"{prose(1)} {prose('advice', 12)}", responsive=True)
     desk = Desk(tmp_path, [quoting, mail("advice", prose("advice"), sender=LAWYER)], [LAWYER])

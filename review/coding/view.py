@@ -82,8 +82,7 @@ class View:
 def view(matter: Matter, number: int, reviewer: str | None) -> View:
     if samples.holds(matter, number):
         samples.note_served(matter)
-    version = screening.settled_version(matter)
-    screening.catch_up(matter, f"e.number = {number}", privileged=True)
+    version = screening.for_reading(matter, [number])
     with matter.snapshot():
         row = matter.run("SELECT * FROM emails WHERE number = ?", [number]).fetchone()
         email, copies = store.email(matter, number), copies_of(matter, number)

@@ -50,6 +50,7 @@ _HEADER_LINE = re.compile(
 _CONTACT = re.compile(
     r"\d{3}\W{1,2}\d{4}\b|\+\d[\d ()-]{7}|\w@\w|www\.|https?:|\b[A-Z]{2},? +\d{5}"
 )
+_RULE = re.compile(r"(?m)^[ \t>]*([*_=~-]{5,}|--)[ \t]*$")
 _PARAGRAPH = re.compile(r"\n[ \t>]*\n")
 _STATIONERY_NAME = re.compile(
     r"(?i)disclaimer|signature|footer|logo|notice\.(txt|html?)$|\.(vcf|p7s)$|^(image|att)\d+\."
@@ -163,7 +164,19 @@ def _zoned(text: str, zone: int, closing: bool = False) -> tuple[list[str], list
         start = next((at for at in starts if at >= max(_SUBSTANCE, len(said) - _CLOSING_WORDS)), 0)
         if start:
             zones[start:] = [max(each, Zone.CLOSING) for each in zones[start:]]
+    start, ruled = _ruled_off(text)
+    if ruled:
+        zones[-start:] = [max(each, ruled) for each in zones[-start:]]
     return said, zones
+
+
+def _ruled_off(text: str) -> tuple[int, int]:
+    """How many of the last words stand beneath a line, as a footer does, and their zone."""
+    for rule in _RULE.finditer(text, max(0, len(text) - 10 * _CLOSING_WORDS)):
+        footer = text[rule.end() :]
+        if 0 < (count := len(words(footer))) <= _CLOSING_WORDS:
+            return count, Zone.STATIONERY if _CONTACT.search(footer) else Zone.CLOSING
+    return 0, 0
 
 
 def _pieces(paragraph: str, zone: int) -> Iterator[tuple[list[str], int]]:

@@ -61,11 +61,6 @@ def for_reading(matter: Matter, numbers: Sequence[int]) -> int:
     return version
 
 
-def settled_version(matter: Matter) -> int:
-    catch_up_sources(matter)
-    return log.last(matter)
-
-
 def catch_up_sources(matter: Matter) -> None:
     """All but the screening of single emails."""
     groups.catch_up(matter)

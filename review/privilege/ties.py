@@ -12,7 +12,7 @@ from review.privilege.passages import Hashes, Runs, Zone
 from review.storage.matter import Matter
 
 WIDESPREAD = 100
-"""Closing or quoted words in more threads than this are a footer, unless their source was first."""
+"""Words in more threads than this are a footer or a form, unless their source came first."""
 COMMON = 5
 """A signature or a courtesy in more threads than this tells nothing."""
 NAMED = 3
@@ -73,7 +73,7 @@ class Ties:
 
     def _tells(self, number: int, match: Match, length: int, runs: Runs, files: Hashes) -> bool:
         """Whether the match may be a quotation, rather than something that much mail has."""
-        if match.zone == Zone.OWN:
+        if match.zone == Zone.OWN and not length:
             return True
         ours, theirs = self._about(number), self._about(match.source.email)
         # Its thread marks it anyway, so nothing would be gained by asking.
@@ -107,6 +107,8 @@ class Ties:
         if sent is not None and spread.first_protected is not None:
             sent = min(sent, spread.first_protected)
         dated = sent is not None and first is not None
+        if match.zone == Zone.OWN:
+            return spread.threads > WIDESPREAD and dated and first < sent - 1
         if spread.threads > WIDESPREAD and (not dated or first <= sent):
             return True
         # What unchecked mail quotes from earlier, ordinary mail is not counsel's.

@@ -68,24 +68,20 @@ def _similar(sketches: list[bytes], done: int) -> Iterator[list[int]]:
 def _join(matter: Matter, kind: Kind, done: int, last: int, pairs: list[list[int]]) -> None:
     if not pairs:
         return
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
     before = list(range(last + 1))
     for number, group in matter.run(
         f"SELECT number, {kind} FROM emails WHERE number <= ? AND {kind} != number", [last]
     ):
         before[number] = group
-    parent = before.copy()
-
-    def root(number: int) -> int:
-        while parent[number] != number:
-            parent[number] = parent[parent[number]]
-            number = parent[number]
-        return int(number)
-
     # Pairs that were joined before a crash are joined again, since only some may have been saved.
-    for pair in pairs:
-        low, high = sorted(map(root, pair))
-        parent[high] = low
-    moved = [(root(n), n) for n in range(1, last + 1) if root(n) != before[n]]
+    links = np.concatenate([np.array(pairs), np.column_stack([before, np.arange(last + 1)])])
+    graph = coo_array((np.ones(len(links), bool), links.T), shape=(last + 1, last + 1))
+    components = connected_components(graph, directed=False)[1]
+    firsts = np.unique(components, return_index=True)[1][components]
+    moved = [(int(firsts[n]), n) for n in np.flatnonzero(firsts != before).tolist()]
     decided = set(matter.column("SELECT number FROM emails WHERE privileged IS NOT NULL"))
     for start in range(0, len(moved), _ROWS_AT_ONCE):
         batch = moved[start : start + _ROWS_AT_ONCE]

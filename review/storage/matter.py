@@ -6,7 +6,7 @@ import sqlite3
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
 
 from review.errors import StorageError
@@ -123,7 +123,7 @@ def open_matter(path: Path, create: bool = False) -> Iterator[Matter]:
         raise InputError(f"There is no matter at {path}. `mailsift review add` makes one.")
     try:
         connection = sqlite3.connect(
-            f"{path.resolve().as_uri()}?mode=rw",
+            f"{_address(path.resolve())}?mode=rw",
             uri=True,
             timeout=PATIENCE,
             isolation_level=None,
@@ -144,6 +144,12 @@ def open_matter(path: Path, create: bool = False) -> Iterator[Matter]:
         if (cause := _CAUSES.get(_code(error))) is None:
             raise
         raise StorageError(f"Cannot use {path}: {cause}.") from error
+
+
+def _address(path: PurePath) -> str:
+    """SQLite refuses a host in a file's address, so that of a Windows share goes in its path."""
+    address = path.as_uri()
+    return address if address.startswith("file:///") else address.replace("file://", "file:////", 1)
 
 
 def _check(matter: Matter, create: bool) -> None:
