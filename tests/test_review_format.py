@@ -50,7 +50,7 @@ def test_a_matter_of_version_1_opens_whole(tmp_path):
     with open_matter(desk.path) as matter:
         for number, *saved in matter.run("SELECT * FROM keys").fetchall():
             email = store.with_originals(matter, number)
-            made = [keys.fingerprint(email), keys.thread_keys(email), keys.sketch(email.content)]
+            made = [keys.fingerprint(email), keys.thread_keys(email), keys.sketch(email)]
             assert made == saved
 
     desk.decide(desk.next()["control_number"], responsive=False)

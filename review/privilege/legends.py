@@ -2,8 +2,7 @@
 
 import re
 
-from review.privilege import footers
-from review.storage import store
+from review.storage import footers, store
 from review.storage.folding import words
 from review.storage.matter import Matter
 from sources.record import Email
@@ -75,7 +74,7 @@ def legend(email: Email) -> str | None:
 
 
 def _heading(text: str) -> str | None:
-    paragraphs = [each for each in re.split(r"\n[ \t>]*\n", text) if any(map(str.isalnum, each))]
+    paragraphs = [each for each in footers.PARAGRAPH.split(text) if any(map(str.isalnum, each))]
     for index, paragraph in enumerate(paragraphs):
         if not _HINT.search(paragraph):
             continue

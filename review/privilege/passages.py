@@ -9,7 +9,7 @@ from enum import IntEnum
 import numpy as np
 from numpy.typing import NDArray
 
-from review.privilege import footers
+from review.storage import footers
 from review.storage.folding import words
 from sources.record import Attachment, Email
 
@@ -35,7 +35,6 @@ ZONE_BITS = np.uint64(3)
 
 _DISCLAIMER = 4
 _MOSTLY = 8
-_CLOSING_WORDS = 120
 _SUBSTANCE = 8
 _BASE = 0x9E3779B97F4A7C15
 _MIXER = np.uint64(0xD6E8FEB86659FD93)
@@ -47,11 +46,6 @@ _QUOTATION = re.compile(
 _HEADER_LINE = re.compile(
     r"(?i)[\s>]*((from|to|cc|bcc|sent|date|subject):|-{2,} ?(original message|forwarded))"
 )
-_CONTACT = re.compile(
-    r"\d{3}\W{1,2}\d{4}\b|\+\d[\d ()-]{7}|\w@\w|www\.|https?:|\b[A-Z]{2},? +\d{5}"
-)
-_RULE = re.compile(r"(?m)^[ \t>]*([*_=~-]{5,}|--)[ \t]*$")
-_PARAGRAPH = re.compile(r"\n[ \t>]*\n")
 _STATIONERY_NAME = re.compile(
     r"(?i)disclaimer|signature|footer|logo|notice\.(txt|html?)$|\.(vcf|p7s)$|^(image|att)\d+\."
 )
@@ -155,28 +149,20 @@ def _zoned(text: str, zone: int, closing: bool = False) -> tuple[list[str], list
     said: list[str] = []
     zones: list[int] = []
     starts = []
-    for paragraph in _PARAGRAPH.split(text):
+    for paragraph in footers.PARAGRAPH.split(text):
         starts.append(len(said))
         for piece, own in _pieces(paragraph, zone):
             said += piece
             zones += [own] * len(piece)
     if closing:
-        start = next((at for at in starts if at >= max(_SUBSTANCE, len(said) - _CLOSING_WORDS)), 0)
+        start = next((at for at in starts if at >= max(_SUBSTANCE, len(said) - footers.LONGEST)), 0)
         if start:
             zones[start:] = [max(each, Zone.CLOSING) for each in zones[start:]]
-    start, ruled = _ruled_off(text)
-    if ruled:
-        zones[-start:] = [max(each, ruled) for each in zones[-start:]]
+    if footer := footers.ruled_off(text):
+        count = len(words(footer))
+        zone = Zone.STATIONERY if footers.CONTACT.search(footer) else Zone.CLOSING
+        zones[-count:] = [max(each, zone) for each in zones[-count:]]
     return said, zones
-
-
-def _ruled_off(text: str) -> tuple[int, int]:
-    """How many of the last words stand beneath a line, as a footer does, and their zone."""
-    for rule in _RULE.finditer(text, max(0, len(text) - 10 * _CLOSING_WORDS)):
-        footer = text[rule.end() :]
-        if 0 < (count := len(words(footer))) <= _CLOSING_WORDS:
-            return count, Zone.STATIONERY if _CONTACT.search(footer) else Zone.CLOSING
-    return 0, 0
 
 
 def _pieces(paragraph: str, zone: int) -> Iterator[tuple[list[str], int]]:
@@ -200,7 +186,7 @@ def _lines(paragraph: str, zone: int) -> Iterator[tuple[list[str], int]]:
     start = len(lines)
     while start and len(lines) - start < 12 and _is_label(lines[start - 1]):
         start -= 1
-    if not (len(lines) - start > 1 and any(map(_CONTACT.search, lines[start:]))):
+    if not (len(lines) - start > 1 and any(map(footers.CONTACT.search, lines[start:]))):
         start = len(lines)
     for index, line in enumerate(lines):
         is_stationery = index >= start or _HEADER_LINE.match(line) or line.count("@") > 1

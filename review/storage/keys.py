@@ -8,9 +8,11 @@ import json
 import re
 import string
 import zlib
+from dataclasses import replace
 
 import numpy as np
 
+from review.storage import footers
 from sources.record import Attachment, Email
 
 _REPLY = re.compile(r"(?:\s*(?:(?:re|fwd?|aw|wg|sv|vs|tr|rv|antw)(?:\[\d+\])?\s*:|\[ext\w*\]))*")
@@ -66,8 +68,9 @@ def thread_keys(email: Email) -> bytes:
     )
 
 
-def sketch(text: str) -> bytes:
+def sketch(email: Email) -> bytes:
     """A MinHash of the text's three-word runs. Two agree in the share of runs that they share."""
+    text = replace(email, text=footers.without(email.text)).content
     words = text.lower().encode(errors="replace").translate(_PUNCTUATION).split()
     if len(words) < 3:
         return b""

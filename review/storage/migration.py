@@ -62,8 +62,10 @@ def _set_tables_aside(connection: sqlite3.Connection) -> list[str]:
 
 def _move_emails(connection: sqlite3.Connection) -> None:
     run = connection.execute
-    kept = "number, status, thread, near, prior, responsive, skipped, privileged"
-    run(f"INSERT INTO emails ({kept}, revision) SELECT {kept}, 0 FROM old_emails")
+    kept = "number, status, thread, prior, responsive, skipped, privileged"
+    run(f"INSERT INTO emails ({kept}, near, revision) SELECT {kept}, number, 0 FROM old_emails")
+    # Near-duplicates are found again, since format 1 grouped short mail by its footer.
+    run("DELETE FROM settings WHERE name = 'grouped'")
     for row in run(
         "SELECT old_contents.*, status, fingerprint, compressed FROM old_contents "
         "JOIN old_emails ON number = old_contents.email JOIN old_keys USING (email) "

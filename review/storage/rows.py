@@ -69,7 +69,7 @@ def rows_of(email: Email) -> Rows:
         day=date[:10] if date else None,
         sent=timezone.stored(email.date),
         fingerprint=keys.fingerprint(email),
-        groups=(keys.thread_keys(email), keys.sketch(email.content)),
+        groups=(keys.thread_keys(email), keys.sketch(email)),
         contents=_valid(
             *(email.subject, email.sender, date, json.dumps(headers | {"others": others})),
             *(email.reason, email.text),

@@ -46,6 +46,12 @@ STOCK = frozenset(
     )
 )
 
+LONGEST = 120
+"""The most words that are taken for a footer."""
+CONTACT = re.compile(r"\d{3}\W{1,2}\d{4}\b|\+\d[\d ()-]{7}|\w@\w|www\.|https?:|\b[A-Z]{2},? +\d{5}")
+PARAGRAPH = re.compile(r"\n[ \t>]*\n")
+
+_RULE = re.compile(r"(?m)^[ \t>]*([*_=~-]{5,}|--)[ \t]*$")
 _CUE = re.compile(
     r"intended (recipient|addressee)|(not|named) (the |an |a )?(named )?addressee"
     r"|intended (only|solely|exclusively)|(sole|exclusive|only for the|solely for the) use"
@@ -62,17 +68,40 @@ _CUE = re.compile(
     r"|consider the environment|(free (of|from)|scanned for|checked for) (computer )?viruses"
     r"|not necessarily (represent|reflect|those)|binding and enforceable contract"
 )
-_HINT = re.compile(
-    r"(?i)intended|addressee|confidential|privileged|prohibited|sender|error|virus|liability"
-    r"|unauthori|copies|environment|necessarily|circular|binding|disclosure|system"
+_HINTS = (
+    *("intended", "addressee", "confidential", "privileged", "prohibited", "sender", "error"),
+    *("virus", "liability", "unauthori", "copies", "environment", "necessarily", "circular"),
+    *("binding", "disclosure", "system"),
 )
 _SENTENCE = re.compile(r"(?<=[a-z)]{4}[.!?])\s+(?=[^a-z])|(?<=[A-Z]{4}[.!?])\s+|[*_=-]{5,}")
 _STOCK_SHARE = 0.8
 _LONGEST_SENTENCE = 150
 
 
+def without(text: str) -> str:
+    """The text without the footer at its end, which would make all short mail look alike."""
+    if (footer := ruled_off(text)) and CONTACT.search(footer):
+        text = text[: -len(footer)]
+    start = max(0, len(text) - 20 * LONGEST)
+    if not may_hold_disclaimer(ending := text[start:]):
+        return text
+    pieces = (each for paragraph in PARAGRAPH.split(ending) for each in sentences(paragraph))
+    kept = (
+        each for each in pieces if not (may_hold_disclaimer(each) and is_disclaimer(words(each)))
+    )
+    return text[:start] + " ".join(kept)
+
+
+def ruled_off(text: str) -> str:
+    """The last words of a text, if they stand beneath a line."""
+    for rule in _RULE.finditer(text, max(0, len(text) - 10 * LONGEST)):
+        if 0 < len(words(footer := text[rule.end() :])) <= LONGEST:
+            return footer
+    return ""
+
+
 def may_hold_disclaimer(text: str) -> bool:
-    return bool(_HINT.search(text))
+    return any(map(text.lower().__contains__, _HINTS))
 
 
 def sentences(paragraph: str) -> list[str]:
