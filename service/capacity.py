@@ -13,9 +13,9 @@ MAX_UPLOAD_TEXT = 128 * MIB
 MAX_OCR_PAGES = 50
 MAX_OCR_SECONDS = 80
 """For the scans of one request to score. Mail with more is scored too, and is partial."""
-MATTER_OCR_PAGES = 5_000
-MATTER_OCR_SECONDS = 4 * 3600
-"""For the scans of one upload to a matter, for which nobody has to wait."""
+MATTER_OCR_PAGES = 2_000
+MATTER_OCR_SECONDS = 25 * 60
+"""For the scans of one upload to a matter, whose reader must not seem to have stalled."""
 MAX_HEAD = 1 * MIB
 
 GIB = 1024 * MIB
