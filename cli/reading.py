@@ -4,7 +4,7 @@ import functools
 import inspect
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -115,30 +115,31 @@ def reading(paths: Sequence[Path], bar: bool = True) -> Iterator["Tally"]:
     typer.echo("\n".join(_counts(tally)), err=True)
 
 
+def _progress(paths: Sequence[Path], tally: "Tally") -> AbstractContextManager[None]:
+    from sources.collection.folders import total_size
+
+    total = total_size(paths)
+    return reading_bars(lambda: (f"{tally.emails:,} emails", tally.bytes_read, total))
+
+
 @contextmanager
-def _progress(paths: Sequence[Path], tally: "Tally") -> Iterator[None]:
+def reading_bars(so_far: Callable[[], tuple[str, int, int]]) -> Iterator[None]:
+    """One bar for what `so_far` says, as a label, a part and a whole, and one for any OCR."""
     from rich.console import Console
     from rich.live import Live
     from rich.progress import Progress
 
-    from sources.collection.folders import total_size
     from sources.ocr import pool
 
     console = Console(stderr=True)
-    progress = Progress(console=console)
-    task = progress.add_task("", total=total_size(paths) or None)
-    ocr, scans = pool.own(), progress.add_task("", visible=False)
+    progress, ocr = Progress(console=console), pool.own()
+    mail, scans = progress.add_task("", total=None), progress.add_task("")
 
     def draw() -> Progress:
-        progress.update(task, completed=tally.bytes_read, description=f"{tally.emails:,} emails")
-        pages = f"OCR: {ocr.finished:,} of {ocr.queued:,} pages"
-        progress.update(
-            scans,
-            description=pages,
-            completed=ocr.finished,
-            total=ocr.queued,
-            visible=ocr.queued > 0,
-        )
+        pages = f"OCR: {ocr.finished:,} of {ocr.queued:,} pages", ocr.finished, ocr.queued
+        for task, (label, part, whole) in ((mail, so_far()), (scans, pages)):
+            progress.update(task, description=label, completed=part, total=whole or None)
+        progress.update(scans, visible=ocr.queued > 0)
         return progress
 
     with Live(

@@ -67,6 +67,8 @@ class Picture:
     place: Literal["attached", "inline", "document"] = "document"
     page: int | None = None
     """For a page of a PDF that may show more words than its text has, counted from 0."""
+    locked: bytes = b""
+    """The file that `data` was unlocked from. Unlocking it again would give other bytes."""
 
 
 @dataclass(slots=True)

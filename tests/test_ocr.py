@@ -1,5 +1,6 @@
 """Scans and pictures, read by the real Tesseract and by a stand-in that counts its runs."""
 
+import io
 import json
 import os
 import shutil
@@ -11,12 +12,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, ImageDraw, ImageFilter, ImageFont, ImageOps
+from pypdf import PdfWriter
 
 from benchmarks.scanner import mailed, printed, prose, saved, scanned, share_found
 from sources.cores import cores
 from sources.ocr import ahead, pool
 from sources.ocr.jobs import Job, Reading
 from sources.ocr.recognition import recognise
+from sources.options import ReadOptions
 from sources.reader import read_upload
 from tests.mail_samples import mbox, message, pdf, zipped
 from tests.scans import note, use_stand_in
@@ -165,6 +168,16 @@ def test_workers_read_a_repeated_picture_once_and_leave_no_copy(stand_in, mailsi
     assert "7 found: 7 read" in done.stderr
     assert len(stand_in("runs")) == 1
     assert not list(scratch.iterdir())
+
+
+def test_a_locked_scan_is_read_once(stand_in):
+    writer = PdfWriter(clone_from=io.BytesIO(saved("PDF", note("gravel"))))
+    writer.encrypt("sesame", algorithm="AES-128")
+    writer.write(file := io.BytesIO())
+    options = ReadOptions(passwords=("sesame",))
+    with pool.limited(pages=1, seconds=600):
+        [email] = read_upload("a.eml", mailed("scan.pdf", file.getvalue()), None, options)
+    assert (email.status, email.attachments[0].text) == ("ok", "zebrafish")
 
 
 def test_pages_past_an_uploads_limit_are_marked(stand_in):

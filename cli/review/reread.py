@@ -1,9 +1,11 @@
 """`mailsift review reread`."""
 
+import sys
+from contextlib import nullcontext
+
 import typer
 
-from cli.progress import progress_bar
-from cli.reading import Languages, NoOcr, Passwords, about_scans, attachment_options
+from cli.reading import Languages, NoOcr, Passwords, about_scans, attachment_options, reading_bars
 from cli.review.arguments import MatterPath, user
 
 
@@ -24,11 +26,14 @@ def reread(
     from review.storage.matter import open_matter
 
     options = attachment_options(no_ocr, ocr_languages, passwords)
+    done = rereading.Reread()
+
+    def so_far() -> tuple[str, int, int]:
+        return f"{done.done:,} of {done.emails:,} emails", done.done, done.emails
+
     with open_matter(path) as matter:
-        with progress_bar("Reading again") as show:
-            done = rereading.reread(
-                matter, user(), options, lambda so_far: show(so_far.done / (so_far.emails or 1))
-            )
+        with reading_bars(so_far) if sys.stderr.isatty() else nullcontext():
+            rereading.reread(matter, user(), options, done)
         if done.gained_text:
             ranker.rank_once(matter)
         left = rereading.unread(matter)

@@ -1,6 +1,6 @@
 """Reads a matter's partial and unreadable mail again, with OCR or with passwords."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -61,26 +61,19 @@ def unread(matter: Matter) -> Unread:
     return Unread(*map(int, counts))
 
 
-def reread(
-    matter: Matter,
-    reviewer: str,
-    options: ReadOptions,
-    progress: Callable[[Reread], None] = lambda _: None,
-) -> Reread:
-    """Each email is saved as it is read, so it is safe to stop, and to run while people review."""
+def reread(matter: Matter, reviewer: str, options: ReadOptions, outcome: Reread) -> None:
+    """Fills in `outcome` as it goes. Each email is saved when it is read, so it is safe to stop."""
     validated = elusion.standing(matter)
     numbers = matter.column("SELECT number FROM emails WHERE status != 'ok' ORDER BY number")
-    progress(outcome := Reread(len(numbers)))
+    outcome.emails = len(numbers)
     for each in read_ahead(_tasks(matter, numbers, options)):
         if not _size(each.old):
             outcome.not_kept += 1
         elif replace(each.new, reason=each.old.reason) != each.old:
             _save(matter, reviewer, each, outcome)
         outcome.done += 1
-        progress(outcome)
     screening.catch_up(matter)
     outcome.made_stale = validated and not elusion.standing(matter)
-    return outcome
 
 
 def _tasks(

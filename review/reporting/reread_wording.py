@@ -18,6 +18,6 @@ def outcome(reread: "Reread") -> list[str]:
     if reread.not_kept:
         lines.append(
             f"Not read again, since the matter keeps no original of them: {reread.not_kept:,}. "
-            "Add their sources again instead."
+            "Add their sources again instead, with any passwords."
         )
     return lines + ["The validation is now stale."] * reread.made_stale

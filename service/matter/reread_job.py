@@ -95,12 +95,8 @@ def _main(path: Path) -> None:
     reporter = threading.Thread(target=_report, args=(path, run, ended), daemon=True)
     reporter.start()
     threading.Thread(target=_end_with_server, daemon=True).start()
-
-    def progress(counts: Reread) -> None:
-        run.counts = counts
-
     with open_matter(path) as matter:
-        rereading.reread(matter, reviewer, options, progress)
+        rereading.reread(matter, reviewer, options, run.counts)
     run.state = "finished"
     ended.set()
     reporter.join()

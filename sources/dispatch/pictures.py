@@ -37,7 +37,7 @@ def read_pictures(content: Content) -> None:
         content.has_logos |= is_decoration
         if program and picture.data:
             if picture.data not in digests:
-                digests[picture.data] = sha256(picture.data).digest()
+                digests[picture.data] = sha256(picture.locked or picture.data).digest()
             languages = content.budget.options.ocr_languages
             jobs += [
                 Job(digests[picture.data], page, program, languages, is_decoration, picture.data)

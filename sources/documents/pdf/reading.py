@@ -13,7 +13,8 @@ from sources.options import DEFAULTS
 
 def add_pdf(content: Content, data: bytes) -> None:
     found, scans, unlocked = isolated(_read, data, content.budget.options.passwords)
-    content.pictures += [Picture(unlocked or data, page=page) for page in scans]
+    locked = data if unlocked else b""
+    content.pictures += [Picture(unlocked or data, page=page, locked=locked) for page in scans]
     content.absorb(found)
 
 
