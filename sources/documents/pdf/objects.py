@@ -101,6 +101,9 @@ class _Objects:
         entries = {key: value for key, value in found.items() if key not in _TEXTLESS}
         if kind in _MEDIA:
             content.faults.append("a recording or a model in it is not read")
+        if entries.keys() >= {"/O", "/U", "/R"}:
+            # The hashes of its passwords, which an unlocked copy still holds.
+            return
         if "/ByteRange" in entries:
             # The bytes of a signature.
             entries.pop("/Contents", None)
