@@ -10,7 +10,7 @@ import pyzipper
 from benchmarks.scanner import saved
 from sources.options import ReadOptions
 from sources.reader import read_emails
-from tests.mail_samples import dat, message, write
+from tests.mail_samples import dat, message, write, zipped
 from tests.matters import Desk, mail
 from tests.scans import note, use_stand_in
 
@@ -42,7 +42,7 @@ def desk(tmp_path):
         "2.eml": message("Two", attached=two),
         "3.eml": message("Three", attached={"odd.bin": bytes(range(256))}),
         "4.dat": dat(*rows),
-        "5.zip": locked("sesame-two", "5.eml", message("Five")),
+        "5.olm": zipped({"Accounts/ann/message_00000.xml": "<emails>Five</emails>"}),
         "scan.png": SCAN,
     }
     (folder := tmp_path / "mail").mkdir()
@@ -90,7 +90,7 @@ def test_a_lead_gives_passwords_on_a_page(desk, tmp_path, capfd):
     def send(content):
         return desk.ask("POST", "/review/reread", files={"passwords": ("p.txt", content)})
 
-    assert "With locked files: 2" in desk.ask("GET", "/review/reread").text
+    assert "With locked files: 1" in desk.ask("GET", "/review/reread").text
     assert send(b"PK\x03\x04sesame").status_code == 422
     assert send("sésame one\nsesame-two\n".encode()).status_code == 303
     desk.post("reread", expect=409)

@@ -252,6 +252,13 @@ def test_pages_are_images_that_the_server_made(tmp_path):
     assert len(shown(desk, 1)[0].css("#attachment-1 .sheet")) == 2
 
 
+def test_mail_that_cannot_be_drawn_is_shown_as_text(tmp_path):
+    long = html_mail("Long", f"<p>Gravel</p>{' ' * 5_000_000}")
+    page, frames = shown(desk_with(tmp_path, long), 1)
+    assert "limit of 5,000,000 characters" in page.text()
+    assert (texts(page, "#email .text"), frames) == (["Gravel"], [])
+
+
 def test_outlook_mail_is_shown_with_its_pictures(data, tmp_path):
     options = ReadOptions(originals=True)
     path = data / "formats" / "msg" / "embedded image.msg"

@@ -14,7 +14,7 @@ from review.display.marks import Highlight, Marks
 _DELETED = re.compile(r"\[deleted: ((?:[^\[\]\n\t]|\[[^\[\]\n\t]*\])*+)\]")
 _SPREADSHEET = re.compile(r"(?i).*\.(xl[st][xmb]?|f?ods|[ct]sv)")
 _FILE_NAME = re.compile(r"[^\t]{1,250}\.[A-Za-z]\w{1,3}")
-_LABELLED = re.compile(r"\s*(\S{0,5}|[^\t]*: *)\t[^\t]*")
+_LABELLED = re.compile(r"\s*+(\S{0,5}|[^\t]*: *)\t[^\t]*")
 """A numbered clause, or a header of a forwarded message."""
 _MOST_CELLS = 100_000
 

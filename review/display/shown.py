@@ -18,7 +18,7 @@ from review.errors import NotFoundError
 from review.storage import store
 from review.storage.matter import Matter
 from sources.documents.html import page_source
-from sources.errors import UnreadableError
+from sources.errors import reason_for
 from sources.files.signatures import is_picture
 from sources.ocr.pages import is_pdf
 from sources.ocr.rasters import page_count
@@ -99,8 +99,9 @@ class Viewer:
                 body = _page(file)
             if body:
                 return Part(self._html(body, text))
-        except UnreadableError as error:
-            fault = str(error)
+        except Exception as error:
+            # Whatever is wrong with its bytes, the reviewer must still get its text.
+            fault = reason_for(error)
         return Part(blocks=blocks(text, name, self._highlight), fault=fault)
 
     def _html(self, body: Body, text: str) -> Html:

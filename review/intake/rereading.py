@@ -8,9 +8,9 @@ from review.errors import NotFoundError
 from review.intake import revision
 from review.intake.second_reading import read_again
 from review.privilege import screening
-from review.storage import store
+from review.storage import copies, store
 from review.storage.matter import Matter
-from review.storage.rows import rows_of
+from review.storage.rows import Rows, rows_of
 from review.validation import elusion
 from sources.content import SCANNED
 from sources.ocr.ahead import Read, read_ahead
@@ -35,8 +35,8 @@ class Reread:
     now_whole: int = 0
     returned: int = 0
     """They were not responsive, and are undecided again."""
-    not_kept: int = 0
-    """The matter has no bytes of them to read."""
+    need_source: int = 0
+    """They can be read again only by adding their source."""
     made_stale: bool = False
 
 
@@ -45,7 +45,7 @@ class _Readings:
     number: int
     revision: int
     old: Email
-    new: Email
+    new: Email | None
 
 
 def unread(matter: Matter) -> Unread:
@@ -67,10 +67,10 @@ def reread(matter: Matter, reviewer: str, options: ReadOptions, outcome: Reread)
     numbers = matter.column("SELECT number FROM emails WHERE status != 'ok' ORDER BY number")
     outcome.emails = len(numbers)
     for each in read_ahead(_tasks(matter, numbers, options)):
-        if not _size(each.old):
-            outcome.not_kept += 1
+        if not each.new:
+            outcome.need_source += 1
         elif replace(each.new, reason=each.old.reason) != each.old:
-            _save(matter, reviewer, each, outcome)
+            _save(matter, reviewer, each, rows_of(each.new), outcome)
         outcome.done += 1
     screening.catch_up(matter)
     outcome.made_stale = validated and not elusion.standing(matter)
@@ -85,7 +85,13 @@ def _tasks(
                 seen, old = _revision(matter, number), store.with_originals(matter, number)
         except NotFoundError:
             continue
-        yield _size(old), partial(_read, number, seen, old, options)
+        # An archive is many emails. And format 1 kept no .msg: once revised, such an email would
+        # no longer be recognised when its source is added again.
+        is_archive = any(copy.unlisted for copy in copies.of(matter, number))
+        if is_archive or not _size(old) or (seen == 0 and old.original is None):
+            yield 0, partial(list, [_Readings(number, seen, old, None)])
+        else:
+            yield _size(old), partial(_read, number, seen, old, options)
 
 
 def _size(email: Email) -> int:
@@ -97,8 +103,7 @@ def _read(number: int, seen: int, old: Email, options: ReadOptions) -> list[_Rea
     return [_Readings(number, seen, old, read_again(old, options))]
 
 
-def _save(matter: Matter, reviewer: str, readings: _Readings, outcome: Reread) -> None:
-    rows = rows_of(readings.new)
+def _save(matter: Matter, reviewer: str, readings: _Readings, rows: Rows, outcome: Reread) -> None:
     with matter.writing():
         # Meanwhile its source may have been removed, or added again.
         if _revision(matter, readings.number) == readings.revision:
