@@ -2,7 +2,7 @@
 
 import random
 
-from review.storage import requests
+from review.storage import requests, sweeps
 from review.storage.matter import open_matter
 from tests.matters import Desk, mail, numbered, rows
 
@@ -119,6 +119,22 @@ def test_any_run_of_steps_is_undone_one_step_at_a_time(tmp_path):
         desk.post("undo")
         assert state(desk) == earlier
     desk.post("undo", expect=409)
+
+
+def test_a_bulk_step_that_is_interrupted_is_finished_when_the_server_starts(tmp_path, monkeypatch):
+    desk = Desk(tmp_path, numbered(5))
+    desk.decide("e0", responsive=True)
+    before = state(desk)
+    monkeypatch.setattr(sweeps, "_SLICE", 2)
+    with monkeypatch.context() as crashing:
+        crashing.setattr(sweeps, "time", None)
+        desk.post("bulk", expect=500, search={}, decision="not responsive", emails=5)
+    assert desk.get("status")["set_aside"] == 1
+    assert "being coded at once" in desk.post("validation", expect=409)["detail"]
+    desk = Desk(tmp_path)
+    assert desk.get("status")["set_aside"] == 4
+    desk.post("undo")
+    assert state(desk) == before
 
 
 def test_undo_takes_back_the_step_just_made_and_keeps_its_note(tmp_path):

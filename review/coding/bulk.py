@@ -4,9 +4,11 @@ It never overrules someone who read an email, sets aside mail that was not read 
 privilege, or reaches the open sample. What it sets aside stays in the mail that validation samples.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal
+import sqlite3
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any, Literal
 
 from review.coding import relatives
 from review.errors import ConflictError
@@ -19,8 +21,7 @@ from sources.errors import InputError
 
 BULK = "bulk"
 """What the log calls such an action, and the field of its first row, which describes it."""
-MOST_EMAILS = 100_000
-"""Everyone else's decisions wait for the action, which at this size takes about a second."""
+MOST_EMAILS = 250_000
 
 Verdict = Literal["responsive", "not responsive", "undecided"]
 
@@ -59,7 +60,7 @@ class Coding:
 class Plan:
     """With a decision, the four counts that follow `emails` add up to it."""
 
-    emails: int
+    emails: int = 0
     decided: int = 0
     """Those that get the decision."""
     already: int = 0
@@ -96,43 +97,76 @@ def code(
         raise ConflictError(
             f"That now takes in {len(numbers):,} emails, not {confirmed:,}, so nothing was coded."
         )
-    among, read = sweeps.among(numbers), chosen.number if isinstance(chosen, Group) else None
+    read = chosen.number if isinstance(chosen, Group) else None
     with matter.writing():
         if samples.last_draw(matter) != draw:
             raise ConflictError("A sample has just been drawn, so nothing was coded.")
         _check(matter, len(numbers), coding)
-        done = _plan(matter, among, coding)
         action = log.begin(matter, reviewer, BULK)
         action.record(read, BULK, _named(chosen), f"{len(numbers):,} at once: {coding}")
-        if coding.decision:
-            value = _VALUES[coding.decision]
-            unread = f"{value} IS NOT NULL AND e.number != {read or 0}"
-            sweeps.decide(action, value, unread, f"emails e WHERE {among} AND {_takes(value)}")
-            sweeps.drop_stray_requests(action)
-        change = sweeps.take_off if coding.remove else sweeps.put_on
-        for number in coding.requests:
-            change(action, "request", str(number), f"{among} AND e.responsive = 1")
-        for tag in requests.checked_tags(coding.tags):
-            change(action, "tag", tag, among)
-        if log.last(matter) == action.number:
-            # Else the next undo would take back an earlier step.
-            action.record(numbers[0], "confirmed", None, "coded in bulk, with no change")
+        sweeps.start(action, numbers, {"read": read, "coding": asdict(coding)})
+    return Plan(**finish(matter, action.number))
+
+
+def start_undoing(action: log.Action, first: sqlite3.Row) -> int:
+    """Begin to reverse the action whose first row this is, and give an email to show for it."""
+    matter = action.matter
+    if first["action"] in sweeps.unfinished(matter):
+        raise ConflictError("Those emails are still being coded. Undo it in a moment.")
+    changed = "FROM log CROSS JOIN emails e ON e.number = email WHERE action = ?"
+    numbers = matter.column(f"SELECT DISTINCT email {changed}", [first["action"]])
+    action.record(first["email"], BULK, first["value"], None)
+    sweeps.start(action, numbers, {"read": first["email"]})
+    return int(numbers[0] if numbers else matter.value("SELECT min(number) FROM emails"))
+
+
+def finish(matter: Matter, number: int) -> Counter[str]:
+    """Do an action that has begun. Gives a plan's counts, or for an undo those `kept`."""
+
+    def step(action: log.Action, among: str, details: dict[str, Any]) -> Mapping[str, int]:
+        if action.undoes:
+            return {"kept": _take_back(action, among, details["read"])}
+        return asdict(_apply(action, among, Coding(**details["coding"]), details["read"]))
+
+    return sweeps.finish(matter, number, step)
+
+
+def resume(matter: Matter) -> None:
+    """Finish the actions that a crash interrupted, so that none is left half done."""
+    for action in sweeps.unfinished(matter):
+        finish(matter, action)
+
+
+def _apply(action: log.Action, among: str, coding: Coding, read: int | None) -> Plan:
+    done = _plan(action.matter, among, coding)
+    if coding.decision:
+        value = _VALUES[coding.decision]
+        unread = f"{value} IS NOT NULL AND e.number != {read or 0}"
+        sweeps.decide(action, value, unread, f"emails e WHERE {among} AND {_takes(value)}")
+        sweeps.drop_stray_requests(action, among)
+    change = sweeps.take_off if coding.remove else sweeps.put_on
+    for number in coding.requests:
+        change(action, "request", str(number), f"{among} AND +e.responsive = 1")
+    for tag in requests.checked_tags(coding.tags):
+        change(action, "tag", tag, among)
     return done
 
 
-def take_back(action: log.Action, read: int | None) -> int:
-    """Reverse the action that this one undoes. Gives how many emails others have decided since."""
-    matter, own = action.matter, f"l.action = {action.undoes}"
-    decided = (
-        f"log l CROSS JOIN emails e ON e.number = l.email WHERE {own} AND field = 'responsive'"
+def _take_back(action: log.Action, among: str, read: int | None) -> int:
+    """Gives how many emails are left as they are, since others have decided them meanwhile."""
+    matter = action.matter
+    own = (
+        "emails e CROSS JOIN log l ON l.email = e.number "
+        f"WHERE {among} AND +l.action = {action.undoes}"
     )
+    decided = f"{own} AND field = 'responsive'"
     untouched = f"e.responsive IS l.value AND ({_UNREAD} OR e.number = {read or 0})"
     kept = matter.column(f"SELECT l.email FROM {decided} AND NOT ({untouched})")
     # Only undecided mail, and mail coded in bulk, can have been changed.
     sweeps.decide(action, "l.earlier", "l.earlier IS NOT NULL", f"{decided} AND {untouched}")
     codes = matter.run(
-        "SELECT field, earlier, value, json_group_array(email) FROM log l "
-        f"WHERE {own} AND field IN ('request', 'tag') GROUP BY field, earlier, value"
+        f"SELECT field, earlier, value, json_group_array(email) FROM {own} "
+        "AND field IN ('request', 'tag') GROUP BY field, earlier, value"
     )
     for kind, earlier, value, emails in codes.fetchall():
         which = sweeps.among(emails)
@@ -141,9 +175,9 @@ def take_back(action: log.Action, read: int | None) -> int:
         if value:
             sweeps.take_off(action, kind, value, which)
         else:
-            answers = " AND e.responsive = 1" if kind == "request" else ""
+            answers = " AND +e.responsive = 1" if kind == "request" else ""
             sweeps.put_on(action, kind, earlier, which + answers)
-    sweeps.drop_stray_requests(action)
+    sweeps.drop_stray_requests(action, among)
     return len(kept)
 
 

@@ -119,7 +119,10 @@ def _save_codes(action: log.Action, number: int, version: int, decision: Decisio
 
 def _is_resent(action: log.Action, number: int, version: int) -> bool:
     """Whether this repeats the reviewer's last step, as after a double click or a lost answer."""
-    sql = "SELECT email FROM log WHERE reviewer = ? AND number > ? ORDER BY number DESC LIMIT 1"
+    sql = (
+        "SELECT email FROM log WHERE reviewer = ? AND number = action AND number > ? "
+        "ORDER BY number DESC LIMIT 1"
+    )
     return bool(action.matter.value(sql, [action.reviewer, version]) == number)
 
 

@@ -39,20 +39,27 @@ def undo(matter: Matter, reviewer: str) -> Undone:
         if step is None:
             raise ConflictError("You have nothing to undo.")
         if _closed(matter, step):
+            name = control_number(step["email"]) if step["email"] else "the search"
             raise ConflictError(
                 "Undo does not reach back past the start or end of a sample. "
-                f"Open {control_number(step['email'])} to change it."
+                f"Open {name} to change it."
             )
         action = log.begin(matter, reviewer, step["via"], undoes=step["action"])
         if step["via"] == bulk.BULK:
-            return _undo_many(action, step)
-        rows = matter.run(
-            "SELECT * FROM log WHERE action = ? ORDER BY number DESC", [step["action"]]
-        ).fetchall()
-        if not (obstacle := _obstacle(matter, reviewer, rows)):
-            return _undo_one(action, step, rows)
-        action.record(step["email"], "undo", None, "undo passed over a step")
-    raise ConflictError(f"{obstacle}, so nothing was undone. Undo again for the step before it.")
+            number, obstacle = bulk.start_undoing(action, step), None
+        else:
+            rows = matter.run(
+                "SELECT * FROM log WHERE action = ? ORDER BY number DESC", [step["action"]]
+            ).fetchall()
+            if not (obstacle := _obstacle(matter, reviewer, rows)):
+                return _undo_one(action, step, rows)
+            action.record(step["email"], "undo", None, "undo passed over a step")
+    if obstacle:
+        raise ConflictError(f"{obstacle}, so nothing was undone. Undo again for the step before.")
+    remark = f"Undone: {step['value']}."
+    if kept := bulk.finish(matter, action.number)["kept"]:
+        remark += f" Left as they are, since someone has decided them meanwhile: {kept:,}."
+    return Undone(number, None, remark)
 
 
 def latest_step(matter: Matter, reviewer: str) -> str | None:
@@ -60,31 +67,21 @@ def latest_step(matter: Matter, reviewer: str) -> str | None:
     step = _latest(matter, reviewer)
     if step is None or _closed(matter, step):
         return None
-    first = _first_row(matter, step)
     if step["via"] == bulk.BULK:
-        return str(first["value"])
+        return str(step["value"])
     if step["via"] == checks.GROUP:
         sql = "SELECT count(DISTINCT email) FROM log WHERE action = ?"
         return f"A privilege check of {matter.value(sql, [step['action']]):,} emails"
-    return f"{control_number(step['email'])}: {log.described(first['field'], first['value'])}"
+    return f"{control_number(step['email'])}: {log.described(step['field'], step['value'])}"
 
 
 def removed_note(matter: Matter, reviewer: str, number: int) -> str:
     """The note that the reviewer has just undone on this email, for them to correct."""
     row = matter.run(
-        "SELECT * FROM log WHERE reviewer = ? ORDER BY number DESC LIMIT 1", [reviewer]
+        "SELECT * FROM log WHERE reviewer = ? AND number = action ORDER BY number DESC LIMIT 1", [reviewer]
     ).fetchone()
     is_removal = row and (row["email"], row["field"], row["value"]) == (number, "note", None)
     return str(row["earlier"]) if is_removal else ""
-
-
-def _undo_many(action: log.Action, step: sqlite3.Row) -> Undone:
-    first = _first_row(action.matter, step)
-    action.record(first["email"], bulk.BULK, first["value"], None)
-    remark = f"Undone: {first['value']}."
-    if kept := bulk.take_back(action, first["email"]):
-        remark += f" Left as they are, since someone has decided them meanwhile: {kept:,}."
-    return Undone(first["email"] or step["email"], None, remark)
 
 
 def _undo_one(action: log.Action, step: sqlite3.Row, rows: list[sqlite3.Row]) -> Undone:
@@ -128,17 +125,14 @@ def _obstacle(matter: Matter, reviewer: str, rows: list[sqlite3.Row]) -> str | N
 
 
 def _latest(matter: Matter, reviewer: str) -> sqlite3.Row | None:
+    """The first row of the reviewer's latest step that still stands."""
     step: sqlite3.Row | None = matter.run(
         f"SELECT * FROM log WHERE reviewer = ? AND via IN ({', '.join('?' * len(_VIAS))}) "
-        f"AND {_STANDS} AND email IN (SELECT number FROM emails) ORDER BY number DESC LIMIT 1",
+        f"AND number = action AND {_STANDS} "
+        "AND (email IS NULL OR email IN (SELECT number FROM emails)) ORDER BY number DESC LIMIT 1",
         [reviewer, *_VIAS],
     ).fetchone()
     return step
-
-
-def _first_row(matter: Matter, step: sqlite3.Row) -> sqlite3.Row:
-    row: sqlite3.Row = matter.run("SELECT * FROM log WHERE number = ?", [step["action"]]).fetchone()
-    return row
 
 
 def _closed(matter: Matter, step: sqlite3.Row) -> bool:

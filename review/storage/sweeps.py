@@ -1,11 +1,54 @@
-"""Changes to many emails in one action. Each is two statements, so the write lock is held briefly.
+"""Changes many emails in one action, a slice at a time, so that no reviewer waits for long.
 
-Conditions are SQL about a row `emails e`.
+The matter holds what is left to do, so an action that has begun can always be finished. Conditions
+are SQL about a row `emails e`.
 """
 
-from collections.abc import Sequence
+import time
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 from review.storage import log
+from review.storage.matter import Matter
+
+Step = Callable[[log.Action, str, dict[str, Any]], Mapping[str, int]]
+"""Changes the emails for which a condition holds, given the details. It counts what it did."""
+
+_SLICE = 1_000
+
+
+def start(action: log.Action, numbers: Sequence[int], details: Mapping[str, object]) -> None:
+    """Within the transaction that began the action."""
+    work = [action.reviewer, action.via, action.undoes, sorted(numbers), details]
+    action.matter.set(f"sweep {action.number}", work)
+    action.matter.set(f"swept {action.number}", 0)
+
+
+def unfinished(matter: Matter) -> list[int]:
+    names = matter.column("SELECT name FROM settings WHERE name GLOB 'sweep *'")
+    return sorted(int(name.split()[1]) for name in names)
+
+
+def finish(matter: Matter, number: int, step: Step) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    names = f"sweep {number}", f"swept {number}"
+    if (work := matter.setting(names[0])) is None:
+        return counts
+    reviewer, via, undoes, numbers, details = work
+    action = log.Action(matter, number, reviewer, via, undoes)
+    while True:
+        with matter.writing(durable=False):
+            done = matter.setting(names[1], len(numbers))
+            if done >= len(numbers):
+                break
+            counts.update(step(action, among(numbers[done : done + _SLICE]), details))
+            matter.set(names[1], done + _SLICE)
+        # A reviewer's decision gets its turn here.
+        time.sleep(0.004)
+    with matter.writing():
+        matter.run("DELETE FROM settings WHERE name IN (?, ?)", names)
+    return counts
 
 
 def among(numbers: Sequence[int] | str) -> str:
@@ -32,17 +75,14 @@ def put_on(action: log.Action, kind: str, value: str, condition: str) -> None:
 def take_off(action: log.Action, kind: str, value: str, condition: str) -> None:
     emails = f"SELECT e.number FROM emails e WHERE {condition}"
     _remove(
-        action, f"kind = :kind AND value = :value AND email IN ({emails})", kind=kind, value=value
+        action, f"+kind = :kind AND value = :value AND email IN ({emails})", kind=kind, value=value
     )
 
 
-def drop_stray_requests(action: log.Action) -> None:
-    """From the emails that this action has left other than responsive."""
-    emails = (
-        f"SELECT email FROM log WHERE action = {action.number} "
-        "AND field = 'responsive' AND value IS NOT 1"
-    )
-    _remove(action, f"kind = 'request' AND email IN ({emails})")
+def drop_stray_requests(action: log.Action, condition: str) -> None:
+    """Only responsive mail answers a request."""
+    emails = f"SELECT e.number FROM emails e WHERE {condition} AND e.responsive IS NOT 1"
+    _remove(action, f"+kind = 'request' AND email IN ({emails})")
 
 
 _HAS = "EXISTS (SELECT 1 FROM codes WHERE email = e.number AND kind = :kind AND value = :value)"
