@@ -78,7 +78,8 @@ def latest_step(matter: Matter, reviewer: str) -> str | None:
 def removed_note(matter: Matter, reviewer: str, number: int) -> str:
     """The note that the reviewer has just undone on this email, for them to correct."""
     row = matter.run(
-        "SELECT * FROM log WHERE reviewer = ? AND number = action ORDER BY number DESC LIMIT 1", [reviewer]
+        "SELECT * FROM log WHERE reviewer = ? AND number = action ORDER BY number DESC LIMIT 1",
+        [reviewer],
     ).fetchone()
     is_removal = row and (row["email"], row["field"], row["value"]) == (number, "note", None)
     return str(row["earlier"]) if is_removal else ""

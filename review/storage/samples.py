@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from review.errors import ConflictError
-from review.storage import log
+from review.storage import log, sweeps
 from review.storage.matter import Matter
 
 Kind = Literal["validation", "second look"]
@@ -111,6 +111,10 @@ def draw(
     """Draw, within the caller's transaction. Nobody chooses the seed, and the report gives it."""
     if sample := current(matter):
         raise ConflictError(f"A {sample.kind} sample is open. Finish or abandon it first.")
+    if sweeps.unfinished(matter):
+        raise ConflictError(
+            "Many emails are being coded at once. Wait for the server to finish that, then draw."
+        )
     seed = secrets.randbits(48)
     chance = random.Random(seed)
     drawn = chance.sample(sorted(population), size)

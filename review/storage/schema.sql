@@ -186,7 +186,7 @@ CREATE TABLE log (
 );
 CREATE INDEX log_email ON log (email, field);
 CREATE INDEX log_action ON log (action);
-CREATE INDEX log_reviewer ON log (reviewer);
+CREATE INDEX log_steps ON log (reviewer) WHERE number = action;
 CREATE INDEX log_undoes ON log (undoes) WHERE undoes IS NOT NULL;
 CREATE TRIGGER log_no_update BEFORE UPDATE ON log
     BEGIN SELECT RAISE(ABORT, 'the log is append-only'); END;

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from fastapi import APIRouter, FastAPI, HTTPException, Request, Response
 
+from review.coding.bulk import resume
 from review.errors import ConflictError, NotFoundError, StorageError
 from review.ranking import background
 from review.storage.matter import open_matter
@@ -37,8 +38,9 @@ _STATUSES: dict[type[Exception], int] = {NotFoundError: 404, ConflictError: 409,
 
 def attach(app: FastAPI, path: Path) -> MatterTeam:
     """Add the matter's routes, and give the team that may use them."""
-    with open_matter(path):
-        app.state.matter = path
+    with open_matter(path) as matter:
+        resume(matter)
+    app.state.matter = path
     app.state.uploads = Uploads(path)
     app.state.streamed.update(setup.STREAMED)
     sweep(path.resolve().parent)
