@@ -15,6 +15,7 @@ from itertools import count, product
 from pathlib import Path
 
 import httpx
+import psutil
 
 from benchmarks import corpus
 from benchmarks.servers import ROOT, serving
@@ -51,24 +52,32 @@ def main() -> None:
             table = corpus.write_table(Path(folder, "mail.csv"), corpus.generate(arguments.size))
             _review("add", path, table)
         (terms := Path(folder, "terms.txt")).write_text("\n".join(TERMS))
-        print("| Measure | Hits | Time | Goal |\n|---|--:|--:|---|")
+        print("| Measure | Time | CPU time | Goal |\n|---|--:|--:|---|")
         with serving("--matter", path) as server, _saving(server.url) as saves:
+            served, client = psutil.Process(server.process.pid), server.client
             for query in QUERIES:
-                reply = server.client.get("/v1/review/search", params={"q": query})
-                total = reply.raise_for_status().json()["total"]
-                _row(f"`{query}`", f"{total:,}", reply.elapsed.total_seconds(), "under 1 s")
-            began = time.perf_counter()
-            _review("terms", path, terms, "--out", Path(folder, "report.csv"))
-            _row(
-                f"`review terms`, {len(TERMS)} terms", "", time.perf_counter() - began, "under 20 s"
-            )
+                with _timed(f"`{query}`", served, "under 1 s"):
+                    reply = client.get("/v1/review/search", params={"q": query}, timeout=120)
+                    assert reply.raise_for_status().json()["total"], f"{query} hits nothing"
+            with _timed(f"`review terms`, {len(TERMS)} terms", psutil.Process(), "under 20 s"):
+                _review("terms", path, terms, "--out", Path(folder, "report.csv"))
             scope = {"since": "2000-06-01", "until": "2001-05-31", "terms": TERMS[:10]}
             for name, body in {"Setting a scope of ten terms": scope, "Clearing it": {}}.items():
-                reply = server.client.put(
-                    "/v1/review/scope", json=body, headers={"X-Reviewer": "lead"}, timeout=120
-                )
-                _row(name, "", reply.raise_for_status().elapsed.total_seconds())
-        _row(f"The slowest of {len(saves):,} saves meanwhile", "", max(saves), "under 0.2 s")
+                with _timed(name, served):
+                    client.put(
+                        "/v1/review/scope", json=body, headers={"X-Reviewer": "lead"}, timeout=120
+                    ).raise_for_status()
+        slowest = f"The slowest of {len(saves):,} saves meanwhile | {max(saves):.2f} s"
+        print(f"| {slowest} | | under 0.2 s |")
+
+
+@contextmanager
+def _timed(measure: str, process: psutil.Process, goal: str = "") -> Iterator[None]:
+    """The CPU time is that of the process and of the children that it has waited for."""
+    began, used = time.perf_counter(), sum(process.cpu_times()[:4])
+    yield
+    seconds, cpu = time.perf_counter() - began, sum(process.cpu_times()[:4]) - used
+    print(f"| {measure} | {seconds:.2f} s | {cpu:.2f} s | {goal} |", flush=True)
 
 
 @contextmanager
@@ -78,7 +87,9 @@ def _saving(url: str) -> Iterator[list[float]]:
     stop = threading.Event()
 
     def save() -> None:
-        with httpx.Client(base_url=url, headers={"X-Reviewer": "other"}, trust_env=False) as client:
+        with httpx.Client(
+            base_url=url, headers={"X-Reviewer": "other"}, trust_env=False, timeout=60
+        ) as client:
             for turn in count():
                 reply = client.post(
                     f"/v1/review/emails/MS{turn % 100 + 1:07}/decision", json={"note": "Seen."}
@@ -99,10 +110,6 @@ def _saving(url: str) -> Iterator[list[float]]:
 def _review(*arguments: object) -> None:
     command = [sys.executable, "-m", "cli", "review", *map(str, arguments)]
     subprocess.run(command, cwd=ROOT, check=True, capture_output=True)
-
-
-def _row(measure: str, hits: str, seconds: float, goal: str = "") -> None:
-    print(f"| {measure} | {hits} | {seconds:.2f} s | {goal} |", flush=True)
 
 
 if __name__ == "__main__":

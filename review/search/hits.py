@@ -154,22 +154,25 @@ def _summaries(matter: Matter, numbers: list[int]) -> Iterator[tuple[int, summar
 def _keys(matter: Matter, query: Query | None, numbers: np.ndarray, sort: Sort) -> np.ndarray:
     """The hits go in ascending order of these. Mail with no date comes last either way."""
     keys = np.full(matter.size() + 1, np.inf)
-    rows = []
     if sort == "likelihood":
         scores = likelihood.load(matter)
-        keys = keys if scores is None else -scores
-    elif sort != "match":
-        sign = "-" if sort == "newest" else ""
-        among = selection.among(numbers.tolist())
-        sql = f"SELECT e.number, {sign}e.sent FROM emails e WHERE e.sent IS NOT NULL AND {among}"
-        rows = matter.run(sql).fetchall()
+        return np.take(keys if scores is None else -scores, numbers)
+    if sort != "match":
+        key = f"{'-' * (sort == 'newest')}CAST(sent AS INTEGER)"
+        rows, values = f"SELECT number, {key} AS key FROM emails WHERE sent IS NOT NULL", []
     elif ranked := _ranked(query):
-        rows = matter.run(
-            "SELECT rowid, rank FROM words "
-            "WHERE words MATCH ? AND +rowid IN (SELECT value FROM json_each(?))",
-            [ranked, str(numbers.tolist())],
-        ).fetchall()
-    keys[[row[0] for row in rows]] = [row[1] for row in rows]
+        rows = (
+            "SELECT rowid AS number, CAST(rank * 1e9 AS INTEGER) AS key FROM words "
+            "WHERE words MATCH ? AND +rowid IN (SELECT value FROM json_each(?))"
+        )
+        values = [ranked, str(numbers.tolist())]
+    else:
+        return np.take(keys, numbers)
+    listed = matter.value(
+        f"SELECT group_concat(number || ',' || key) FROM ({rows} LIMIT -1)", values
+    )
+    pairs = index.integers(listed).reshape(-1, 2)
+    keys[pairs[:, 0]] = pairs[:, 1]
     return np.take(keys, numbers)
 
 

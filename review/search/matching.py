@@ -1,5 +1,6 @@
 """Finds the emails that a query matches. Only selection.py, scope.py and terms.py may ask."""
 
+from collections.abc import Sequence
 from functools import reduce
 from zoneinfo import ZoneInfo
 
@@ -56,7 +57,9 @@ class _Matcher:
     def mask(self, node: Node) -> Mask:
         match node:
             case AllOf(parts):
-                return reduce(np.logical_and, map(self.mask, parts))
+                return self._all(parts)
+            case Address():
+                return self._all([node])
             case AnyOf(parts):
                 return reduce(np.logical_or, map(self.mask, parts))
             case Not(part):
@@ -66,13 +69,20 @@ class _Matcher:
                 return holding(self._matter, f"coalesce({sent}, {self._undated})")
         return mask_of(self._matter, self._numbers(node))
 
-    def _numbers(self, node: Phrase | Near | Address | Value) -> ArrayLike:
+    def _all(self, parts: Sequence[Node]) -> Mask:
+        """An address is checked in each email's headers, so the rest narrows those down first."""
+        addresses = [part for part in parts if isinstance(part, Address)]
+        rest = [part for part in parts if not isinstance(part, Address)]
+        rest += [phrase for address in addresses for phrase in fields.address_phrases(address)]
+        mask = reduce(np.logical_and, map(self.mask, rest), ~mask_of(self._matter, []))
+        for address in addresses:
+            found = fields.addressed(self._matter, address, np.flatnonzero(mask).tolist())
+            mask = mask_of(self._matter, list(found))
+        return mask
+
+    def _numbers(self, node: Phrase | Near | Value) -> ArrayLike:
         if isinstance(node, Value):
             return [number for number in fields.valued(self._matter, node) if number]
-        if isinstance(node, Address):
-            masks = map(self.mask, fields.address_phrases(node))
-            possible = reduce(np.logical_and, masks, ~mask_of(self._matter, []))
-            return list(fields.addressed(self._matter, node, np.flatnonzero(possible).tolist()))
         if any(isinstance(each, Phrase) and each.field == "note" for each in walk(node)):
             return fields.noted(self._matter, node)
         return self._index.emails(node)
