@@ -1,4 +1,4 @@
-"""POST /v1/score under wrk: Mailsift beside the literal build, the careful build and the floor.
+"""POST /v1/score under wrk: Mailsift beside the careful build, on short and on long mail.
 
 Each has one worker, and they take turns on the same mail. A row is its median round.
 """
@@ -13,10 +13,11 @@ import psutil
 
 from benchmarks import load
 from benchmarks.servers import Server, serving
+from sources.record import Email
 
 PEERS = ("-m", "benchmarks.http_peers")
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-CASES = ((1, 1), (1, 16), (256, 4))
+CASES = ((1, 1), (1, 16), (256, 1))
 """Emails in a request, and connections."""
 
 
@@ -42,59 +43,69 @@ def measure(server: Server, requests: Path, batch: int, connections: int, second
     return Round(outcome, emails / outcome.seconds, spent / max(emails, 1) * 1e6)
 
 
+def compare(
+    servers: dict[str, Server],
+    name: str,
+    mail: list[Email],
+    file: Path,
+    options: argparse.Namespace,
+) -> None:
+    size = sum(len(email.subject) + len(email.text) for email in mail) / len(mail) / 1000
+    for server in servers.values():
+        # Every build remembers the stems of the words that it has met.
+        for start in range(0, len(mail), 256):
+            server.client.post("/v1/score", json={"emails": load.posted(mail[start : start + 256])})
+    for batch, connections in CASES:
+        bodies = (
+            load.raw("POST", "/v1/score", json={"emails": load.posted(mail[n : n + batch])})
+            for n in range(0, len(mail) - batch + 1, batch)
+        )
+        load.write_requests(file, bodies)
+        rounds = [
+            [measure(s, file, batch, connections, options.seconds) for s in servers.values()]
+            for _ in range(options.rounds)
+        ]
+        medians = {
+            service: sorted(turns, key=lambda turn: turn.rate)[len(turns) // 2]
+            for service, *turns in zip(servers, *rounds, strict=True)
+        }
+        for service, row in medians.items():
+            print(
+                f"| {name}, {size:.0f} kB | {batch} | {connections} | {service} | {row.rate:,.0f} "
+                f"| {row.rate / medians['Careful build'].rate:.2f}x "
+                f"| {row.outcome.p50:,.2f} | {row.outcome.p99:,.2f} | {row.cpu:,.0f} |",
+                flush=True,
+            )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=int, default=4, help="of each round")
+    parser.add_argument("--seconds", type=int, default=2, help="of each round")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--model", type=Path, help="default: train one on energy bids")
-    parser.add_argument("--without-literal", action="store_true")
+    parser.add_argument("--literal", action="store_true", help="add the literal build")
+    parser.add_argument("--floor", action="store_true", help="add the route with no scoring")
     options = parser.parse_args()
-    mail = load.unseen_mail()
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         model = options.model or load.train(folder / "model")
         table = load.training_table()
         starts = {
-            "Literal build": serving("literal", table, program=PEERS, env=ONE_THREAD),
             "Careful build": serving("careful", table, program=PEERS, env=ONE_THREAD),
             "Mailsift": serving("--model", model, env=ONE_THREAD),
-            "Floor (no scoring)": serving("floor", model, program=PEERS, env=ONE_THREAD),
         }
-        if options.without_literal:
-            del starts["Literal build"]
+        if options.literal:
+            starts["Literal build"] = serving("literal", table, program=PEERS, env=ONE_THREAD)
+        if options.floor:
+            starts["Floor (no scoring)"] = serving("floor", model, program=PEERS, env=ONE_THREAD)
         servers = {name: stack.enter_context(start) for name, start in starts.items()}
-        mean = sum(len(email.subject) + len(email.text) for email in mail) / len(mail)
-        print(f"{len(mail):,} emails of {mean:,.0f} characters on average.\n")
-        print("| Emails a request | Connections | Service | Emails/s | Against careful ", end="")
-        print("| p50 ms | p99 ms | CPU µs an email |\n|--:|--:|---|--:|--:|--:|--:|--:|")
-        for batch, connections in CASES:
-            bodies = (
-                load.raw("POST", "/v1/score", json={"emails": load.posted(mail[n : n + batch])})
-                for n in range(0, len(mail) - batch + 1, batch)
-            )
-            requests = load.write_requests(folder / "requests", bodies)
-            for server in servers.values():
-                measure(server, requests, batch, connections, seconds=2)
-            rounds = [
-                {
-                    name: measure(s, requests, batch, connections, options.seconds)
-                    for name, s in servers.items()
-                }
-                for _ in range(options.rounds)
-            ]
-            medians = {
-                name: sorted((each[name] for each in rounds), key=lambda r: r.rate)[
-                    len(rounds) // 2
-                ]
-                for name in servers
-            }
-            for name, row in medians.items():
-                print(
-                    f"| {batch} | {connections} | {name} | {row.rate:,.0f} "
-                    f"| {row.rate / medians['Careful build'].rate:.2f}x "
-                    f"| {row.outcome.p50:,.2f} | {row.outcome.p99:,.2f} | {row.cpu:,.0f} |",
-                    flush=True,
-                )
+        print(
+            "| Mail | Emails a request | Connections | Service | Emails/s | Against careful ",
+            end="",
+        )
+        print("| p50 ms | p99 ms | CPU µs an email |\n|---|--:|--:|---|--:|--:|--:|--:|--:|")
+        for name, mail in ("Maildir", load.unseen_mail()), ("Berkeley", load.long_mail()):
+            compare(servers, name, mail, folder / "requests", options)
 
 
 if __name__ == "__main__":

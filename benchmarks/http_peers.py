@@ -126,7 +126,7 @@ def floor(model: str) -> None:
     from models.model import Model
 
     result = {"status": "ok", "reason": None, "reconstruction_error": 1 / 3, "outlier": False}
-    result |= {"score": 1 / 3, "flagged": False}
+    result |= {"score": 1 / 3, "flagged": False, "percentile": 1 / 3}
     Model.score = lambda self, emails, *_: [{"id": email.id, **result} for email in emails]
     main(["serve", "--model", model, "--port", "0"])
 

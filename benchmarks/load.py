@@ -13,6 +13,7 @@ from typing import Any
 import httpx
 
 from benchmarks import corpus
+from benchmarks.tasks import load_task
 from sources.reader import looks_like_mime, read_emails
 from sources.record import Email
 
@@ -45,6 +46,12 @@ def train(folder: Path, seed: int = 0) -> Path:
 def unseen_mail() -> list[Email]:
     seen = {email.text for email in read_emails([training_table()])}
     mail = [e for e in corpus.real() if e.text not in seen and not looks_like_mime(e.text)]
+    random.Random(0).shuffle(mail)
+    return mail
+
+
+def long_mail() -> list[Email]:
+    mail = [email for email in load_task("california") if not looks_like_mime(email.text)]
     random.Random(0).shuffle(mail)
     return mail
 

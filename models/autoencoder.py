@@ -25,7 +25,7 @@ def network_inputs(bags: Bags, width: int, error: Error) -> Bags:
     if error == "classic":
         return known
     share = np.maximum(bags.sizes, 1).astype(np.float32) ** -0.5
-    return Bags(known.starts, known.columns, share.repeat(known.sizes))
+    return type(known)(known.starts, known.columns, share.repeat(known.sizes))
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,8 @@ class Autoencoder:
     def _encode(self, inputs: Bags) -> tuple[Floats, Floats]:
         """Each email's code, with a last 1 for the bias, and its product with the decoder."""
         both = inputs.times(self._table)
-        code = np.ones((len(inputs), BOTTLENECK + 1))
+        code = np.empty((len(both), BOTTLENECK + 1))
+        code[:, -1] = 1
         np.maximum(both[:, :BOTTLENECK] + self.encoder_bias, 0, out=code[:, :-1])
         return code, both[:, BOTTLENECK:]
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -18,6 +18,8 @@ from models.vocabulary import BATCH, Bags, Flags, Floats, Vocabulary
 from sources.errors import InputError
 from sources.record import Email
 
+Verdict = TypeVar("Verdict", bool, Flags)
+
 
 @dataclass(frozen=True)
 class Limits:
@@ -28,10 +30,10 @@ class Limits:
     false_positive_rate: float | None = None
     """The rate that both limits were set by, if they were."""
 
-    def verdicts(self, errors: Floats, scores: Floats, incomplete: Flags) -> tuple[Flags, Flags]:
-        """Which emails are outliers, and which a person should read."""
-        outliers = errors > self.threshold
-        flagged = (scores > self.cutoff) | incomplete
+    def verdicts(self, errors: Any, scores: Any, incomplete: Verdict) -> tuple[Verdict, Verdict]:
+        """Which emails are outliers, and which a person should read: of one, or of arrays."""
+        outliers: Verdict = errors > self.threshold
+        flagged: Verdict = (scores > self.cutoff) | incomplete
         return outliers, flagged | outliers if self.flag_outliers else flagged
 
 
@@ -111,10 +113,9 @@ class Model:
             batch = emails[start : start + BATCH]
             bags = self.vocabulary.bags([whole_text(email) for email in batch])
             errors, scores = self.measure(bags)
-            verdicts = limits.verdicts(errors, scores, np.array([e.status != "ok" for e in batch]))
-            columns = [column.tolist() for column in (errors, scores, *verdicts)]
-            columns.append(self._percentiles(scores))
-            for email, error, score, outlier, flagged, rank in zip(batch, *columns, strict=True):
+            figures = errors.tolist(), scores.tolist(), self._percentiles(scores)
+            for row, (email, error, score, rank) in enumerate(zip(batch, *figures, strict=True)):
+                outlier, flagged = limits.verdicts(error, score, email.status != "ok")
                 result: Result = {
                     "id": email.id,
                     "status": email.status,
@@ -126,7 +127,7 @@ class Model:
                     "percentile": rank,
                 }
                 if explain:
-                    result["terms"] = self._terms(whole_text(email), error)
+                    result["terms"] = self._terms(whole_text(email), bags.row(row), error)
                 results.append(result)
             if words:
                 words.total += len(bags.columns)
@@ -144,8 +145,7 @@ class Model:
         errors = self.autoencoder.errors(bags)
         return errors, self.ranker.scores(bags, errors) if self.ranker else errors
 
-    def _terms(self, text: str, error: float) -> list[str]:
-        bag = self.vocabulary.bags([text])
+    def _terms(self, text: str, bag: Bags, error: float) -> list[str]:
         contributions = self.autoencoder.shares(bag)
         if self.ranker:
             contributions = (

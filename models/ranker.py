@@ -18,7 +18,7 @@ def tf_idf(bags: Bags, idf: Floats) -> Bags:
     columns = np.minimum(bags.columns, len(idf) - 1)
     values = bags.values * idf.take(columns)
     values /= np.sqrt(bags.sums(values * values) + _TINY).astype(np.float32).repeat(bags.sizes)
-    return Bags(bags.starts, columns, values)
+    return type(bags)(bags.starts, columns, values)
 
 
 @dataclass(frozen=True)

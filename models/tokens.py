@@ -9,6 +9,7 @@ import string
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import cache
 
 import Stemmer
 
@@ -99,8 +100,22 @@ class Tokeniser:
         # Short numbers are times, dates and prices. Long ones name deals and accounts.
         return None if len(word) < (5 if word.isdigit() else 2) else _stem(word)
 
+    def aligned(self, text: str) -> bytes | None:
+        """`spaced`, if each of its bytes stands for the character at the same place in `text`."""
+        if self.classic:
+            return None
+        if not text.isascii():
+            folded = {_FOLDING[ord(each)] for each in set("".join(_NOT_ASCII.findall(text)))}
+            if not all(len(each) == 1 and each.isascii() for each in folded):
+                return None
+        spaced = self.spaced(text)
+        return spaced if len(spaced) == len(text) else None
+
     def places(self, text: str) -> Iterator[tuple[int, int, bytes]]:
         """Where each word is written: its start, its end and the word."""
+        if (spaced := self.aligned(text)) is not None:
+            yield from ((*word.span(), word[0]) for word in re.finditer(rb"[^ ]+", spaced))
+            return
         for run in re.finditer(r"\S+" if self.classic else r"[^\0-/:-@\[-`{-\x7f\s]+", text):
             written, start = run[0].lower(), 0
             for word in self.words(run[0]):
@@ -127,9 +142,9 @@ def highlight(text: str, terms: Iterable[str]) -> Iterator[tuple[str, bool]]:
     """The text in pieces, each marked True if it is a form of a word in `terms`."""
     tokeniser = Tokeniser()
     wanted = {tokeniser.term(word) for term in terms for word in tokeniser.words(term)} - {None}
-    done = 0
+    done, term = 0, cache(tokeniser.term)
     for start, end, word in tokeniser.places(text) if wanted else ():
-        if end > done and tokeniser.term(word) in wanted:
+        if end > done and term(word) in wanted:
             if start > done:
                 yield text[done:start], False
             yield text[max(start, done) : end], True

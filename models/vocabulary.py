@@ -1,7 +1,7 @@
 """Terms to columns, and emails to bags of words."""
 
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 from typing import Any
@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from models.lookup import PIECE_BYTES, Lookup
 from models.lookup import Integers as Integers
-from models.lookup import Lookup
 from models.tokens import LONGEST_WORD, Tokeniser
 
 Floats = NDArray[np.floating[Any]]
@@ -68,6 +68,38 @@ class Bags:
         kept = (self.columns < width).nonzero()[0]
         return Bags(kept.searchsorted(self.starts), self.columns[kept], self.values[kept])
 
+    def row(self, row: int) -> "Bags":
+        start, end = self.starts[row : row + 2].tolist()
+        return Bag.of(self.columns[start:end], self.values[start:end])
+
+
+class Bag(Bags):
+    """A single email, with some entries, in rising order of column.
+
+    NumPy's cost for each call is most of what one email costs. These give the same digits as a
+    batch does, in fewer calls.
+    """
+
+    @staticmethod
+    def of(columns: Integers, values: Floats) -> Bags:
+        return (Bag if len(columns) else Bags)(np.array((0, len(columns))), columns, values)
+
+    @property
+    def sizes(self) -> Integers:
+        return self.starts[1:]
+
+    def sums(self, values: Floats) -> Floats:
+        sums: Floats = np.add.reduceat(values, self.starts[:1])
+        return sums
+
+    def times(self, table: Floats) -> Floats:
+        product: Floats = self.values.dot(table.take(self.columns, 0, mode="clip"))[None]
+        return product
+
+    def within(self, width: int) -> Bags:
+        end = self.columns.searchsorted(width)
+        return Bag.of(self.columns[:end], self.values[:end])
+
 
 class Vocabulary(dict[bytes, int]):
     """Numbers the terms. As a mapping, it is a bounded memo from a word to its column."""
@@ -98,28 +130,60 @@ class Vocabulary(dict[bytes, int]):
             return self.columns.setdefault(term, len(self.columns))
         return self.columns.get(term, _UNKNOWN + (zlib.crc32(term) >> 3))
 
+    def words(self, spaced: bytes) -> tuple[Integers, Integers]:
+        """Where each word of a tokenised text starts, and its column."""
+        return self._lookup.words(spaced, self.__getitem__)
+
     def bags(self, texts: Sequence[str]) -> Bags:
         """Bag up to `BATCH` texts."""
-        spaced = [self.tokeniser.spaced(text) for text in texts]
-        starts, columns = self._lookup.words(b" ".join(spaced), self.__getitem__)
+        if len(texts) == 1:
+            _, columns = self.words(self.tokeniser.spaced(texts[0]))
+            positions = np.arange(len(columns))
+            return Bag.of(*self._entries(columns.astype(np.int64), positions)).within(_IGNORED)
+        pieces = [self._piece(piece) for piece in _pieces(map(self.tokeniser.spaced, texts))]
+        sizes, columns, values = map(np.concatenate, zip(*pieces, strict=True))
+        return Bags(np.append(0, sizes.cumsum()), columns, values)
+
+    def _piece(self, spaced: list[bytes]) -> tuple[Integers, Integers, Floats]:
+        starts, columns = self.words(b" ".join(spaced))
         bounds = starts.searchsorted([0, *accumulate(len(text) + 1 for text in spaced)])
         sizes = bounds[1:] - bounds[:-1]
-        rows = np.arange(len(texts) + 1) << _COLUMN_BITS
-        keys = columns + rows[:-1].repeat(sizes)
-        keys <<= _POSITION_BITS
-        positions = np.arange(len(keys)) - bounds[:-1].repeat(sizes)
-        keys |= np.minimum(positions, _LAST_POSITION)
-        keys.sort()
+        rows = np.arange(len(spaced) + 1) << _COLUMN_BITS
+        cells = rows[:-1].repeat(sizes)
+        cells += columns
+        positions = np.arange(len(cells))
+        positions -= bounds[:-1].repeat(sizes)
+        cells, values = self._entries(cells, positions)
+        bags = Bags(cells.searchsorted(rows), cells & _IGNORED, values).within(_IGNORED)
+        return bags.sizes, bags.columns, bags.values
 
+    def _entries(self, keys: Integers, positions: Integers) -> tuple[Integers, Floats]:
+        """The different cells in `keys`, which it uses up, and the value of each."""
+        keys <<= _POSITION_BITS
+        keys |= np.minimum(positions, _LAST_POSITION) if len(keys) > _LAST_POSITION else positions
+        keys.sort()
         cells = keys >> _POSITION_BITS
-        edges = np.ones(len(keys) + 1, bool)
+        edges = np.empty(len(keys) + 1, bool)
+        edges[0] = edges[-1] = True
         np.not_equal(cells[1:], cells[:-1], out=edges[1:-1])
         firsts = edges.nonzero()[0]
         counts = (firsts[1:] - firsts[:-1]).astype(np.float32)
-        keys = keys[firsts[:-1]]
-        cells = keys >> _POSITION_BITS
+        keys = keys.take(firsts[:-1])
         values = counts if self.tokeniser.classic else _emphasis(counts, keys & _LAST_POSITION)
-        return Bags(cells.searchsorted(rows), cells & _IGNORED, values).within(_IGNORED)
+        return keys >> _POSITION_BITS, values
+
+
+def _pieces(texts: Iterable[bytes]) -> Iterator[list[bytes]]:
+    """Groups that are small enough for their working arrays to stay in the processor's cache."""
+    piece: list[bytes] = []
+    size = 0
+    for text in texts:
+        if piece and size + len(text) > PIECE_BYTES:
+            yield piece
+            piece, size = [], 0
+        piece.append(text)
+        size += len(text) + 1
+    yield piece
 
 
 def _emphasis(counts: Floats, first_positions: Integers) -> Floats:

@@ -1,5 +1,7 @@
 """Prometheus metrics, summed over all workers when there are several."""
 
+import asyncio
+import collections
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -14,6 +16,8 @@ from prometheus_client.registry import Collector
 from models.model import Model, WordCount
 from models.result import Result
 from sources.record import Status
+
+_ARREARS_SECONDS = 0.01
 
 _own = CollectorRegistry()
 _requests = Counter("mailsift_requests", "Requests answered.", ["route", "status"], registry=_own)
@@ -48,17 +52,6 @@ model_changes = Counter(
 )
 
 
-def count_request(route: str, status: int, seconds: float) -> None:
-    requests, times = _series(route, status)
-    requests.inc()
-    times.observe(seconds)
-
-
-@cache
-def _series(route: str, status: int) -> tuple[Counter, Histogram]:
-    return _requests.labels(route, status), _seconds.labels(route)
-
-
 class Seen(NamedTuple):
     """What the metrics learn from some scored mail. It may come from another process."""
 
@@ -79,24 +72,64 @@ class Seen(NamedTuple):
         return cls(statuses, flagged, percentiles, words)
 
 
+class _Arrears:
+    """Counts a few milliseconds' requests at once. One by one, it is a tenth of their cost."""
+
+    def __init__(self) -> None:
+        self.requests: list[tuple[str, int, float]] = []
+        self.emails: list[Seen] = []
+        self._due: asyncio.AbstractEventLoop | None = None
+
+    def settle_soon(self) -> None:
+        if self._due is not (loop := asyncio.get_running_loop()):
+            self._due = loop
+            loop.call_later(_ARREARS_SECONDS, self.settle)
+
+    def settle(self) -> None:
+        requests, emails = self.requests, self.emails
+        self.requests, self.emails, self._due = [], [], None
+        for (route, status), count in collections.Counter(r[:2] for r in requests).items():
+            _requests.labels(route, status).inc(count)
+        for route, _, seconds in requests:
+            _times(route).observe(seconds)
+        statuses = [status for seen in emails for status in seen.statuses]
+        _scored.inc(len(statuses))
+        _flagged.inc(sum(seen.flagged for seen in emails))
+        for name in set(statuses):
+            _by_status[name].inc(statuses.count(name))
+        for seen in emails:
+            for percentile in seen.percentiles:
+                _percentiles.observe(percentile)
+        _words.inc(sum(seen.words.total for seen in emails))
+        _unknown_words.inc(sum(seen.words.unknown for seen in emails))
+
+
+_arrears = _Arrears()
+
+
+def count_request(route: str, status: int, seconds: float) -> None:
+    _arrears.requests.append((route, status, seconds))
+    _arrears.settle_soon()
+
+
 def count_emails(seen: Seen) -> None:
-    _scored.inc(len(seen.statuses))
-    if seen.flagged:
-        _flagged.inc(seen.flagged)
-    for status in set(seen.statuses):
-        _by_status[status].inc(seen.statuses.count(status))
-    for percentile in seen.percentiles:
-        _percentiles.observe(percentile)
-    _words.inc(seen.words.total)
-    _unknown_words.inc(seen.words.unknown)
+    _arrears.emails.append(seen)
+    _arrears.settle_soon()
 
 
-def exposition(model: Model | None) -> bytes:
+@cache
+def _times(route: str) -> Histogram:
+    return _seconds.labels(route)
+
+
+async def exposition(model: Model | None) -> bytes:
+    await asyncio.sleep(2 * _ARREARS_SECONDS)  # Every worker settles what it has answered so far.
+    _arrears.settle()
     source = _own
     if "PROMETHEUS_MULTIPROC_DIR" in os.environ:
         source = CollectorRegistry()
         MultiProcessCollector(source)  # type: ignore[no-untyped-call]
-    return generate_latest(_WithModel(source, model))
+    return await asyncio.to_thread(generate_latest, _WithModel(source, model))
 
 
 @dataclass(frozen=True)

@@ -43,6 +43,8 @@ async def score(request: Request) -> Response:
     if len(body) <= INLINE_SIZE:
         job = jobs.read_json(scorer, body)
         if len(job.emails) <= INLINE_EMAILS:
+            if len(request.scope["state"].get("open_requests", ())) == 1:
+                return _scores(job.run())  # There is no other to be scored with.
             return _json(job.reply(await request.app.state.batcher.score(job)))
     return _scores(
         await executor_of(request).run(len(body), partial(jobs.score_json, scorer, body))

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple, TypeVar
 
+import numpy as np
 import orjson
 from pydantic import TypeAdapter, ValidationError
 from starlette.exceptions import HTTPException
@@ -154,6 +155,10 @@ def _parse(shape: TypeAdapter[Parsed], body: bytes) -> Parsed:
 
 def _has_too_many_values(body: bytes) -> bool:
     """Count without parsing, since millions of tiny values would take gigabytes and a minute."""
+    characters = np.frombuffer(body, np.uint8)
+    # Most mail has too few such marks even if those inside its text are counted.
+    if sum(np.count_nonzero(characters == mark) for mark in b",[{") <= MAX_VALUES:
+        return False
     unescaped = body.replace(b"\\\\", b"").replace(b'\\"', b"")
     # A body that holds more strings than this is past the limit whatever the rest may be.
     structure = b"".join(unescaped.split(b'"', 4 * MAX_VALUES)[::2])

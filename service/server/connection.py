@@ -32,6 +32,8 @@ class Connection(HttpToolsProtocol):
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
+        # Each request's scope gets this, so that one can tell that it came alone.
+        self.app_state["open_requests"] = self.tasks
         self._phase = self._current_phase()
         self._timer = self.loop.call_later(PATIENCE_SECONDS, self._look)
 

@@ -29,7 +29,9 @@ async def readyz() -> Health:
 
 
 @router.get("/metrics", summary="Prometheus metrics", response_class=PlainTextResponse)
-def prometheus(request: Request) -> Response:
+async def prometheus(request: Request) -> Response:
     """Requests, the model, and signs that the mail has drifted from it, summed over all workers."""
     live = request.app.state.live_model
-    return Response(metrics.exposition(live and live.current.model), media_type=CONTENT_TYPE_LATEST)
+    return Response(
+        await metrics.exposition(live and live.current.model), media_type=CONTENT_TYPE_LATEST
+    )
