@@ -74,12 +74,11 @@ def row(name: str, emails: int, *runs: Run) -> Run:
     return middle
 
 
-def measure(folder: Path, size: int) -> dict[str, str]:
+def measure(folder: Path, size: int, quick: bool) -> dict[str, str]:
     model, peer, out = load.train(folder / "model"), folder / "peer.pickle", folder / "out.csv"
     score = MAILSIFT, "score", "--model", model, "--out", out
     run(*SCRIPT, "train", load.training_table(), peer)
     table = corpus.write_table(folder / "mail.csv", corpus.generate(size))
-    mbox = corpus.write_mbox(folder / "mail.mbox", corpus.generate(size))
     one = folder / "one.eml"
     one.write_bytes(corpus.mime(next(corpus.generate(1))))
 
@@ -89,6 +88,10 @@ def measure(folder: Path, size: int) -> dict[str, str]:
     turns = [(run(*SCRIPT, "score", table, peer, out), run(*score, table)) for _ in range(ROUNDS)]
     script = row("scikit-learn script, CSV", size, *(first for first, _ in turns))
     ours = row("`score`, CSV", size, *(second for _, second in turns))
+    figures = {"Speed against the script": f"{script.seconds / ours.seconds:.1f}x"}
+    if quick:
+        return figures
+    mbox = corpus.write_mbox(folder / "mail.mbox", corpus.generate(size))
     alone = row("`score --workers 1`, CSV", size, run(*score, table, "--workers", 1))
     row("`score`, mbox", size, run(*score, mbox))
     mbox.unlink()
@@ -107,7 +110,7 @@ def measure(folder: Path, size: int) -> dict[str, str]:
         for name, timings in runs.items()
     ]
     return {
-        "Speed against the script": f"{script.seconds / ours.seconds:.1f}x",
+        **figures,
         "The same, on one core": f"{script.seconds / alone.seconds:.1f}x",
         "Memory at ten times the size": f"{tenfold.megabytes / ours.megabytes:.2f}x",
         "Two Dask workers against one": f"{on_dask[0].seconds / on_dask[1].seconds:.2f}x",
@@ -120,11 +123,12 @@ def measure(folder: Path, size: int) -> dict[str, str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--emails", type=int, default=100_000)
-    size = parser.parse_args().emails
+    parser.add_argument("--quick", action="store_true", help="only beside the script")
+    options = parser.parse_args()
     # Both sides start as installed programs do, from cached bytecode.
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     with tempfile.TemporaryDirectory() as folder:
-        figures = measure(Path(folder), size)
+        figures = measure(Path(folder), options.emails, options.quick)
     print("\n| Measure | Result |\n|---|--:|")
     for name, figure in figures.items():
         print(f"| {name} | {figure} |")

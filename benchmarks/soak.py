@@ -19,6 +19,7 @@ import psutil
 from benchmarks import corpus, load
 from benchmarks.servers import Server, serving
 from models.bundle import load_model, save_model
+from models.history import replace_model, roll_back
 from sources.record import Email
 
 CONNECTIONS = 64
@@ -91,8 +92,12 @@ def main() -> None:
                 time.sleep(0.5)
                 memory.append(megabytes(server))
                 health.append(server.client.get("/healthz").raise_for_status().elapsed)
-                if time.monotonic() - swapped > SWAP_SECONDS:
-                    save_model(next(models), served)
+                if time.monotonic() - swapped > min(SWAP_SECONDS, options.seconds / 10):
+                    if swaps % 3 == 1:
+                        roll_back(served)
+                    else:
+                        current = load_model(served).id
+                        replace_model(next(m for m in models if m.id != current), served, {})
                     swaps, swapped = swaps + 1, time.monotonic()
             outcome, log = running.result(), server.log()
     part = len(memory) // 5
@@ -104,7 +109,7 @@ def main() -> None:
         "Requests with no reply": outcome.lost,
         "p50, p99": f"{outcome.p50:.0f} ms, {outcome.p99:.0f} ms",
         "/healthz median, worst": f"{statistics.median(waits):.0f} ms, {max(waits):.0f} ms",
-        "Models saved, taken by a worker": f"{swaps}, {log.count('Now serving')}",
+        "Models saved or rolled back, taken by a worker": f"{swaps}, {log.count('Now serving')}",
         "Memory of all processes, by fifth of the run": ", ".join(f"{m:.0f} MB" for m in fifths),
         "Peak memory": f"{max(memory):.0f} MB",
     }

@@ -2,6 +2,7 @@
 
 import csv
 import gzip
+import random
 
 from benchmarks.corpus import data
 from sources.record import Email
@@ -25,3 +26,10 @@ def load_task(name: str) -> list[Email]:
     with opener(data() / "tasks" / file, "rt", encoding="utf-8", newline="") as stream:
         rows = enumerate(csv.DictReader(stream))
         return [Email(str(n), row["email"], responsive=row[column] == "1") for n, row in rows]
+
+
+def split(emails: list[Email], seed: int) -> tuple[list[Email], list[Email]]:
+    """70% to learn from and 30% that is unseen: copies of an email stay on one side."""
+    texts = sorted({email.text for email in emails})
+    unseen = set(random.Random(seed).sample(texts, round(0.3 * len(texts))))
+    return [e for e in emails if e.text not in unseen], [e for e in emails if e.text in unseen]

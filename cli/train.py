@@ -87,13 +87,18 @@ def train(
 
 def train_into(folder: Path, mail: "Mail", settings: "Settings") -> None:
     """Train, save the bundle with its report, and say how it went."""
-    from models.bundle import check_destination, load_model
-    from models.history import replace_model
-    from reports.page import render_report, report_files
     from training.train import train
 
     with progress_bar("Training") as show:
         model = train(mail, settings, show)
+    save_into(folder, model)
+
+
+def save_into(folder: Path, model: "Model") -> None:
+    from models.bundle import check_destination, load_model
+    from models.history import replace_model
+    from reports.page import render_report, report_files
+
     check_destination(folder)
     old = replace_model(model, folder, report_files(model.report, render_report(model.report)))
     changes = _changes(old, load_model(folder), folder) if old else []

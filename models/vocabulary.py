@@ -149,7 +149,7 @@ class Vocabulary(dict[bytes, int]):
         bounds = starts.searchsorted([0, *accumulate(len(text) + 1 for text in spaced)])
         sizes = bounds[1:] - bounds[:-1]
         rows = np.arange(len(spaced) + 1) << _COLUMN_BITS
-        cells = rows[:-1].repeat(sizes)
+        cells: Integers = rows[:-1].repeat(sizes)
         cells += columns
         positions = np.arange(len(cells))
         positions -= bounds[:-1].repeat(sizes)

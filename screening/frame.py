@@ -31,6 +31,8 @@ class Frame:
     path: Path
     columns: dict[str, Sequence[str]]
     lines: Sequence[int]
+    rows: Sequence[int]
+    """As a spreadsheet numbers them: a cell of several lines is still in one row."""
 
     def find(self, *names: str) -> str | None:
         """The first of these columns that exists, however it is capitalised or spaced."""
@@ -66,12 +68,14 @@ class Frame:
     def without(self, rows: Iterable[int]) -> "Frame":
         kept = sorted(set(range(len(self.lines))) - set(rows))
         columns = {name: [cells[row] for row in kept] for name, cells in self.columns.items()}
-        return Frame(self.path, dict(columns), [self.lines[row] for row in kept])
+        lines, numbers = ([each[row] for row in kept] for each in (self.lines, self.rows))
+        return Frame(self.path, dict(columns), lines, numbers)
 
 
 def read_frame(path: Path, expect: Sequence[str], options: ReadOptions) -> Frame:
     """Columns with no name, such as a saved index, are left out."""
     lines: list[int] = []
+    rows: list[int] = []
     # Categories repeat, so equal cells share one string.
     shared: dict[str, str] = {}
     with open_table(path, options, expect) as table:
@@ -82,8 +86,11 @@ def read_frame(path: Path, expect: Sequence[str], options: ReadOptions) -> Frame
         if twice := [name for name in named.values() if keys.count(words(name)) > 1]:
             raise InputError(f"{path} has two columns named {twice[0]!r}. Rename one.")
         cells: dict[int, list[str]] = {place: [] for place in named}
+        extra = _breaks(table.header) if table.is_delimited else 0
         for line, row in table.rows:
             lines.append(line)
+            rows.append(line - extra)
+            extra += _breaks(row) if table.is_delimited else 0
             if len(lines) * len(named) > MOST_CELLS:
                 raise InputError(f"{path} has more than {MOST_CELLS:,} cells.")
             for place, column in cells.items():
@@ -91,7 +98,11 @@ def read_frame(path: Path, expect: Sequence[str], options: ReadOptions) -> Frame
                 column.append(shared.setdefault(cell, cell))
     if not lines:
         raise InputError(f"{path} has no rows.")
-    return Frame(path, {name: cells[place] for place, name in named.items()}, lines)
+    return Frame(path, {name: cells[place] for place, name in named.items()}, lines, rows)
+
+
+def _breaks(cells: Sequence[str]) -> int:
+    return "".join(cells).count("\n")
 
 
 def require_examples(known: Known, path: Path, classes: tuple[str, str]) -> None:

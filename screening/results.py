@@ -1,8 +1,8 @@
 """What a screening gives: scores.csv and the two report files."""
 
 import io
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +12,7 @@ from reports.page import report_files, templates
 from reports.report import VERSION
 from reports.summary import Block
 from screening.splits import Verdicts
-from sources.writing import write_csv, write_files
+from sources.writing import Cell, write_csv, write_files
 
 SCORES = "scores.csv"
 SHOWN = 25
@@ -25,7 +25,13 @@ class Results:
     reasons: Sequence[str]
     labels: Sequence[bool | None]
     """Whether each row was already known to be of the rare class."""
+    listed: Sequence[int]
+    """The rows that the report lists, in its order."""
     report: Block
+    more: Mapping[str, Sequence[Cell]] = field(default_factory=dict)
+    """Further columns of scores.csv."""
+    details: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """The table's own columns, to show with each listed row."""
 
     @property
     def flagged(self) -> Labels:
@@ -33,31 +39,35 @@ class Results:
 
 
 def write_results(results: Results, folder: Path) -> None:
-    columns = {
+    columns: dict[str, Sequence[Cell]] = {
         "id": results.ids,
         "score": results.verdicts.scores.tolist(),
         "flagged": results.flagged.tolist(),
         "reasons": results.reasons,
+        **results.more,
     }
     table = io.StringIO()
     write_csv(table, [list(columns)])
     write_csv(table, zip(*columns.values(), strict=True))
 
-    # Rows still to be decided are the ones that the reader came for.
-    decided = [label is not None for label in results.labels]
-    order = np.lexsort((-results.verdicts.scores, np.array(decided)))
-    top = order[: min(SHOWN, decided.count(False) or SHOWN)]
+    flagged_labels = [results.labels[row] for row in np.flatnonzero(results.flagged)]
     report = {
         "version": VERSION,
         **results.report,
         "scored": {
             "rows": len(results.ids),
-            "undecided": decided.count(False),
+            "undecided": results.labels.count(None),
             "flagged": int(results.flagged.sum()),
+            "flagged_negatives": flagged_labels.count(False),
+            "flagged_positives": flagged_labels.count(True),
             "cutoff": results.verdicts.cutoff,
             "top": [
-                {name: cells[row] for name, cells in (columns | {"label": results.labels}).items()}
-                for row in top
+                {name: cells[row] for name, cells in columns.items()}
+                | {
+                    "label": results.labels[row],
+                    "details": {name: cells[row] for name, cells in results.details.items()},
+                }
+                for row in results.listed
             ],
         },
     }

@@ -96,3 +96,27 @@ def collection(mailsift, bundle, sample, tmp_path_factory):
     alone = mailsift("score", *files, "--model", bundle, "--workers", 1)
     assert alone.returncode == 0, alone.stderr
     return SimpleNamespace(files=files, ids=ids, alone=alone)
+
+
+@pytest.fixture
+def service(bundle):
+    """`service(**settings)` gives a function that sends a request to the app, with no socket."""
+    import asyncio
+
+    import httpx
+
+    from service.server.app import create_app
+    from service.settings import Settings
+
+    def start(**settings):
+        transport = httpx.ASGITransport(create_app(Settings(**{"model": bundle, **settings})))
+
+        async def send(method, path, **options):
+            async with httpx.AsyncClient(
+                transport=transport, base_url="http://localhost"
+            ) as client:
+                return await client.request(method, path, **options)
+
+        return lambda method, path, **options: asyncio.run(send(method, path, **options))
+
+    return start

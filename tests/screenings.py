@@ -19,7 +19,8 @@ def screen(mailsift, command, table, *options):
     assert "Warning" not in done.stderr
     with (out / "scores.csv").open(newline="", encoding="utf-8") as stream:
         rows = list(csv.DictReader(stream))
-    assert list(rows[0]) == ["id", "score", "flagged", "reasons"]
+    more = ["decision", "row"] if command == "access" else []
+    assert list(rows[0]) == ["id", "score", "flagged", "reasons", *more]
     assert all(0 < float(row["score"]) < 1 and row["reasons"] for row in rows)
     return rows, json.loads((out / "report.json").read_text())
 

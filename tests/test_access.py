@@ -147,3 +147,29 @@ def test_the_input_is_never_overwritten(mailsift, tmp_path):
     before = table.read_bytes()
     assert "is also the input" in mailsift("access", table, "--out", tmp_path).stderr
     assert table.read_bytes() == before
+
+
+def test_an_audit_leads_with_approved_access_that_looks_wrong(mailsift, tmp_path, page):
+    rows = [row | {"note": ""} for row in history(300)]
+    rows[0]["note"] = "on two\nlines"
+    rows[40] = {"ACTION": 1, "resource": 1003, "department": 1003, "manager": "Ng", "note": ""}
+    scores, _ = screen(mailsift, "access", save(tmp_path / "past.csv", rows), "--splits", 0)
+    assert [row["decision"] == "approved" for row in scores] == [r["ACTION"] == 1 for r in rows]
+    assert [int(row["row"]) for row in scores] == list(range(2, 302))
+
+    page.goto((tmp_path / "out" / "report.html").as_uri())
+    assert page.locator("h2").first.inner_text() == "Approved access that looks wrong"
+    table = page.locator("table").first
+    assert table.locator("thead th").all_inner_texts()[:4] == [
+        "Row",
+        "Resource",
+        "Department",
+        "Manager",
+    ]
+    assert table.locator("tbody tr").first.locator("th, td").all_inner_texts()[:4] == [
+        "42",
+        "1003",
+        "1003",
+        "Ng",
+    ]
+    assert all(rows[int(n) - 2]["ACTION"] for n in table.get_by_role("rowheader").all_inner_texts())

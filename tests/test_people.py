@@ -53,7 +53,7 @@ def test_people_are_ranked_with_reasons_under_the_users_own_names(mailsift, tmp_
     assert [row["id"].lstrip("'") for row in scores] == [row["name"] for row in rows]
     assert scores[50]["id"].startswith("'=")
     assert [row["flagged"] for row in scores[50:]] == (["true"] + ["false"] * 4) * 2
-    assert f"bonus is {rows[55]['bonus']:,} (above" in scores[55]["reasons"]
+    assert f'the "bonus" column shows {rows[55]["bonus"]:,} (above' in scores[55]["reasons"]
     assert [(row["id"], row["why"]) for row in report["dropped"]] == [
         ("Everyone", "a totals row"),
         ("Vacant", "an empty row"),
@@ -68,6 +68,9 @@ def test_people_are_ranked_with_reasons_under_the_users_own_names(mailsift, tmp_
     assert page.get_by_text("A score is a lead, not a finding.").is_visible()
     assert page.get_by_role("rowheader", name="=<img src=x>").is_visible()
     assert page.locator("script, img").count() == 0
+    listed = page.get_by_role("group", name="Flagged, ").get_by_role("rowheader").all_inner_texts()
+    assert len(listed) == sum(row["flagged"] == "true" for row in scores) > 2
+    assert "Not marked" not in page.inner_text("main")
 
 
 def test_known_persons_alone_are_enough(mailsift, tmp_path):

@@ -261,3 +261,18 @@ def test_a_killed_worker_fails_the_run(under_way, collection, tmp_path):
     assert under_way.returncode == 1
     assert message.startswith("mailsift: A worker process died") and message.count("\n") == 1
     assert [path.name for path in tmp_path.iterdir()] == ["out.csv"]
+
+
+def test_the_other_columns_of_every_table_can_be_kept(mailsift, bundle, tmp_path):
+    (tmp_path / "a.csv").write_text("id,text,amount,score\n007,energy bids,-12.50,=1+1\n")
+    (tmp_path / "b.jsonl").write_text('{"text": "lunch"}\n{"text": "tea", "desk": "Zürich"}\n')
+    arguments = "score", tmp_path, "--model", bundle, "--keep-columns"
+    results = rows(mailsift(*arguments).stdout)
+    assert list(results[0]) == [*FIELDS, "amount", "table_score", "desk"]
+    assert [list(row.values())[-3:] for row in results] == [
+        ["-12.50", "'=1+1", ""],
+        ["", "", ""],
+        ["", "", "Zürich"],
+    ]
+    first = json.loads(mailsift(*arguments, "--format", "jsonl").stdout.splitlines()[0])
+    assert (first["id"], first["table_score"]) == ("007", "=1+1")

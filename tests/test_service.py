@@ -306,3 +306,47 @@ def test_schemathesis_finds_no_failure_and_no_undescribed_reply(server, mode):
         case.call_and_validate(checks=conforming)
 
     holds()
+
+
+def test_one_message_can_be_the_body(server):
+    kind = {"Content-Type": "Message/RFC822; charset=utf-8"}
+    path = "/v1/score/files?explain=true&false_positive_rate=0.1"
+    reply = server.client.post(path, content=eml(BIDS), headers=kind).json()
+    expected = score(server, BIDS, explain=True, false_positive_rate=0.1)["results"][0]
+    assert reply["results"] == [{**expected, "id": "message.eml"}]
+    (empty,) = server.client.post(path, content=b"", headers=kind).json()["results"]
+    assert (empty["status"], empty["flagged"]) == ("unreadable", True)
+
+
+def test_a_damaged_table_costs_only_its_own_result(server):
+    damaged = {
+        "quote.csv": b'id,text\n1,bids\n2,"zebra\n',
+        "ragged.csv": b"id,text\n1,bids\n2,zebra,and,more\n",
+        "cut.jsonl": b'{"text": "bids"}\n{"text": "zebra',
+        "two.csv": b"text,body\nzebra,zebra\n",
+        "cut.xlsx": b"PK\x03\x04zebra",
+    }
+    reply = upload(server, ("a.eml", eml(BIDS)), *damaged.items(), ("b.csv", b"text\nlunch\n"))
+    assert [(result["id"], result["status"]) for result in reply.json()["results"]] == [
+        ("a.eml", "ok"),
+        *((name, "unreadable") for name in damaged),
+        ("b.csv#1", "ok"),
+    ]
+    assert "zebra" not in reply.text
+
+
+def test_every_error_has_a_code(server):
+    get, post = server.client.get, server.client.post
+    replies = {
+        "not_found": get("/static/nothing.css"),
+        "method_not_allowed": get("/v1/score"),
+        "unknown_host": get("/", headers={"Host": "other.example"}),
+        "cross_site": post("/v1/score", headers={"Sec-Fetch-Site": "cross-site"}),
+        "invalid_json": post("/v1/score", content=b"{"),
+        "invalid_request": post("/v1/evaluate", json={"emails": []}),
+        "raw_mime": post("/v1/score", json={"emails": [{"text": eml(BIDS).decode()}]}),
+        "unsupported_media_type": post("/v1/score/files", content=b"bids"),
+        "too_many_emails": upload(server, ("a.csv", b"text\n" + b"a\n" * (MAX_EMAILS + 1))),
+    }
+    assert [reply.json()["code"] for reply in replies.values()] == list(replies)
+    assert all(reply.json()["detail"] for reply in replies.values())

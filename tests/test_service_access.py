@@ -1,34 +1,14 @@
 """Who the service lets in. Rules for other addresses are tested in process, with no socket."""
 
-import asyncio
 from types import SimpleNamespace
 
-import httpx
 import pytest
 
 from service.capacity import MAX_GUESSES
-from service.server.app import create_app
-from service.settings import Settings
 
 KEY = "correct-horse-battery-staple"
 BEARER = {"Authorization": f"Bearer {KEY}"}
 EMAILS = {"emails": [{"text": "energy bids"}]}
-
-
-@pytest.fixture
-def service(bundle):
-    def start(**settings):
-        transport = httpx.ASGITransport(create_app(Settings(model=bundle, **settings)))
-
-        async def send(method, path, **options):
-            async with httpx.AsyncClient(
-                transport=transport, base_url="http://localhost"
-            ) as client:
-                return await client.request(method, path, **options)
-
-        return lambda method, path, **options: asyncio.run(send(method, path, **options))
-
-    return start
 
 
 @pytest.mark.parametrize("host", ["0.0.0.0", "::", "192.0.2.1", "mail.example"])

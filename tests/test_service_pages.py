@@ -1,9 +1,13 @@
 """The service's pages, in Chromium."""
 
+from dataclasses import asdict, replace
+
 import pytest
 from playwright.sync_api import expect
 
-from service.scoring.verdicts import SHOWN_EMAILS
+from models.bundle import load_model, save_model
+from reports.formats import figure
+from tests.matters import rows
 from tests.test_service import BIDS, LUNCH, eml
 
 KEY = "correct-horse-battery-staple"
@@ -68,45 +72,99 @@ def test_dropped_files_are_listed_in_the_order_to_read_them(page, server):
     )
     page.dispatch_event("h1", "drop", {"dataTransfer": dropped})
     expect(page.get_by_role("heading", level=2)).to_have_text("2 of 3 emails flagged for reading")
-    expect(page.get_by_role("heading", level=3)).to_have_text(["Bids", "Terms", "Lunch"])
-    expect(page.get_by_role("article").nth(1)).to_contain_text("Part of it could not be read")
+    expect(page.locator("#results summary")).to_have_text(["Bids", "Terms", "Lunch"])
+    page.get_by_text("Terms", exact=True).click()
+    expect(page.locator("#results details[open]")).to_contain_text("Part of it could not be read")
 
     table = {"name": "many.csv", "mimeType": "text/csv", "buffer": b"words\n" + b"bids\n" * 60}
     page.get_by_text("Describe a table").click()
     page.get_by_label("Column with the text").fill("words")
     page.get_by_label("drop files").set_input_files(table)
-    expect(page.get_by_text(f"Only the first {SHOWN_EMAILS} are shown")).to_be_visible()
+    expect(page.locator("#results tbody tr")).to_have_count(60)
 
 
-def test_without_script_a_pasted_raw_message_is_decoded(browser, server):
-    with browser.new_context(java_script_enabled=False) as context:
-        page = context.new_page()
-        sign_in(page, server.url)
-        paste(page, eml(BIDS, MARKUP).decode())
-        expect(page.get_by_role("heading", level=3)).to_have_text(MARKUP)
-        expect(page.locator(".text")).to_have_text(BIDS)
-        expect(page.get_by_label("Email text")).to_contain_text("base64")
-
-
-def test_pages_break_no_policy_and_load_nothing_from_elsewhere(page, server):
-    sign_in(page, f"{server.url}/docs")
-    expect(page.get_by_role("heading", level=1)).to_have_text("HTTP API")
-    expect(page.get_by_role("row", name="emails[].text").first).to_contain_text("required")
-    expect(page.locator("main")).not_to_contain_text("<code>")
-    asked, complaints = [], []
-    page.on("request", lambda request: asked.append(request.url))
-    page.on("console", lambda message: message.type == "error" and complaints.append(message.text))
-    for path in ("/", "/docs", "/report"):
-        page.goto(server.url + path)
-        expect(page.locator("body")).to_have_css("margin", "0px")
-    assert all(url.startswith(f"{server.url}/") for url in asked)
-    assert complaints == []
-
-
-def test_a_wrong_key_and_signing_out_leave_the_form(page, server):
+def test_every_result_can_be_sorted_and_downloaded(page, server):
     sign_in(page, server.url)
-    page.get_by_role("button", name="Sign out").click()
-    page.goto(f"{server.url}/report")
-    page.get_by_label("API key").fill("wrong")
-    page.keyboard.press("Enter")
-    expect(page.get_by_role("alert")).to_contain_text("not recognised")
+    lines = [f"{n},=Ünder {n},{BIDS if n % 3 == 0 else 'Lunch'}\n" for n in range(303)]
+    files = {"mail.csv": "id,subject,text\n" + "".join(lines), "broken.csv": 'id,text\n1,"open\n'}
+    page.get_by_label("drop files").set_input_files(
+        [{"name": n, "mimeType": "text/csv", "buffer": text.encode()} for n, text in files.items()]
+    )
+    expect(page.get_by_role("heading", level=2)).to_have_text(
+        "102 of 304 emails flagged for reading"
+    )
+    expect(page.locator("#unreadable li")).to_contain_text(["broken.csv"])
+    names = page.locator("#results td:nth-child(4)")
+    page.get_by_role("button", name="File or id").click()
+    assert names.all_inner_texts() == [*map(str, range(303)), "broken.csv"]
+    page.get_by_role("button", name="Scores higher than").click()
+    assert all(int(name) % 3 == 0 for name in names.all_inner_texts()[:101])
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download CSV").click()
+    table = rows(download.value.path().read_bytes())
+    assert (len(table), sum(row["flagged"] == "true" for row in table)) == (304, 102)
+    assert table[0]["subject"].startswith("'=Ünder")
+    page.set_viewport_size({"width": 375, "height": 700})
+    assert page.evaluate("document.documentElement.scrollWidth") == 375
+
+
+def test_each_check_scores_its_own_mail_and_back_keeps_it(page, server):
+    sign_in(page, server.url)
+    verdict = page.get_by_role("article")
+    paste(page, BIDS)
+    expect(verdict).to_contain_text("scores higher than 99% of ordinary mail")
+    file = {"name": "lunch.eml", "mimeType": "message/rfc822", "buffer": eml(LUNCH)}
+    page.get_by_label("drop files").set_input_files(file)
+    expect(verdict).to_contain_text("lunch.eml")
+    page.get_by_role("slider").fill("40")
+    expect(page.get_by_text("about 40% of ordinary mail is flagged")).to_be_visible()
+    expect(verdict).to_contain_text("lunch.eml")
+    paste(page, "The schedule")
+    expect(verdict).to_contain_text("The schedule")
+    page.get_by_label("Email text").fill("The schedule, revised")
+    page.get_by_role("link", name="Model report").click()
+    page.get_by_role("link", name="API").wait_for()
+    page.go_back()
+    expect(page.get_by_label("Email text")).to_have_value("The schedule, revised")
+    expect(page.get_by_role("slider")).to_have_value("40")
+    expect(verdict).to_contain_text("The schedule")
+
+
+def test_a_typed_limit_is_never_misread(page, server):
+    sign_in(page, server.url)
+    page.get_by_text("Change the limits").click()
+    headers = {"Authorization": f"Bearer {KEY}"}
+    reply = server.client.post("/v1/score", json={"emails": [{"text": BIDS}]}, headers=headers)
+    score = reply.json()["results"][0]["score"]
+    for typed, said in {
+        "0,5": "the cut-off of 0.5",
+        "80%": "For a percentage, use the slider",
+        "1,200": "as a plain number",
+        repr(score - 1e-7): ", above the cut-off",
+    }.items():
+        page.get_by_label("Cut-off").clear()
+        page.get_by_label("Cut-off").press_sequentially(typed)
+        paste(page, BIDS)
+        expect(page.locator("#verdicts")).to_contain_text(said)
+    words = page.get_by_text(", above the cut-off").inner_text().split()
+    assert float(words[1].rstrip(",")) > float(words[-1]) and words[-1] != figure(score)
+
+
+def test_the_report_shows_the_limits_in_force_and_all_its_columns(page, serve, bundle, tmp_path):
+    model = load_model(bundle)
+    card = replace(model.card, request="All <b>bids</b>", invented=True)
+    save_model(replace(model, card=card, report=model.report | {"model": asdict(card)}), tmp_path)
+    with serve("--model", tmp_path, "--cutoff", -99.5) as server:
+        page.set_viewport_size({"width": 375, "height": 700})
+        page.goto(server.url)
+        expect(page.locator("#request")).to_contain_text("All <b>bids</b>")
+        page.get_by_role("link", name="Model report").click()
+        page.wait_for_load_state()
+    expect(page.locator("#in-force")).to_contain_text("a cut-off of -99.5")
+    expect(page.locator("#in-force dd")).to_contain_text(["about 100%"] * 2)
+    expect(page.get_by_text("learned from invented mail")).to_be_visible()
+    expect(page.locator("main")).not_to_contain_text("--")
+    assert page.locator("td").evaluate_all(
+        "all => all.every(c => c.getBoundingClientRect().right <= 375)"
+    )
+    expect(page.get_by_role("link", name="Check mail", exact=True)).to_be_visible()

@@ -20,6 +20,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from benchmarks.servers import SERVE
 from models.bundle import load_model, save_model
+from models.history import replace_model, roll_back
 from service.capacity import MAX_HEAD, MIB
 from tests.waiting import until
 
@@ -148,6 +149,10 @@ def test_workers_take_a_new_model_under_load_and_count_together(serve, bundle, t
             save_model(replace(old, threshold=123.0), folder)
             new = (load_model(folder).id, 123.0)
             until(lambda: changes("taken") == 2 and new in seen)
+            replace_model(old, folder, {})
+            until(lambda: changes("taken") == 4)
+            roll_back(folder)
+            until(lambda: changes("taken") == 6 and seen[-1] == new)
         finally:
             stop.set()
         for asker in askers:

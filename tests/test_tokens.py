@@ -1,13 +1,16 @@
 import math
 import pickle
 from collections import Counter
+from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from models.bundle import load_model
 from models.tokens import Tokeniser, highlight
 from models.vocabulary import Vocabulary
+from sources.record import Email
 
 PIECES = [
     "bid",
@@ -97,3 +100,16 @@ def test_every_form_of_a_term_is_highlighted():
     text = "Bids, forbid, “bidding” and 電力市場 in Zürich’s ZÜRICH"
     marked = [piece for piece, hit in highlight(text, ["bid", "力市", "zürich"]) if hit]
     assert marked == ["Bids", "bidding", "力市", "Zürich", "ZÜRICH"]
+
+
+@given(st.lists(texts, min_size=2, max_size=4))
+def test_an_email_has_the_same_result_alone_as_in_a_batch(saved_model, batch):
+    emails = [Email("id", f"{text} energy bids" * (n % 2) + text) for n, text in enumerate(batch)]
+    limits = saved_model.limits()
+    alone = [saved_model.score([email], limits, explain=True)[0] for email in emails]
+    assert saved_model.score(emails, limits, explain=True) == alone
+
+
+@pytest.fixture(scope="module")
+def saved_model():
+    return load_model(Path(__file__).parent / "saved" / "bundle-1")

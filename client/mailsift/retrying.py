@@ -1,9 +1,9 @@
 """Sends a request until the service takes it. Scoring stores nothing, so a repeat does no harm."""
 
 import random
-import time
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
+from time import sleep, time
 from typing import Any
 
 import httpx
@@ -35,7 +35,7 @@ def send(http: httpx.Client, patience: float, method: str, path: str, **body: An
             if response.status_code not in _PASSING or wait > patience:
                 raise _refusal(response)
         # Clients that were turned away together must not all come back together.
-        time.sleep(wait + random.uniform(0, _FIRST_WAIT))
+        sleep(wait + random.uniform(0, _FIRST_WAIT))
         patience, backoff = patience - wait, min(2 * backoff, _LONGEST_WAIT)
 
 
@@ -45,7 +45,7 @@ def _retry_after(response: httpx.Response) -> float:
     with suppress(ValueError):
         return max(0.0, float(asked))
     with suppress(ValueError):
-        return parsedate_to_datetime(asked).timestamp() - time.time()
+        return parsedate_to_datetime(asked).timestamp() - time()
     return 0
 
 

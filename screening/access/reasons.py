@@ -16,6 +16,7 @@ _PHRASES = {
     "under this manager": {"manager", "mgr"},
     "with this title": {"title"},
 }
+_NAMED = 3
 
 
 def explain(requests: Requests, rows: Rows, flagged: Labels) -> list[str]:
@@ -52,6 +53,13 @@ def explain(requests: Requests, rows: Rows, flagged: Labels) -> list[str]:
         return "; ".join(sentences)
 
     return [reasons(row) for row in range(len(rows))]
+
+
+def headings(columns: Sequence[str]) -> dict[str, str]:
+    """The columns that say most plainly what a request was, each with its heading."""
+    found = dict(zip(_phrases(columns), columns, strict=True))
+    named = {found[each]: each.split()[-1].capitalize() for each in _PHRASES if each in found}
+    return dict(list((named | {c: c for c in columns if c not in named}).items())[:_NAMED])
 
 
 def _record(denied: int, decided: int, about: str) -> str:

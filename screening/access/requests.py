@@ -50,6 +50,11 @@ class Requests:
     history: int
     ignored: dict[str, str]
     """Why each column that is not used was left out."""
+    rows: Sequence[int]
+    """Those of the table that is scored, as a spreadsheet numbers them."""
+    cells: dict[str, Sequence[str]]
+    """That table's columns, as it writes them."""
+    has_ids: bool
 
 
 def read_requests(history: Path, requests: Path | None, options: AccessOptions) -> Requests:
@@ -79,7 +84,12 @@ def read_requests(history: Path, requests: Path | None, options: AccessOptions) 
     ]
     ids = [each for frame in frames for each in _ids(frame, id_name)]
     known = np.pad(known, (0, len(ids) - len(known)), constant_values=UNKNOWN)
-    return Requests(ids, columns, np.array(codes), known, len(past.lines), ignored)
+    scored = frames[-1]
+    cells = {name: scored.columns[scored.require(name, fix=fix)] for name in columns}
+    has_ids = scored.find(id_name) is not None
+    return Requests(
+        ids, columns, np.array(codes), known, len(past.lines), ignored, scored.rows, cells, has_ids
+    )
 
 
 def _decisions(frame: Frame, column: str, denied: Sequence[str]) -> Known:

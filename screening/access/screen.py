@@ -9,14 +9,15 @@ from reports import metrics
 from reports.summary import Block
 from screening.access.groups import denial_rate, tally_others
 from screening.access.model import judge
-from screening.access.reasons import explain
+from screening.access.reasons import explain, headings
 from screening.access.requests import Codes, Requests
 from screening.evaluation import Progress, assess, run_splits
 from screening.frame import UNKNOWN, Known
-from screening.results import Results
+from screening.results import SHOWN, Results
 from screening.splits import Rows, Split, Verdicts, stratified
 
 FOLDS = 5
+_DECISIONS = {True: "denied", False: "approved", None: ""}
 ENOUGH_TO_TEST = 5000
 """By default, splits are added until this many rows have been held out."""
 
@@ -41,18 +42,26 @@ def screen_access(requests: Requests, splits: int | None, seed: int, progress: P
     for job in scoring:
         scores[jobs[job].test] = outcomes[job]["model"].scores
     cutoff = float(np.median([outcomes[job]["model"].cutoff for job in scoring]))
-    report = {
+    report: Block = {
         "kind": "access",
         "counts": {"decided": decided, "denied": int((known == 1).sum())},
         "sparsity": _sparsity(requests, rows),
         "ignored": requests.ignored,
         **assess(known, jobs[:splits], outcomes[:splits]),
     }
+    labels = [None if label == UNKNOWN else bool(label) for label in known[rows]]
+    order = np.argsort(-scores[rows], kind="stable").tolist()
+    # A denial that scores high needs nothing more of anyone.
+    approved, undecided = ([n for n in order if labels[n] is kind] for kind in (False, None))
+    report |= {"headings": headings(requests.columns), "has_ids": requests.has_ids}
     return Results(
         ids=[requests.ids[row] for row in rows],
         verdicts=Verdicts(scores[rows], cutoff),
         reasons=explain(requests, rows, scores[rows] > cutoff),
-        labels=[None if label == UNKNOWN else bool(label) for label in known[rows]],
+        labels=labels,
+        listed=approved[:SHOWN] + undecided[:SHOWN],
+        more={"decision": [_DECISIONS[label] for label in labels], "row": requests.rows},
+        details=requests.cells,
         report=report | {"notes": _notes(requests, report)},
     )
 

@@ -21,10 +21,14 @@ def explain(features: Features, known: Known, fit: Fit) -> list[str]:
         name, value = names[feature], values[feature][person]
         if name in features.traits:
             return name if value else " is not ".join(name.rsplit(" is ", 1))
+        heading = features.headings.get(name)
         if np.isnan(value):
-            return f"no figure for {name}"
-        written = formats.percent(value) if name.startswith("share of ") and 0 <= value <= 1 else ""
-        return f"{name} is {written or formats.figure(value)}{_standing(value, ordered[feature])}"
+            return f'the "{heading}" column is blank' if heading else f"there is no {name}"
+        is_share = name.startswith("share of ") and 0 <= value <= 1
+        written = formats.percent(value) if is_share else formats.figure(value)
+        # A heading such as "other" means nothing as the subject of a sentence.
+        subject = f'the "{heading}" column shows' if heading else f"{name} is"
+        return f"{subject} {written}{_standing(value, ordered[feature])}"
 
     def reasons(person: int, pushes: Scores) -> str:
         weights = pushes if fit.scores[person] > fit.cutoff else np.abs(pushes)

@@ -12,7 +12,7 @@ from screening.people.model import fit
 from screening.people.published import judge_published
 from screening.people.reasons import explain
 from screening.people.roster import Roster
-from screening.results import Results
+from screening.results import SHOWN, Results
 from screening.splits import Split, Verdicts, stratified
 
 FOLDS = 10
@@ -42,11 +42,13 @@ def screen_people(
     everyone = Split(known, np.flatnonzero(known == UNKNOWN))
     with threadpool_limits(1):
         final = fit(features, everyone, seed, repeats=5 if labelled <= SMALL_TABLE else 1)
+    order = np.argsort(-final.scores, kind="stable")
     return Results(
         ids=roster.names,
         verdicts=Verdicts(final.scores, final.cutoff),
         reasons=explain(features, known, final),
         labels=[None if label == UNKNOWN else bool(label) for label in roster.known],
+        listed=order[: max(SHOWN, int((final.scores > final.cutoff).sum()))].tolist(),
         report={
             "kind": "people",
             "counts": {

@@ -33,6 +33,8 @@ class Table:
     header: Header
     rows: Iterator[tuple[int, list[str]]]
     """Line numbers and cells. Every row is as long as the header, and none is blank."""
+    is_delimited: bool
+    """Its line numbers count the line breaks inside cells too."""
 
     def column(self, *names: str) -> int | None:
         """The first of these columns that the table has, in any letter case and spacing."""
@@ -60,7 +62,7 @@ def open_table(
             held = list(rows)
             header, rows = all_keys(held), iter(held)
         cells = ((row[0], list(map(unescaped, _aligned(row, header, name)))) for row in rows)
-        yield Table(header, cells)
+        yield Table(header, cells, sheet.is_delimited)
 
 
 def _rows(sheet: Sheet, name: str) -> Iterator[Row]:

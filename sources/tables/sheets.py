@@ -37,6 +37,7 @@ class Sheet:
     batches: Iterable[Batch]
     is_dat: bool = False
     is_json: bool = False
+    is_delimited: bool = False
 
 
 @lru_cache(maxsize=1024)

@@ -86,7 +86,11 @@ def _delimited(
     may_be_short = is_dat or any(len(cells) < len(header) for _, _, cells in sample[:-1])
     read = partial(rows, may_be_short)
     return Sheet(
-        header, sample, row_ranges(file, start, dialect.newline, dialect.whole_rows, read), is_dat
+        header,
+        sample,
+        row_ranges(file, start, dialect.newline, dialect.whole_rows, read),
+        is_dat,
+        is_delimited=True,
     )
 
 
