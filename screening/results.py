@@ -50,7 +50,7 @@ def write_results(results: Results, folder: Path) -> None:
     write_csv(table, [list(columns)])
     write_csv(table, zip(*columns.values(), strict=True))
 
-    flagged_labels = [results.labels[row] for row in np.flatnonzero(results.flagged)]
+    flagged_labels = [results.labels[row] for row in np.flatnonzero(results.flagged).tolist()]
     report = {
         "version": VERSION,
         **results.report,
