@@ -109,9 +109,7 @@ def _cdf(seen: int, population: int, held: int, size: int) -> float:
     least, most = max(0, size + held - population), min(size, held)
     if not least <= seen < most:
         return float(seen >= most)
-    # Each probability follows from the one before. Importing scipy.stats would take a second.
-    hits = np.arange(least, most, dtype=np.float64)
-    ratios = (held - hits) * (size - hits) / ((hits + 1) * (population - held - size + hits + 1))
-    logs = np.concatenate([[0.0], np.cumsum(np.log(ratios))])
-    weights = np.exp(logs - logs.max())
-    return float(weights[: seen - least + 1].sum() / weights.sum())
+    # It takes most of a second to import, which only a review that has found something need pay.
+    from scipy.stats import hypergeom
+
+    return float(hypergeom.cdf(seen, population, held, size))

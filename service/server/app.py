@@ -1,6 +1,7 @@
 """Puts the service together, once in each worker."""
 
 import asyncio
+import mimetypes
 import multiprocessing
 import signal
 from collections.abc import AsyncIterator
@@ -48,6 +49,10 @@ def create_app(settings: Settings) -> Guard:
         app.include_router(router)
     app.add_api_route("/static/base.css", _base_stylesheet, include_in_schema=False)
     team, app.state.streamed = None, set()
+    # Windows takes these from its registry, where a script may be text, which no browser runs.
+    mimetypes.add_type("text/javascript", ".js")
+    mimetypes.add_type("text/css", ".css")
+    mimetypes.add_type("image/svg+xml", ".svg")
     if settings.matter:
         from service.matter.routes import attach
 
