@@ -48,6 +48,7 @@ def test_digits_code_to_requests_and_undo_takes_back_just_the_last_step(office, 
     page.keyboard.type("See line two")
     page.keyboard.press("Escape")
     press(page, "2")
+    expect(page.locator("#previous")).to_have_text("MS0000001: responsive, request: 1, request: 2")
     coded = office.email("e0")
     assert (coded["requests"], coded["tags"]) == ([1, 2], ["hot", "key doc", "later"])
 
@@ -109,6 +110,7 @@ def test_on_a_phone_the_decision_is_in_view_and_review_links_to_the_other_queues
     page.goto(f"{office.url}/review/emails/long")
     for name in ("Responsive", "Not responsive", "Skip for now"):
         expect(page.get_by_role("button", name=name, exact=True)).to_be_in_viewport(ratio=1)
+    assert page.locator(".verdicts").bounding_box()["height"] < 70
     assert page.evaluate("document.documentElement.scrollWidth") == 375
 
 

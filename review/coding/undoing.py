@@ -72,7 +72,12 @@ def latest_step(matter: Matter, reviewer: str) -> str | None:
     if step["via"] == checks.GROUP:
         sql = "SELECT count(DISTINCT email) FROM log WHERE action = ?"
         return f"A privilege check of {matter.value(sql, [step['action']]):,} emails"
-    return f"{control_number(step['email'])}: {log.described(step['field'], step['value'])}"
+    rows = matter.run(
+        "SELECT field, value FROM log WHERE action = ?1 "
+        "AND (number = ?1 OR field IN ('request', 'sampled request') AND value IS NOT NULL)",
+        [step["action"]],
+    )
+    return f"{control_number(step['email'])}: {', '.join(log.described(*row) for row in rows)}"
 
 
 def removed_note(matter: Matter, reviewer: str, number: int) -> str:
