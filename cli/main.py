@@ -1,36 +1,18 @@
-"""The `mailsift` command. Each subcommand imports its heavy modules when it runs."""
+"""The `mailsift` command. Every worker process imports this again, so it imports little."""
 
+import gc
 import os
 import signal
 import sys
 
-import typer
-
-from cli import demo, evaluate, read, rollback, score, screening, serve, train
-from cli.review import app as review
 from sources.errors import InputError
-
-app = typer.Typer(
-    help="Find the responsive emails in a collection too large to read.",
-    no_args_is_help=True,
-    add_completion=False,
-    # Rich's help takes a tenth of a second to import, and its tracebacks show local variables.
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-)
-app.command()(demo.demo)
-app.command()(train.train)
-app.command()(rollback.rollback)
-app.command()(score.score)
-app.command()(evaluate.evaluate)
-app.command()(serve.serve)
-app.command()(read.read)
-app.add_typer(review.app, name="review")
-app.command()(screening.people)
-app.command()(screening.access)
 
 
 def main(arguments: list[str] | None = None) -> None:
+    # Imports and mail make many objects and few cycles, so looking for them less often pays.
+    gc.set_threshold(20_000)
+    from cli.commands import app
+
     # Like Ctrl-C, a request to stop unwinds the command, which removes its drafts and workers.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:

@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
-from cli.reading import printable
 from models.result import Result, cells, columns
 from sources.writing import write_csv
 
@@ -45,6 +44,8 @@ def show(lines: list[Line], explain: bool) -> None:
     from rich.box import SIMPLE_HEAD
     from rich.console import Console
     from rich.table import Table
+
+    from cli.reading import printable
 
     table = Table(box=SIMPLE_HEAD, pad_edge=False, show_edge=False)
     for name in "Score", "Error":

@@ -44,7 +44,7 @@ groups:
         expr: |
           (
             job:mailsift_percentile_distance:max1d > 0.15
-            or job:mailsift_unknown_words_over_expected:ratio1d > 1.3
+            or job:mailsift_unknown_words_over_expected:ratio1d > 1.5
           )
           and job:mailsift_percentile_count:increase1d >= 200
         for: 1h

@@ -4,6 +4,7 @@ Each worker has a pipe of its own. The standard library's pools share one, so th
 worker is killed in mid-answer, and their workers outlive a killed parent.
 """
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -93,7 +94,7 @@ def _worker() -> Iterator[Connection]:
     os.environ["PYTHONSAFEPATH"] = "1"
     ours, theirs = context.Pipe()
     for_scans, scans = context.Pipe()
-    process = context.Process(target=_work, args=(theirs, scans), daemon=True)
+    process = context.Process(target=_work, args=(theirs, scans, gc.get_threshold()), daemon=True)
     ocr.serve(for_scans)
     with ours:
         with theirs, scans, _ignoring_interrupts():
@@ -115,7 +116,8 @@ def _ignoring_interrupts() -> Iterator[None]:
         yield
 
 
-def _work(pipe: Connection, scans: Connection) -> None:
+def _work(pipe: Connection, scans: Connection, collection: tuple[int, int, int]) -> None:
+    gc.set_threshold(*collection)
     # The other cores have workers of their own. NumPy reads this when it is first imported.
     os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
     with suppress(EOFError, ConnectionError), ocr.using(ocr.Remote(scans)):

@@ -82,5 +82,5 @@ class Lookup:
             slots = slots ^ (self._keys[slots, 0] != 0)
             self._keys[slots] = keys
             # Two new words may share a slot, and NumPy does not promise which of them stays.
-            stayed = (self._keys[slots] == keys).all(1)
+            stayed = (self._keys[slots] != keys).view(np.uint16).ravel() == 0
             self._columns[slots[stayed]] = columns[stayed]

@@ -1,5 +1,6 @@
 """The verdict on one email, the same from the command line and over HTTP."""
 
+from operator import itemgetter
 from typing import Any, NotRequired, TypedDict
 
 from sources.record import Status
@@ -23,7 +24,10 @@ def columns(explain: bool) -> list[str]:
     return [*first, "terms", "percentile"] if explain else [*first, "percentile"]
 
 
-def cells(result: Any) -> list[Any]:
+_plain, _explained = itemgetter(*columns(False)), itemgetter(*columns(True))
+
+
+def cells(result: Result) -> tuple[Any, ...]:
     if "terms" in result:
-        result = {**result, "terms": "; ".join(result["terms"])}
-    return [result[name] for name in columns("terms" in result)]
+        return tuple(_explained({**result, "terms": "; ".join(result["terms"])}))
+    return tuple(_plain(result))

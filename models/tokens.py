@@ -98,7 +98,9 @@ class Tokeniser:
             stem = _stem(word)
             return None if word in STOP_WORDS or len(stem.decode()) < 3 else stem
         # Short numbers are times, dates and prices. Long ones name deals and accounts.
-        return None if len(word) < (5 if word.isdigit() else 2) else _stem(word)
+        if word.isdigit():
+            return None if len(word) < 5 else word
+        return None if len(word) < 2 else _stem(word)
 
     def aligned(self, text: str) -> bytes | None:
         """`spaced`, if each of its bytes stands for the character at the same place in `text`."""

@@ -77,8 +77,6 @@ def unescaped(cell: str) -> str:
 
 
 def _cell(value: Cell) -> Cell:
-    if isinstance(value, bool):
-        return "true" if value else "false"
-    if isinstance(value, str) and _FORMULA.match(value):
-        return f"'{value}"
-    return value
+    if isinstance(value, str):
+        return f"'{value}" if _FORMULA.match(value) else value
+    return "true" if value is True else "false" if value is False else value

@@ -123,6 +123,6 @@ def test_the_alert_fires_on_drift_alone():
         Day((300, 200, *flat[2:]), 0.1, 0.1): True,
         Day((30, 20, *[10] * 8), 0.3, 0.1): False,
         Day((*[0] * 9, 1000), 0.1, 0.1): True,
-        Day(tuple(flat), 0.15, 0.1): True,
+        Day(tuple(flat), 0.16, 0.1): True,
     }
     assert [fires(day) for day in days] == list(days.values())

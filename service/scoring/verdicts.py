@@ -41,6 +41,8 @@ class Verdict:
     result: Result
     sender: str
     subject: Pieces
+    opening: str
+    """Stands for an email with no subject in the table."""
     passages: list[Passage]
 
 
@@ -99,4 +101,5 @@ def _verdict(email: Email, result: Result, room: int) -> Verdict:
         room -= len(shown)
         cut = len(shown) < len(text.strip())
         passages.append(Passage(name, list(highlight(shown, terms)), cut, reason))
-    return Verdict(result, email.sender, list(highlight(email.subject[:500], terms)), passages)
+    subject = list(highlight(email.subject[:500], terms))
+    return Verdict(result, email.sender, subject, " ".join(email.text[:200].split()), passages)
