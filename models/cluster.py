@@ -5,13 +5,15 @@ import logging
 import math
 import os
 import pickle
+import signal
+import threading
 import time
 import uuid
 import warnings
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import CancelledError
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from functools import cache, partial
 from importlib.metadata import version
@@ -156,9 +158,31 @@ def _poll(future: "Future[Any]") -> Any:
 
 
 @contextmanager
+def _interrupts_held() -> Iterator[None]:
+    """Dask cannot cancel a call that its thread has not begun, and prints a traceback instead.
+
+    So Ctrl-C takes effect when the call ends, which is within a second. A second one does at once.
+    """
+    held: list[int] = []
+
+    def hold(number: int, _: object) -> None:
+        if held:
+            raise KeyboardInterrupt
+        held.append(number)
+
+    with ExitStack() as stack:
+        stack.callback(lambda: held and signal.raise_signal(held[0]))
+        if threading.current_thread() is threading.main_thread():
+            for number in (signal.SIGINT, signal.SIGTERM):
+                stack.callback(signal.signal, number, signal.signal(number, hold))
+        yield
+
+
+@contextmanager
 def _failures() -> Iterator[None]:
     try:
-        yield
+        with _interrupts_held():
+            yield
     except KilledWorker:
         raise InputError(
             "Several Dask workers died on the same share, perhaps for lack of memory."

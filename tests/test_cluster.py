@@ -3,6 +3,7 @@ import os
 import signal
 import socket
 import subprocess
+import sys
 from contextlib import contextmanager
 from types import SimpleNamespace
 
@@ -82,6 +83,29 @@ def test_an_interrupted_run_leaves_nothing(bundle, collection, cluster, tmp_path
         assert run.wait(60) != 0
         assert "Traceback" not in run.stderr.read()
     assert not list(tmp_path.iterdir())
+
+
+def test_an_interrupt_before_dask_has_begun_a_call_prints_no_traceback(cluster):
+    """Under load, Ctrl-C can come while the client's own thread has yet to take the call up."""
+    program = """if True:
+        import signal, sys, threading, time
+        from distributed import Client
+        from models.cluster import on_cluster
+
+        def slow(client, ask=Client.nthreads):
+            client.loop.add_callback(time.sleep, 0.4)
+            main = threading.main_thread().ident
+            threading.Timer(0.1, signal.pthread_kill, [main, signal.SIGINT]).start()
+            return ask(client)
+
+        Client.nthreads = slow
+        try:
+            list(on_cluster(abs, [1], sys.argv[1], []))
+        except KeyboardInterrupt:
+            sys.exit("stopped")
+    """
+    command = [sys.executable, "-c", program, cluster.address]
+    assert subprocess.run(command, capture_output=True, text=True).stderr == "stopped\n"
 
 
 def test_killed_workers_lose_and_repeat_nothing(bundle, collection, tmp_path):
