@@ -9,11 +9,15 @@ import threading
 import zipfile
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
+import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from PIL import Image
 from python_calamine import CalamineWorkbook
 
 from review.production.rendering import office
+from review.production.rendering.tiff import group4
 from review.production.volumes import checking, writing
 from review.storage import log
 from review.storage.matter import open_matter
@@ -220,9 +224,18 @@ def test_a_protocol_is_followed_and_remembered(tmp_path):
     assert "MD5HASH" not in row and "hot" not in row.values()
 
 
+@given(st.integers(0, 2**32), st.lists(st.integers(0, 699), max_size=6))
+def test_a_tiff_has_just_the_ink_of_its_page(seed, inked):
+    levels = np.full((700, 77), 255, np.uint8)
+    levels[inked] = np.random.default_rng(seed).integers(0, 256, (len(inked), 77))
+    page = Image.open(io.BytesIO(group4(levels, 160, 300)))
+    assert np.array_equal(np.asarray(page), levels >= 160)
+
+
 KILLED_AT = """
 import os, pathlib, signal, sys
 from cli.main import main
+from review.production.rendering.tiff import group4
 from review.production.volumes import checking, records
 where = sys.argv.pop(1)
 owner, function = {"check": (checking, "check")}.get(where, (pathlib.Path, "rename"))

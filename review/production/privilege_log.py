@@ -134,7 +134,7 @@ def pdf(log: Log) -> bytes:
             parts.append(child.call(typesetting.typeset, [*title * (not at), table], True))
         whole = child.call(pages.joined, parts)
         numbers = [f"Page {page} of {whole.count}" for page in range(1, whole.count + 1)]
-        return child.call(stamping.stamped, whole.pdf, numbers, "", False, True)[0][1]
+        return stamping.stamped(child, whole.pdf, numbers)[0][1]
     except UnreadableError as error:
         raise InputError(f"The privilege log cannot be set as a PDF: {error}.") from error
     finally:

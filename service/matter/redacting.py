@@ -201,7 +201,7 @@ def _pieces(text: str, finder: Finder) -> Iterator[tuple[str, bool]]:
 def _passage(matter: Matter, number: int, finder: Finder) -> tuple[str, str, tuple[str, ...]]:
     """The email's number and subject, and the first match between the words around it."""
     email = store.email(matter, number)
-    text = "\n".join([email.content, *watch.texts_of(email)])
+    text = "\n".join([*watch.texts_of(email), *(f"{a.name}\n{a.text}" for a in email.attachments)])
     for found in finder.passages(text)[:1]:
         start, end = found.start, min(found.end, found.start + 4 * _AROUND)
         around = text[max(0, start - _AROUND) : start], text[start:end], text[end : end + _AROUND]

@@ -1,13 +1,14 @@
 """Pages as pixels, and pixels as pages. The functions run in an isolated process."""
 
 import io
-import struct
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from PIL import Image
 
 from review.production.rendering.pages import opened
+from review.production.rendering.tiff import group4
 
 DPI = 300
 # A hair under, or rounding up would give a letter page one more row of pixels.
@@ -15,8 +16,6 @@ _SCALE = DPI / 72 - 1e-6
 _INK = 160
 _TINTED_SHARE = 2e-5
 """A few letters' worth of a page."""
-# TIFF's tag 262 says which bit is black. Review platforms expect 0, and Pillow is slow to write it.
-_ONE_IS_WHITE, _ONE_IS_BLACK = (struct.pack("=HHIH", 262, 3, 1, value) for value in (1, 0))
 
 
 def drawn(page: Any) -> Image.Image:
@@ -30,10 +29,7 @@ def as_file(page: Any, plain: bool) -> tuple[str, bytes]:
     if not plain and (image := _tinted(page)):
         image.save(stream, "JPEG", quality=80, dpi=(DPI, DPI))
         return "jpg", stream.getvalue()
-    ink = Image.fromarray(_levels(page) < _INK)
-    ink.save(stream, "TIFF", compression="group4", dpi=(DPI, DPI), strip_size=1 << 30)
-    before, _, after = stream.getvalue().rpartition(_ONE_IS_WHITE)
-    return "tif", before + _ONE_IS_BLACK + after
+    return "tif", group4(_levels(page), _INK, DPI)
 
 
 def _tinted(page: Any) -> Image.Image | None:
@@ -46,11 +42,20 @@ def _tinted(page: Any) -> Image.Image | None:
         colour: Image.Image = page.render(scale=_SCALE).to_pil().convert("RGB")
         return colour
     is_grey = np.mean((low > 100) & (low < 245)) > _TINTED_SHARE
-    return Image.fromarray(_levels(page)) if is_grey else None
+    return Image.fromarray(_levels(page).copy()) if is_grey else None
+
+
+@lru_cache(maxsize=1)
+def _bitmap(*shape: Any, **options: Any) -> Any:
+    """Getting eight fresh megabytes from the system takes as long as drawing the page."""
+    import pypdfium2
+
+    return pypdfium2.PdfBitmap.new_native(*shape, **options)
 
 
 def _levels(page: Any) -> np.ndarray:
-    grey: np.ndarray = page.render(scale=_SCALE, grayscale=True).to_numpy()
+    """They stand only until the next page of that size is drawn."""
+    grey: np.ndarray = page.render(scale=_SCALE, grayscale=True, bitmap_maker=_bitmap).to_numpy()
     return grey.reshape(grey.shape[:2])
 
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from sources.errors import UnreadableError
@@ -81,18 +82,16 @@ def shown_text(pdf: bytes) -> str:
     return "\n".join(texts).replace("\r\n", "\n")
 
 
-def write(document: Any, page: Any, text: str, size: float, visible: bool = True) -> Any:
+def write(document: Any, page: Any, text: str, size: float, font: str = "Helvetica") -> Any:
     """Put a line in the page's bottom left corner, for the caller to move. Latin letters only."""
     import ctypes
 
     import pypdfium2
     from pypdfium2 import raw
 
-    handle = raw.FPDFPageObj_NewTextObj(document, b"Helvetica", size)
+    handle = raw.FPDFPageObj_NewTextObj(document, font.encode(), size)
     letters = ctypes.create_string_buffer(f"{text}\0".encode("utf-16-le"))
     raw.FPDFText_SetText(handle, ctypes.cast(letters, raw.FPDF_WIDESTRING))
-    if not visible:
-        raw.FPDFTextObj_SetTextRenderMode(handle, raw.FPDF_TEXTRENDERMODE_INVISIBLE)
     line = pypdfium2.PdfObject(handle, pdf=document)
     page.insert_obj(line)
     return line
@@ -106,12 +105,15 @@ def place(thing: Any, left: float, bottom: float, across: float = 1, down: float
 
 def write_unseen(document: Any, page: Any, lines: Iterable[str]) -> None:
     """Make a picture of a page searchable."""
+    from pypdfium2 import raw
+
     kept = [line.encode("cp1252", "ignore").decode("cp1252").strip() for line in lines]
     kept = [line for line in kept if line]
     width, height = page.get_size()
     step = min(12, (height - 2 * FOOT) / (len(kept) or 1))
     for number, text in enumerate(kept, 1):
-        line = write(document, page, text, step * 0.8, visible=False)
+        line = write(document, page, text, step * 0.8)
+        raw.FPDFTextObj_SetTextRenderMode(line, raw.FPDF_TEXTRENDERMODE_INVISIBLE)
         squeeze = min(1, (width - 2 * FOOT) / (line.get_bounds()[2] or 1))
         place(line, FOOT, height - FOOT - number * step, squeeze)
     page.gen_content()
@@ -125,3 +127,17 @@ def searchable(pages: Pages, text: str) -> Pages:
         for number, page in enumerate(each_page(document)):
             write_unseen(document, page, lines[number * share : (number + 1) * share])
         return Pages(saved(document), pages.count)
+
+
+def read_back(documents: list[list[Path]], wants_text: bool) -> list[tuple[int, str]]:
+    """The pages in each document's image files, and the text on them."""
+    return [_read(files, wants_text) for files in documents]
+
+
+def _read(files: list[Path], wants_text: bool) -> tuple[int, str]:
+    if files[0].suffix == ".pdf":
+        pdf = files[0].read_bytes()
+        return of(pdf).count, shown_text(pdf) if wants_text else ""
+    from sources.ocr.rasters import page_count
+
+    return sum(page_count(file.read_bytes()) for file in files), ""

@@ -94,7 +94,7 @@ def check(child: Child, folder: Path, batch: list[Entry], watch: Watch) -> None:
     images = [[within(folder, path) for path in entry.images] for entry in batch]
     try:
         seconds = 60 + sum(entry.expected.pages for entry in batch) // 10
-        read = child.call(_read_images, images, bool(watch), seconds=seconds)
+        read = child.call(pages.read_back, images, bool(watch), seconds=seconds)
     except UnreadableError as error:
         raise CheckError(f"an image from {batch[0].row['BEGBATES']} on is {error}") from None
     for entry, (count, shown) in zip(batch, read, strict=True):
@@ -127,20 +127,6 @@ def _leaks(entry: Entry, texts: list[str], native: bytes, watch: Watch) -> bool:
     if any(map(finder.matches, [*pieces, *cells])) or traces.shows(native, finder):
         return True
     return bool(watch.in_texts(pieces, secrecy.redacted) - secrecy.left)
-
-
-def _read_images(documents: list[list[Path]], wants_text: bool) -> list[tuple[int, str]]:
-    """Each document's pages and the text in them. It runs in an isolated process."""
-    return [_read(files, wants_text) for files in documents]
-
-
-def _read(files: list[Path], wants_text: bool) -> tuple[int, str]:
-    if files[0].suffix == ".pdf":
-        pdf = files[0].read_bytes()
-        return pages.of(pdf).count, pages.shown_text(pdf) if wants_text else ""
-    from sources.ocr.rasters import page_count
-
-    return sum(page_count(file.read_bytes()) for file in files), ""
 
 
 def _rows(path: Path) -> Iterator[list[str]]:

@@ -82,7 +82,7 @@ class Layout:
         document, stamps = placed.document, placed.stamps
         as_images = family.details.format is Format.TIFF
         job = document.pages.pdf, stamps, family.legend, as_images, document.is_plain
-        images = child.call(stamping.stamped, *job, seconds=60 + 5 * len(stamps))
+        images = stamping.stamped(child, *job)
         files = {
             f"{stem}.{kind}": data for stem, (kind, data) in zip(placed.images, images, strict=True)
         }
