@@ -29,6 +29,7 @@ EARLIEST_YEAR = 1990
 """An earlier date is a broken clock's or a converter's, such as 1 January 1970 or 1980."""
 
 _DAY = 86_400
+_ROWS_AT_ONCE = 20_000
 
 
 @dataclass(frozen=True)
@@ -148,7 +149,7 @@ def change(matter: Matter, reviewer: str, scope: Scope, zone: str | None = None)
         _save(action, scope)
         if log.last(matter) >= action.number:
             matter.run("DELETE FROM outside")
-            matter.set("scope_applied", None)
+            matter.set("scope_set", action.number)
     catch_up(matter)
 
 
@@ -175,17 +176,23 @@ def catch_up(matter: Matter) -> None:
         before = np.zeros_like(rules)
         for rule, name in enumerate(RULES, 1):
             before[matter.column("SELECT email FROM outside WHERE rule = ?", [name])] = rule
+    steps = {"DELETE FROM outside WHERE email IN (SELECT value FROM json_each(?))": 0}
+    steps |= {
+        f"REPLACE INTO outside SELECT value, '{name}' FROM json_each(?)": rule
+        for rule, name in enumerate(RULES, 1)
+    }
+    # In short transactions, so that no reviewer's save has long to wait. Should the matter change
+    # meanwhile, it is still behind, and the next call does the rest.
+    for sql, rule in steps.items():
+        moved = np.flatnonzero((rules == rule) & (before != rule)).tolist()
+        for start in range(0, len(moved), _ROWS_AT_ONCE):
+            with matter.writing(durable=False):
+                if _state(matter) != state:
+                    return
+                matter.run(sql, [str(moved[start : start + _ROWS_AT_ONCE])])
     with matter.writing():
-        # Whoever changed the matter meanwhile catches up in their turn.
-        if _state(matter) != state or matter.setting("scope_applied") == state:
+        if _state(matter) != state:
             return
-        for rule, name in enumerate(["", *RULES]):
-            moved = json.dumps(np.flatnonzero((rules == rule) & (before != rule)).tolist())
-            if name:
-                matter.run("REPLACE INTO outside SELECT value, ? FROM json_each(?)", [name, moved])
-            else:
-                sql = "DELETE FROM outside WHERE email IN (SELECT value FROM json_each(?))"
-                matter.run(sql, [moved])
         kept = [effect.kept_undated, effect.kept_unassigned, effect.kept_unread]
         matter.set("scope_kept", [*kept, effect.too_broad])
         matter.set("scope_applied", state)
@@ -212,7 +219,7 @@ def _require_no_second_look(matter: Matter) -> None:
 
 def _state(matter: Matter) -> list[object]:
     scope = matter.setting("scope", {})
-    return [scope, timezone.of(matter).key, matter.changes()] if scope else [scope]
+    return [scope, matter.setting("scope_set"), matter.changes()] if scope else [scope]
 
 
 def _prepare(matter: Matter, scope: Scope) -> None:
