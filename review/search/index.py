@@ -1,17 +1,18 @@
 """Asks the full-text index which emails hold a phrase, and where a word stands."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from review.search import proximity, vocabulary
 from review.search.proximity import EMAIL_SHIFT, FIELD_SHIFT, Places
-from review.search.query import ANY_WORD, Near, Phrase, TooBroadError, is_plain, prefix_of
+from review.search.query import ANY_WORD, Near, Node, Phrase, TooBroadError, is_plain, prefix_of
 from review.storage import words
 from review.storage.matter import Matter
 
 MOST_PLACES = 20_000_000
+_WORTH_NARROWING = 0.3
 
 COLUMNS: dict[str | None, Sequence[str]] = {
     None: words.COLUMNS,
@@ -36,12 +37,20 @@ class Index:
     def __init__(self, matter: Matter) -> None:
         self._matter = matter
         self._fetched: dict[tuple[str, str | None], Places] = {}
+        self._room = MOST_PLACES
+        self._within: bytes | None = None
 
     def emails(self, node: Phrase | Near) -> Places:
         """Their numbers, some of them more than once."""
         if isinstance(node, Phrase) and (expression := native(node)):
             sql = "SELECT group_concat(rowid) FROM words WHERE words MATCH ?"
             return integers(self._matter.value(sql, [expression]))
+        self._fetched, self._within = {}, None
+        # The other words are fetched only from emails with the longest, which tends to be rarest.
+        if needed := max(_needed(node), key=lambda each: len(each[0]), default=None):
+            within = np.zeros(self._matter.size() + 1, np.uint8)
+            within[self.places(*needed) >> EMAIL_SHIFT] = 1
+            self._within = within.tobytes() if within.mean() < _WORTH_NARROWING else None
         return proximity.spans(node, self).starts >> EMAIL_SHIFT
 
     def places(self, word: str, field: str | None) -> Places:
@@ -53,6 +62,7 @@ class Index:
         return self.places(words.BOUNDARY, None)
 
     def _fetch(self, word: str, field: str | None) -> Places:
+        values: list[str | bytes]
         if start := prefix_of(word):
             which, values = "term >= ? AND term < ?", [start, start + vocabulary.LAST]
         else:
@@ -60,15 +70,28 @@ class Index:
             which, values = "term IN (SELECT value FROM json_each(?))", [json.dumps(terms)]
         if field:
             which += f" AND col IN ({', '.join(map(repr, COLUMNS[field]))})"
-        room = MOST_PLACES - sum(map(len, self._fetched.values()))
-        sql = f"SELECT {_PLACE} AS place FROM word_places WHERE {which} LIMIT {room + 1}"
+        if self._within:
+            which += " AND substr(?, doc + 1, 1) = x'01'"
+            values.append(self._within)
+        sql = f"SELECT {_PLACE} AS place FROM word_places WHERE {which} LIMIT {self._room + 1}"
         found = integers(self._matter.value(f"SELECT group_concat(place) FROM ({sql})", values))
-        if len(found) > room:
+        self._room -= len(found)
+        if self._room < 0:
             raise TooBroadError(
                 f"With “{word}”, the search's words occur over {MOST_PLACES:,} times. "
                 "Give its wildcards more letters."
             )
         return np.sort(found)
+
+
+def _needed(node: Node) -> Iterator[tuple[str, str | None]]:
+    """The words, each with its field, without which nothing can match."""
+    if isinstance(node, Phrase):
+        yield from ((word, node.field) for word in node.words if word != ANY_WORD)
+    elif isinstance(node, Near):
+        yield from _needed(node.left)
+        if not node.negated:
+            yield from _needed(node.right)
 
 
 def native(phrase: Phrase) -> str | None:
