@@ -59,6 +59,12 @@ def leaks():
         "headed": "PRIVILEGED AND CONFIDENTIAL\n\nWe knew in March.",
         "work-product": "Bob,\n\n*** Attorney Work Product ***\n\nWe knew in April.",
         "headed-and-footer": f"Privileged & Confidential\n\nWe knew in May.\n\n{FOOTER}",
+        "greeted": f"Bob,\n\nPrivileged and confidential\nWe knew in July.\n\n{FOOTER}",
+        "bannered": f"External mail.\n\nATTORNEY WORK PRODUCT\n\nWe knew in August.\n{FOOTER}",
+        "forwarded": f"FYI\n\nSubject: valve\n\nPrivileged & Confidential\n\n{FOOTER}\n\nWe knew.",
+        "run-in": "Bids are in.\n\nAttorney work product - notes of my talk with the plant manager",
+        "misspelt": "Priviledged and confidential\n\nWe knew in October.",
+        "no-greeting": f"{prose('f')}\n> Never sign the Zenith lease.\n{prose('g')}",
         "pasted": f"{prose('a')} {' '.join(advice.split()[611:623])} {prose('b')}",
         "short-quote": f"{prose('c')}\n> Settle below four million.\n{prose('d')}",
         "awaited-quote": f"{prose('e')} {prose('awaiting', 14)}",
@@ -76,6 +82,7 @@ def leaks():
     }, {
         "advice.eml": mime("Advice", advice, [("memo.bin", scan)], From=LAWYER),
         "short.eml": mime("Short", f"Settle below four million.\n\n{FOOTER}", From=LAWYER),
+        "signed.eml": mime("Lease", "Bob,\n\nNever sign the Zenith lease.\n\nJim", From=LAWYER),
         "awaiting.eml": mime("Awaiting", prose("awaiting"), From=LAWYER),
     }
 
@@ -88,6 +95,16 @@ def case(mailsift, tmp_path_factory):
         "plain.eml": mime("plain", "Lunch at Acme on Friday, by name or email."),
         "footer.eml": mime("footer", f"The bids are in.\n\n{FOOTER}"),
         "titled-footer.eml": mime("titled", f"Bids.\n\nPRIVILEGED AND CONFIDENTIAL\n\n{FOOTER}"),
+        "wrapped-footer.eml": mime(
+            "wrapped",
+            "See below\nThis transmission contains information which may be\n"
+            "confidential and privileged.\nUnless you are the addressee, you may not use it.",
+        ),
+        "notice.eml": mime(
+            "I am privileged to join you",
+            "Monday suits.\n\nNOTICE: This communication may be subject to the Attorney-Client "
+            "Privilege. Do not forward.",
+        ),
         "ordinary.msg": msg("The schedule.", "ordinary", {"plan.txt": b"unit four ramps"}),
     }
     load_file = dat(
@@ -223,6 +240,14 @@ def test_advice_is_withheld_however_many_emails_carry_it_and_stationery_is_not(t
 def test_a_footer_of_any_wording_beneath_a_short_email_marks_nothing(tmp_path):
     footer = f"*****\n{prose('footer', 30)} http://example.com\n*****"
     emails = [mail(f"e{n}", f"{prose(n, 3)}\n\n{footer}", responsive=True) for n in range(8)]
+    desk = Desk(tmp_path, emails)
+    desk.decide("e0", privileged=True)
+    assert len(desk.produced(waive_privilege=True)) == 7
+
+
+def test_a_company_s_particulars_are_stationery(tmp_path):
+    footer = "Acme Trading Limited is registered in England and Wales, at 14 Mill Road in Leeds."
+    emails = [mail(f"e{n}", f"{prose(n)}\n\n{footer}", responsive=True) for n in range(8)]
     desk = Desk(tmp_path, emails)
     desk.decide("e0", privileged=True)
     assert len(desk.produced(waive_privilege=True)) == 7

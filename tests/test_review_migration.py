@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.matters import Desk
+from tests.matters import Desk, mail
 
 SAVED = Path(__file__).parent / "saved"
 
@@ -47,18 +47,45 @@ def test_a_check_from_before_can_be_undone(path):
 def test_adding_its_sources_again_fills_in_originals_and_families(mailsift, path):
     with tarfile.open(SAVED / "matter-1-families-mail.tar.xz") as archive:
         archive.extractall(path.parent, filter="data")
-    mail = path.parent / "mail"
-    added = mailsift("review", "add", path, mail, check=True)
+    folder = path.parent / "mail"
+    added = mailsift("review", "add", path, folder, check=True)
     assert "Added 0 new emails and 0 duplicates" in added.stderr
     desk = Desk(path.parent)
     assert desk.get("status")["emails"] == 11
     for name in ("5.msg", "6.msg"):
         reply = desk.ask("GET", f"/v1/review/emails/MS000000{name[0]}/original")
-        assert reply.content == (mail / "lee" / name).read_bytes()
+        assert reply.content == (folder / "lee" / name).read_bytes()
     family = desk.email("MS0000013")
     assert (family["id"], family["responsive"]) == ("L4", True)
     assert "The ladder matters" in [each["value"] for each in family["history"]]
     assert desk.produced() == ["L4", "L5", *(f"mail/lee/{n}" for n in ("1.eml", "5.msg", "8.eml"))]
+
+
+def test_sources_that_have_moved_make_no_duplicates(mailsift, path):
+    with tarfile.open(SAVED / "matter-1-families-mail.tar.xz") as archive:
+        archive.extractall(path.parent, filter="data")
+    moved = (path.parent / "mail").rename(path.parent / "moved")
+    assert "Added 0 new emails" in mailsift("review", "add", path, moved, check=True).stderr
+    reply = Desk(path.parent).ask("GET", "/v1/review/emails/MS0000005/original")
+    assert reply.content == (moved / "lee" / "5.msg").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("text", "responsive"),
+    [
+        ("Total 10.40 for Northeast", False),
+        ("Total 10.400000006 for North east\nSaved by: Ann Lee\nReply to: desk@example.com", False),
+        ("Total 10.400000006 for Northeast, which we hid", None),
+    ],
+)
+def test_only_new_words_of_its_own_return_an_email_to_the_queue(tmp_path, text, responsive):
+    same = " ".join(f"unit{number}" for number in range(20))
+    desk = Desk(tmp_path, [mail("a", f"{same}\nTotal 10.400000006 for Northeast")])
+    desk.decide("a", responsive=False)
+    with closing(sqlite3.connect(desk.path)) as database, database:
+        database.execute("UPDATE emails SET revision = 0")
+    assert desk.add([mail("a", f"{same}\n{text}")]).known == 1
+    assert desk.email("a")["responsive"] is responsive
 
 
 def test_a_killed_migration_leaves_the_matter_as_it_was(path):

@@ -46,6 +46,24 @@ def from_format_1(matter: Matter, arrival: Arrival) -> int | None:
     ).fetchall():
         if _resembles(store.email(matter, number), arrival.rows, source == copy.source):
             return int(number)
+    return _moved(matter, arrival)
+
+
+def _moved(matter: Matter, arrival: Arrival) -> int | None:
+    """Format 1 kept no bytes by which to know an Outlook item whose folder has a new name."""
+    rows, name = arrival.rows, arrival.copy.id.rpartition("/")[2]
+    if arrival.copy.id_given or rows.original is None or rows.original.form == "mime":
+        return None
+    for number in matter.column(
+        "SELECT DISTINCT email FROM emails e CROSS JOIN copies ON email = e.number "
+        "WHERE sent IS ?1 AND revision = 0 AND substr('/' || id, -length(?2)) = ?2",
+        [rows.sent[0], f"/{name}"],
+    ):
+        old = store.email(matter, number)
+        # The name of a PST's item has the file's name and the item's place in it.
+        is_that_item = rows.original.form == "converted" and old.subject == rows.contents[0]
+        if (is_that_item and old.date) or _resembles(old, rows, is_same_place=False):
+            return int(number)
     return None
 
 

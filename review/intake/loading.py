@@ -4,12 +4,12 @@ import time
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from itertools import islice, permutations
+from itertools import islice, permutations, product
 from pathlib import Path
 
 from review.coding import labels
 from review.coding.labels import Outcome
-from review.intake import arrivals, retirement, revision
+from review.intake import arrivals, orphans, retirement, revision
 from review.intake.arrivals import Arrival
 from review.search import scope
 from review.storage import copies, log, samples, store
@@ -18,6 +18,7 @@ from review.storage.migration import FROM_LOAD_FILE
 from review.storage.places import WITHIN, file_of
 from review.validation import elusion
 from sources.charsets import valid
+from sources.tables.gaps import ORPHAN
 from sources.tally import Tally
 
 WHOLE_ARCHIVE = "this file is a whole archive, with other emails of the matter inside it"
@@ -54,6 +55,7 @@ class Load:
         self._earlier = set(matter.column("SELECT path FROM sources"))
         self._validated = elusion.standing(matter)
         self._has_format_1 = bool(matter.value("SELECT 1 FROM emails WHERE revision = 0"))
+        self._last_at_start = matter.size()
         self._last_before = 0
         """The last email that anyone can have seen before the batch being saved."""
         self._latest = (0, "", False)
@@ -84,6 +86,7 @@ class Load:
         matter, added = self._matter, self._added
         with matter.writing():
             self._note_sources(finished=True)
+            self._join_orphans()
             # Only a repaired archive closes a gap. One that was merely taken away does not.
             for gap in sorted(self._touched(self._gaps) - self._unlisted):
                 self._close(gap)
@@ -108,9 +111,13 @@ class Load:
 
     def _add(self, email: Arrival) -> None:
         matter, added, copy = self._matter, self._added, email.copy
+        joined = None
         if self._family and email.attached_to == self._family[0]:
             number = self._family[1]
             self._add_attachment_row(email, number)
+        elif joined := orphans.family_of(matter, email):
+            number, self._family = joined, (copy.id, joined)
+            self._add_attachment_row(replace(email, copy=replace(copy, is_attachment=True)), number)
         else:
             number = self._add_email(email)
             self._family = copy.id, number
@@ -120,9 +127,11 @@ class Load:
             matter.run("INSERT OR IGNORE INTO unlisted VALUES (?, NULL)", [file])
         self._mind_archives(number, file, copy.unlisted)
         for caution in email.cautions:
-            added.cautions += self._caution(number, caution)
+            if not (joined and caution.startswith(ORPHAN)):
+                added.cautions += self._caution(number, caution)
         # A family is responsive if any member is.
-        if email.responsive or (email.responsive is not None and not copy.is_attachment):
+        is_head = not (copy.is_attachment or joined)
+        if email.responsive or (email.responsive is not None and is_head):
             added.labels[labels.take(matter, self._reviewer, number, email.responsive)] += 1
 
     def _add_email(self, email: Arrival) -> int:
@@ -150,6 +159,19 @@ class Load:
             retirement.join_family(matter, self._reviewer, apart, family, row.copy.id)
         copies.add(matter, family, row.copy)
         self._added.attachments += 1
+
+    def _join_orphans(self) -> None:
+        matter, added = self._matter, self._added
+        self._last_before = matter.size()
+        for orphan in orphans.with_parents(matter):
+            cautions = [orphan.caution]
+            if orphan.is_sure:
+                cautions = orphans.join(matter, self._reviewer, orphan)
+                if orphan.number > self._last_at_start:
+                    added.new -= 1
+                    added.attachments += 1
+            for parent, caution in product(orphan.parents, cautions):
+                self._caution(parent, caution)
 
     def _mind_archives(self, number: int, file: str, is_unlisted: bool) -> None:
         """The record of a damaged archive holds all of it, with the emails that could be read."""

@@ -22,7 +22,7 @@ def retire(action: log.Action, number: int, why: str, family: int | None = None)
 
 
 def join_family(matter: Matter, reviewer: str, child: int, parent: int, row_id: str) -> None:
-    """Format 1 made an email of a load file's attachment. Its family takes over its decisions."""
+    """A load file's attachment has stood as an email. Its family takes over its decisions."""
     theirs, ours = (
         matter.run("SELECT * FROM emails WHERE number = ?", [each]).fetchone()
         for each in (child, parent)

@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass, replace
 
+from review.intake import gains
 from review.intake.arrivals import said
+from review.intake.gains import Gain
 from review.privilege import legends
 from review.storage import log, samples, store
 from review.storage.matter import Matter
@@ -27,6 +29,10 @@ def improves(matter: Matter, number: int, rows: Rows) -> bool:
         "WHERE number = ?",
         [number],
     ).fetchone()
+    sql = "SELECT count(*) FROM attachments WHERE email = ? AND apart"
+    if matter.value(sql, [number]) > len(rows.attachments):
+        # Another load file gave it some of them.
+        return False
     if revision == 0 or _RANKS[rows.status] > _RANKS[status]:
         return True
     if _RANKS[rows.status] < _RANKS[status] or (status, fingerprint) == ("ok", rows.fingerprint):
@@ -37,8 +43,9 @@ def improves(matter: Matter, number: int, rows: Rows) -> bool:
 def revise(matter: Matter, reviewer: str, number: int, rows: Rows) -> Revised:
     """Within the caller's transaction. Decisions stay, but for those made without the new words."""
     old = matter.run("SELECT * FROM emails WHERE number = ?", [number]).fetchone()
-    gained = bool(said(rows.words) - said(store.indexed(matter, number)))
-    gained |= _RANKS[rows.status] < _RANKS[old["status"]]
+    gain = gains.of(store.indexed(matter, number), rows, is_format_1=old["revision"] == 0)
+    if _RANKS[rows.status] < _RANKS[old["status"]]:
+        gain = Gain.TEXT
     sql = "SELECT 1 FROM keys WHERE fingerprint = ? AND email != ?"
     if matter.value(sql, [rows.fingerprint, number]):
         # It turns out to be a duplicate. Both keep their numbers and decisions.
@@ -54,11 +61,13 @@ def revise(matter: Matter, reviewer: str, number: int, rows: Rows) -> Revised:
     for progress in ("grouped", legends.PROGRESS):
         matter.catch_up_again(progress, number)
     matter.set("revised", matter.setting("revised", 0) + 1)
-    if not gained:
+    if gain == Gain.NOTHING:
         return Revised(False, False)
     action = log.begin(matter, reviewer, VIA)
     action.record(number, "revision", None, "read again, with more text")
     action.change(number, "checked", 0)
+    if gain == Gain.PROPERTIES:
+        return Revised(True, False)
     if returned := old["responsive"] == 0:
         action.change(number, "responsive", None)
         action.change(number, "skipped", 0)

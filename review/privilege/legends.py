@@ -1,6 +1,7 @@
 """Mail that calls itself privileged, in a heading rather than a standard footer."""
 
 import re
+from collections.abc import Iterator
 
 from review.storage import footers, store
 from review.storage.folding import words
@@ -18,9 +19,12 @@ _LEGEND = re.compile(
     r"|(anticipation|contemplation) of litigation|(request|direction) of (legal )?counsel"
     r"|priv (and )?conf\b"
 )
+_IN_TITLE = re.compile(r"\bprivileged\b(?! to (be|have|join|work|announce|welcome)\b)")
+_MISSPELT = ("priviledged", "privledged", "priveleged", "priveledged", "privilaged", "privleged")
 _CANDIDATES = (
     'privileged OR privilege OR priv OR workproduct OR "work product" OR "of litigation" '
-    'OR "of counsel" OR "of legal counsel" OR "client communication" OR "client communications"'
+    'OR "of counsel" OR "of legal counsel" OR "client communication" OR "client communications" '
+    f"OR {' OR '.join(_MISSPELT)}"
 )
 _HINT = re.compile(r"(?i)priv|product|litigation|counsel|client")
 _HEADING = frozenset(
@@ -33,6 +37,12 @@ _HEADING = frozenset(
         "settlement solicitor strictly subject the this to under work workproduct e email"
     )
 )
+_HEADER = re.compile(r"(?i)[\s>]*(subject|to|cc|importance):")
+_GREETING = re.compile(r"(?i)[\s>]*((\w+\W{1,3}){0,3}\w+ ?[,:-]+|(hi|hello|dear)\b.{0,30})\s*")
+_LEAD = re.compile(r"[:,;\u2013\u2014]|\s-+\s")
+_UNFINISHED = re.compile(r"(?i)\b(a|and|are|as|be|by|contains?|is|legally|of|or|the|to|under)$")
+_WRAPPED = 55
+"""A longer line may have been broken by the sender's program."""
 _ALONE = (["privileged"], ["work", "product"])
 _HEADING_SHARE = 0.7
 _OPENING_WORDS = 30
@@ -66,54 +76,94 @@ def catch_up(matter: Matter) -> None:
 def legend(email: Email) -> str | None:
     """The words that head the email or one of its attachments, if any do."""
     for title in (email.subject, *(each.name for each in email.attachments)):
-        said = words(title)
-        if "privileged" in said or _LEGEND.search(" ".join(said)):
+        plain = _plain(title)
+        if _IN_TITLE.search(plain) or _LEGEND.search(plain):
             return title
     texts = (email.text, *(each.text for each in email.attachments))
-    return next(filter(None, map(_heading, texts)), None)
+    return next(filter(None, map(_heading, filter(_HINT.search, texts))), None)
+
+
+def _plain(text: str) -> str:
+    return " ".join("privileged" if word in _MISSPELT else word for word in words(text))
 
 
 def _heading(text: str) -> str | None:
-    paragraphs = [each for each in footers.PARAGRAPH.split(text) if any(map(str.isalnum, each))]
-    for index, paragraph in enumerate(paragraphs):
-        if not _HINT.search(paragraph):
+    clauses = list(_clauses(text))
+    for index, clause in enumerate(clauses):
+        if not _HINT.search(clause):
+            continue
+        opens = _opens(clauses[max(0, index - 2) : index])
+        if opens and (found := _in_opening(_plain(clause))):
+            return found
+        if footers.has_cue(words(clause)):
             continue
         # A footer may have such a heading of its own, but never opens the email.
-        following = words(" ".join(paragraphs[index : index + 2]))
-        titles_footer = index > 0 and footers.has_cue(following[:40])
-        for position, sentence in enumerate(footers.sentences(paragraph)):
-            opens = index == position == 0
-            if found := _in_sentence(sentence, opens, titles_footer):
-                return found
+        if opens or not _is_footer(clauses[index + 1 : index + 3]):
+            lead = _LEAD.split(clause, maxsplit=1)[0]
+            if found := next(filter(_is_heading, [*clause.splitlines(), lead]), None):
+                return found.strip()
     return None
 
 
-def _in_sentence(sentence: str, opens: bool, titles_footer: bool) -> str | None:
-    said = words(sentence)
-    has_cue = footers.has_cue(said)
-    if opens and (found := _LEGEND.search(" ".join(said[:_OPENING_WORDS]))):
-        before = " ".join(said)[: found.start()].split()
-        # "This email may be privileged" is a footer even there.
-        if not has_cue or not ({"may", "might"} & set(before) or set(before) - _HEADING):
-            return found[0]
-    if titles_footer or (has_cue and footers.is_disclaimer(said)):
+def _clauses(text: str) -> Iterator[str]:
+    """The sentences, and the lines that stand by themselves with no full stop."""
+    for paragraph in footers.PARAGRAPH.split(text):
+        for sentence in footers.sentences(paragraph):
+            held: list[str] = []
+            for line in sentence.splitlines():
+                if held and not _runs_on(held[-1], line):
+                    yield "\n".join(held)
+                    held = []
+                if any(map(str.isalnum, line)):
+                    held.append(line)
+            if held:
+                yield "\n".join(held)
+
+
+def _runs_on(line: str, following: str) -> bool:
+    is_wrapped = len(line) > _WRAPPED and line.isupper() == following.isupper()
+    starts_small = following.lstrip("> \t(")[:1].islower()
+    return not _HEADER.match(line) and bool(
+        is_wrapped or starts_small or _UNFINISHED.search(line.rstrip()[-20:])
+    )
+
+
+def _opens(before: list[str]) -> bool:
+    """Whether a message starts after these clauses, be it the email or one that it quotes."""
+    if before and _GREETING.fullmatch(before[-1]):
+        before = before[:-1]
+    return not before or bool(_HEADER.match(before[-1]))
+
+
+def _in_opening(plain: str) -> str | None:
+    said = plain.split()
+    found = _LEGEND.search(" ".join(said[:_OPENING_WORDS]))
+    if found is None:
         return None
-    for line in sentence.splitlines():
-        if _is_heading(line):
-            return line.strip()
-    return None
+    before = plain[: found.start()].split()
+    # "This email may be privileged" is a footer even there.
+    is_footer = footers.has_cue(said) and (set(before) - _HEADING or "may be contained" in plain)
+    return None if is_footer else found[0]
+
+
+def _is_footer(clauses: list[str]) -> bool:
+    """Whether a disclaimer starts here, with no word of the sender's own before it."""
+    for said in map(words, clauses):
+        if footers.has_cue(said):
+            return True
+        if sum(word in footers.STOCK for word in said) < _HEADING_SHARE * len(said):
+            break
+    return False
 
 
 def _is_heading(line: str) -> bool:
-    said = words(line)
+    said = _plain(line).split()
     if said in _ALONE:
         return line.isupper() or line.istitle()
-    plain = " ".join(said)
-    found = _LEGEND.search(plain)
-    if found is None:
+    if not _LEGEND.search(" ".join(said)):
         return False
     # Tables flatten mail into one line, where only the capitals are left of a heading.
-    capitals = " ".join(words(" ".join(word for word in line.split() if not word.islower())))
+    capitals = _plain(" ".join(word for word in line.split() if not word.islower()))
     return (
         said[0] == "subject"
         or sum(word in _HEADING for word in said) >= _HEADING_SHARE * len(said)

@@ -46,6 +46,10 @@ _QUOTATION = re.compile(
 _HEADER_LINE = re.compile(
     r"(?i)[\s>]*((from|to|cc|bcc|sent|date|subject):|-{2,} ?(original message|forwarded))"
 )
+_GREETING = re.compile(r"(\w+[ .]{1,2}){0,3}\w+ ?[,:-]+[ \t\r]*\n")
+_SIGN_OFF = re.compile(r"(?<=[.!?])\s*\n[ \t-]*[A-Z]\w*,?(?: [\w.]+){0,2},?[ \t\r]*(?:\n|$)")
+_SHORTEST_MESSAGE = 5
+_LONGEST_NOTICE = 600
 _STATIONERY_NAME = re.compile(
     r"(?i)disclaimer|signature|footer|logo|notice\.(txt|html?)$|\.(vcf|p7s)$|^(image|att)\d+\."
 )
@@ -101,6 +105,8 @@ def fingerprint(email: Email, own: Zone, shortest: int) -> Fingerprint:
     subject = _zoned(email.subject, max(own, Zone.QUOTED) if written[0] else own)
     found = [_runs(*each) for each in (*texts, subject)]
     shorts = list(_short_texts(shortest, written if texts[0][0] else subject, *texts))
+    if own == Zone.OWN:
+        shorts += _short_texts(_SHORTEST_MESSAGE, _zoned(_message(email.text[:cut]), own))
     found += [Runs(text).hashes(len(text)) | np.uint64(zone) for text, zone in shorts]
     return Fingerprint(np.concatenate(found), {RUN, *(len(text) for text, _ in shorts)})
 
@@ -114,6 +120,13 @@ def file_zone(attachment: Attachment, own: Zone) -> int:
             return min(zones)
     is_stationery = len(text) < 5_000 and _STATIONERY_NAME.search(attachment.name)
     return Zone.STATIONERY if is_stationery else own
+
+
+def _message(text: str) -> str:
+    """Without the greeting and the name beneath it, which whoever quotes it will leave out."""
+    text = text.strip()
+    text = text[greeting.end() :] if (greeting := _GREETING.match(text)) else text
+    return _SIGN_OFF.split(text, maxsplit=1)[0]
 
 
 def _short_texts(
@@ -177,7 +190,8 @@ def _pieces(paragraph: str, zone: int) -> Iterator[tuple[list[str], int]]:
                     is_footer = any(standard[:index]) or footers.has_cue(words(sentence))
                     yield from _lines(sentence, max(zone, Zone.STATIONERY) if is_footer else zone)
             return
-    yield from _lines(paragraph, zone)
+    is_notice = len(paragraph) < _LONGEST_NOTICE and footers.NOTICE.search(paragraph)
+    yield from _lines(paragraph, max(zone, Zone.STATIONERY) if is_notice else zone)
 
 
 def _lines(paragraph: str, zone: int) -> Iterator[tuple[list[str], int]]:

@@ -67,11 +67,21 @@ _CUE = re.compile(
     r"|confidentiality (notice|note|statement)|accepts? no (liability|responsibility)"
     r"|consider the environment|(free (of|from)|scanned for|checked for) (computer )?viruses"
     r"|not necessarily (represent|reflect|those)|binding and enforceable contract"
+    r"|information may be contained|(reached you|sent to you|got (it|this)) (in error|by \w+)"
+    r"|(not|t) (meant|intended) for you|misdirected|(unless|if) you are (not )?the addressee"
+    r"|(individual|entity|organi[sz]ation|person)s? (named above|to wh\w+ it is addressed)"
+    r"|\b(message|mail|email|communication)\b.{0,40}\bmay be (subject to|protected|covered)"
+    r".{0,40}(privilege|work product)"
 )
+NOTICE = re.compile(
+    r"(?i)registered\s+(office:|in\s+england)|authori[sz]ed\s+and\s+regulated\s+by"
+    r"|richtige\s+adressat|pas\s+(le\s+)?destinataire|no\s+(es|sea)\s+el\s+destinatario"
+)
+"""A company's particulars, or a disclaimer in another language, whose words are not stock."""
 _HINTS = (
-    *("intended", "addressee", "confidential", "privileged", "prohibited", "sender", "error"),
+    *("intended", "addressee", "confidential", "prohibited", "sender", "error"),
     *("virus", "liability", "unauthori", "copies", "environment", "necessarily", "circular"),
-    *("binding", "disclosure", "system"),
+    *("binding", "disclosure", "system", "privilege", "misdirected", "named above", "accident"),
 )
 _SENTENCE = re.compile(r"(?<=[a-z)]{4}[.!?])\s+(?=[^a-z])|(?<=[A-Z]{4}[.!?])\s+|[*_=-]{5,}")
 _STOCK_SHARE = 0.8

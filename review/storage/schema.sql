@@ -38,6 +38,7 @@ CREATE TABLE emails (
 );
 CREATE INDEX emails_state ON emails (responsive, status, skipped);
 CREATE INDEX emails_thread ON emails (thread);
+CREATE INDEX emails_of_format_1 ON emails (sent) WHERE revision = 0;
 CREATE INDEX emails_near ON emails (near);
 CREATE INDEX emails_privileged_thread ON emails (thread, privileged_at) WHERE privileged = 1;
 CREATE INDEX emails_privileged_near ON emails (near, privileged_at) WHERE privileged = 1;

@@ -11,7 +11,7 @@ from sources.content import Budget, Child, Content, with_new_lines, words
 from sources.dispatch.records import as_attachment
 from sources.options import ReadOptions
 from sources.record import Attachment, Email
-from sources.tables.gaps import NO_ATTACHMENT, gaps, top_row
+from sources.tables.gaps import NO_ATTACHMENT, NO_PARENT, gaps, orphan_caution, top_row
 from sources.tables.links import Links
 
 
@@ -35,6 +35,8 @@ def joined(family: list[Relative], is_cut: bool, options: ReadOptions) -> Iterat
     if links[top].count > len(parent.attachments):
         faults[top] = faults[top] or NO_ATTACHMENT
     cautions = [caution for each in (family[top], *children) for caution in each.email.cautions]
+    if faults[top] == NO_PARENT and not is_cut:
+        cautions.append(orphan_caution(links, top))
     if is_cut:
         faults[top] = f"its family has more than the limit of {limits.PARTS:,} attachments"
         cautions.append("Family: too large to keep together")
@@ -43,6 +45,17 @@ def joined(family: list[Relative], is_cut: bool, options: ReadOptions) -> Iterat
     yield _kept(parent, faults.pop(top), options)
     for child, fault in zip(children, faults, strict=True):
         yield _kept(replace(child.email, attached_to=parent.id), fault, options)
+
+
+def adopted(parent: Email, orphan: Email) -> Email:
+    """The email with an attachment that another load file gave, and that one's own."""
+    reason = "; ".join(each for each in (orphan.reason or "").split("; ") if each != NO_PARENT)
+    inside = tuple(each for each in orphan.attachments if not each.apart)
+    row = replace(orphan, reason=reason or None, attachments=inside)
+    child = Relative(row, Links(), orphan.original_name, "")
+    parent = _with_attachments(parent, [child], ReadOptions(originals=True))
+    beneath = (each for each in orphan.attachments if each.apart)
+    return replace(parent, attachments=(*parent.attachments, *beneath))
 
 
 def _is_email(relative: Relative) -> bool:

@@ -6,6 +6,8 @@ from sources.tables.links import Links, key, prefix, stem_and_number
 
 NO_PARENT = "it is an attachment whose parent is not in the load file"
 NO_ATTACHMENT = "the load file lists an attachment that it does not hold"
+ORPHAN = "Family: its parent is in no load file so far"
+"""A caution, which ends with the parent's id if the row gives one."""
 _ZERO = key("0")
 
 
@@ -57,6 +59,17 @@ def gaps(family: Sequence[Links], top: int) -> list[str | None]:
     if not all(ids.issuperset(row.children) for row in family) or not _cover(family, ranges):
         found[top] = found[top] or NO_ATTACHMENT
     return found
+
+
+def orphan_caution(family: Sequence[Links], top: int) -> str:
+    ids = {id for row in family for id in row.ids}
+    parent = next((head for head in family[top].heads if key(head) not in ids), "")
+    return f"{ORPHAN}: {parent}" if parent and ";" not in parent else ORPHAN
+
+
+def parent_in(caution: str) -> str:
+    """The id that `orphan_caution` put there, if this is such a caution."""
+    return caution[len(ORPHAN) + 2 :] if caution.startswith(ORPHAN) else ""
 
 
 def _is_like(key: str, *ids: str) -> bool:

@@ -40,6 +40,7 @@ _PLATFORM_ID = re.compile(r"doc(ument)?id")
 _NOTHING = {"", "0", "-", "-1", "n/a", "na", "none", "null", "nan", "no", "yes", "true", "false"}
 _DIGITS = re.compile(r"[0-9]+")
 _COUNT = re.compile(r"[0-9]{1,9}(\.[0-9]*)?([eE]\+?0*[0-9])?")
+_UP_TO = re.compile(r"(?<=\d) ?(?:[-\u2013\u2014]|to) ?(?=\D)")
 _WIDTH = 20
 
 
@@ -81,6 +82,8 @@ class Links:
     children: tuple[str, ...] = ()
     count: int = 0
     is_attachment: bool = False
+    heads: tuple[str, ...] = ()
+    """What may be its parent's id, as the row spells it."""
 
 
 def link_columns(header: Header, own_id: int | None, load_file: bool) -> LinkColumns:
@@ -134,6 +137,10 @@ def links_of(columns: LinkColumns, cells: list[str]) -> Links:
         tuple(first for first, last in listed if first == last and first not in ids),
         number(columns.counts) if values(columns.counts) else names,
         any(re.search(r"(?i)attach(ment)?\b|^child", kind) for kind in values(columns.kinds)),
+        (
+            *values(columns.parents + columns.firsts + columns.groups),
+            *(_UP_TO.split(value, maxsplit=1)[0] for value in values(columns.ranges)),
+        ),
     )
 
 
