@@ -170,8 +170,12 @@ def _interrupts_held() -> Iterator[None]:
             raise KeyboardInterrupt
         held.append(number)
 
+    def release() -> None:
+        if held:
+            signal.raise_signal(held[0])
+
     with ExitStack() as stack:
-        stack.callback(lambda: held and signal.raise_signal(held[0]))
+        stack.callback(release)
         if threading.current_thread() is threading.main_thread():
             for number in (signal.SIGINT, signal.SIGTERM):
                 stack.callback(signal.signal, number, signal.signal(number, hold))
