@@ -14,6 +14,7 @@ from cli.serve import run
 from cli.train import train_into
 from sources.errors import InputError
 from sources.options import ReadOptions
+from sources.record import Email
 
 SAMPLE = Path(__file__).parent / "sample"
 REQUEST = "All documents about energy bids, offers or schedules submitted to a power market."
@@ -29,6 +30,12 @@ _TO_TRY = (
     "Raise our day-ahead energy bids to the price cap and schedule 90 MW of power for the peak.",
     "The cafeteria is closed on Friday, so please bring your own lunch.",
 )
+
+_STOPS = {
+    "Signed bid sheet": "Read a scanned fax. Press R for responsive, then C if a check is due.",
+    "Your bids of March 26": "Read a lawyer's advice. Press R, and then P for privileged.",
+    "Bidding rights for the new trader": "Press R. Open its redactions, and accept the suggestion.",
+}
 
 
 def demo(
@@ -55,12 +62,29 @@ def demo(
     train_into(folder / "model", gather(emails, settings), settings)
     if not enron:
         typer.echo("Figures from invented, model-labelled mail say nothing of real mail.", err=True)
-        emails += read_emails([SAMPLE / "attachments.mbox"], ReadOptions(custodian="Plant"))
+        for name, custodian in ("attachments.mbox", "Plant"), ("tour.mbox", "Trading"):
+            emails += read_emails([SAMPLE / name], ReadOptions(custodian=custodian, originals=True))
 
     matter = folder / "demo.matter"
     unread = (replace(email, responsive=None) for email in emails)
     create_matter(matter, unread, REQUEST, () if enron else COUNSEL)
-    run(model=folder / "model", matter=matter, port=port, ready=partial(_invite, matter))
+    tour = {} if enron else _tour(matter, emails)
+    run(model=folder / "model", matter=matter, port=port, ready=partial(_invite, matter, tour))
+
+
+def _tour(path: Path, emails: list[Email]) -> dict[str, str]:
+    """What to do at each stop, by its page's address."""
+    from review.storage.matter import open_matter
+    from review.storage.numbers import control_number, named
+
+    ids = {email.subject: email.id for email in emails}
+    with open_matter(path) as matter:
+        stops = {
+            f"/review/emails/{control_number(number)}": advice
+            for subject, advice in _STOPS.items()
+            for number in named(matter, ids[subject])[-1:]
+        }
+    return {**stops, "/review/volumes": "Give a Bates prefix, preview the volume, and produce it."}
 
 
 def _enron_table(folder: Path) -> Path:
@@ -85,16 +109,20 @@ def _enron_table(folder: Path) -> Path:
     return table
 
 
-def _invite(matter: Path, url: str) -> None:
+def _invite(matter: Path, tour: dict[str, str], url: str) -> None:
     body = json.dumps({"emails": [{"text": text} for text in _TO_TRY], "explain": True})
     curl = f"curl {url}/v1/score -H 'Content-Type: application/json' -d {shlex.quote(body)}"
-    review = f"{url}/review"
+    review = f"{url}/review/overview"
     if os.environ.get("MAILSIFT_API_KEY", "").strip():
         curl += ' -H "Authorization: Bearer $MAILSIFT_API_KEY"'
-        review += f"  (`mailsift review token {matter} NAME` lets you in)"
+        review += f"  (`mailsift review token {matter} NAME --role lead` lets you in)"
+    stops = "".join(
+        f"{at}. {advice}\n   {url}{page}\n" for at, (page, advice) in enumerate(tour.items(), 1)
+    )
+    stops = stops and f"From a scan to a first volume, in five minutes:\n\n{stops}\n"
     typer.echo(
         f"\nScore an email    {url}\n"
         f"Read the report   {url}/report\n"
-        f"Review a matter   {review}\n\n"
-        f"Or, in another terminal:\n\n{curl}\n\nCtrl-C stops the demo."
+        f"Review a matter   {review}\n\n{stops}"
+        f"To score mail from another terminal:\n\n{curl}\n\nCtrl-C stops the demo."
     )

@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -58,12 +59,13 @@ def serve(
         cutoff=cutoff,
         false_positive_rate=false_positive_rate,
         allowed_hosts=tuple(" ".join(allowed_host or ()).replace(",", " ").split()),
-        ready=_announce,
+        ready=partial(_announce, has_matter=matter is not None),
     )
 
 
-def _announce(url: str) -> None:
-    sys.stderr.write(f"Mailsift is ready at {url} (Ctrl-C stops it)\n")
+def _announce(url: str, has_matter: bool) -> None:
+    matter = f"The matter's first page is {url}/review/overview\n" * has_matter
+    sys.stderr.write(f"Mailsift is ready at {url} (Ctrl-C stops it)\n{matter}")
 
 
 def run(ready: Callable[[str], None], **settings: Any) -> None:

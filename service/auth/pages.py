@@ -33,7 +33,7 @@ async def sign_in(
     name, value = cookie
     reviewing = name == REVIEWER_COOKIE
     if not _OWN_PATH.fullmatch(next) or in_matter(next.partition("?")[0]) != reviewing:
-        next = "/review" if reviewing else "/"
+        next = "/review/overview" if reviewing else "/"
     response = RedirectResponse(next, 303)
     # Behind a proxy that ends TLS, only the browser knows that the page came over HTTPS.
     secure = request.headers.get("origin", "").startswith("https:")

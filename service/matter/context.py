@@ -1,6 +1,7 @@
 """What a request to a matter starts with: its own connection, and who is asking."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Annotated, Any
 from urllib.parse import unquote, urlsplit
 
@@ -10,7 +11,7 @@ from starlette.responses import HTMLResponse
 from review.errors import StorageError
 from review.storage import reviewers, timezone
 from review.storage.matter import Matter, open_matter
-from service.matter import clock, notices
+from service.matter import clock, navigation, notices
 from service.rendering import render
 from sources.errors import InputError
 
@@ -32,16 +33,18 @@ def name_of(request: Request) -> str | None:
     return reviewers.checked(unquote(given)) if given else None
 
 
-def page(request: Request, name: str, /, status_code: int = 200, **context: Any) -> HTMLResponse:
-    def may(address: str, method: str = "GET") -> bool:
-        """Whether this visitor's role opens a link or a form, so that a page can leave it out."""
-        team = request.app.state.team
-        return bool(request.state.lead or team.reviewer_may(method, urlsplit(address).path))
+def may_open(request: Request, address: str, method: str = "GET") -> bool:
+    """Whether this visitor's role opens a link or a form, so that a page can leave it out."""
+    team = request.app.state.team
+    return bool(request.state.lead or team.reviewer_may(method, urlsplit(address).path))
 
+
+def page(request: Request, name: str, /, status_code: int = 200, **context: Any) -> HTMLResponse:
     context |= {
         "reviewer": name_of(request),
         "lead": request.state.lead,
-        "may": may,
+        "may": partial(may_open, request),
+        "navigation": navigation.sections(request.scope["path"], partial(may_open, request)),
         "notice": notices.pending(request),
         "matter_name": request.app.state.matter.stem,
     }

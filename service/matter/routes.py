@@ -15,6 +15,7 @@ from service.matter import (
     api,
     bulk,
     managing,
+    overview,
     privilege,
     producing,
     reading,
@@ -53,7 +54,7 @@ def attach(app: FastAPI, path: Path) -> MatterTeam:
 
     router = APIRouter(lifespan=running)
     for each in (
-        *(api.router, reading.router, managing.router),
+        *(api.router, overview.router, reading.router, managing.router),
         *(setup.api, setup.pages, bulk.api, bulk.pages),
         *(privilege.api, privilege.pages, sources.api, sources.pages),
         *(viewer.router, rereading.api, rereading.pages),

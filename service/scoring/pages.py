@@ -19,7 +19,7 @@ router = APIRouter(include_in_schema=False)
 @router.get("/")
 async def front(request: Request) -> Response:
     if request.app.state.settings.model is None:
-        return RedirectResponse("/review", 303)
+        return RedirectResponse("/review/overview", 303)
     return _form(request, scorer_of(request))
 
 
