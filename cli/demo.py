@@ -34,6 +34,7 @@ _TO_TRY = (
 _STOPS = {
     "Signed bid sheet": "Read a scanned fax. Press R for responsive, then C if a check is due.",
     "Your bids of March 26": "Read a lawyer's advice. Press R, and then P for privileged.",
+    "Offer the peaker tomorrow": "Press R. The check shows the advice quoted in it, so press P.",
     "Bidding rights for the new trader": "Press R. Open its redactions, and accept the suggestion.",
 }
 

@@ -14,7 +14,7 @@ expect.set_options(timeout=30_000)
 
 
 def sign_in(page, url, name):
-    page.goto(url)
+    page.goto(url if "/review" in url else f"{url}/review")
     page.get_by_label("Your name").fill(name)
     press(page, "Enter")
 

@@ -291,10 +291,10 @@ def test_a_matter_takes_tokens_and_scoring_takes_the_key(serve, mailsift, bundle
         assert statuses(server, token) == [200, 200, 401, 401]
         assert statuses(server, "key") == [401, 401, 200, 200]
         signed_in = server.client.post("/sign-in", data={"key": token})
-        assert signed_in.headers["Location"] == "/review"
+        assert signed_in.headers["Location"] == "/review/overview"
         assert statuses(server, "wrong") == [401] * 4
         assert server.client.get("/v1/review/status").status_code == 200
     with serve("--matter", matter) as server:
-        assert server.client.get("/").headers["Location"] == "/review"
+        assert server.client.get("/").headers["Location"] == "/review/overview"
         assert server.client.get("/docs").status_code == 200
         assert "--model" in server.client.post("/v1/score", json=EMAILS).json()["detail"]

@@ -4,7 +4,7 @@ from fastapi import APIRouter, Request, Response
 
 from review.reporting import progress
 from service.matter import steps
-from service.matter.context import Opened, may_open, page
+from service.matter.context import Opened, Visitor, may_open, page
 from service.matter.roles import for_reviewers
 
 router = APIRouter(prefix="/review", include_in_schema=False)
@@ -12,7 +12,7 @@ router = APIRouter(prefix="/review", include_in_schema=False)
 
 @router.get("/overview")
 @for_reviewers
-def overview_page(request: Request, matter: Opened) -> Response:
+def overview_page(request: Request, matter: Opened, _: Visitor) -> Response:
     status = progress.status(matter)
     every = steps.steps(matter, status)
     own = [step for step in every if may_open(request, step.address)]

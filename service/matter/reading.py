@@ -37,7 +37,9 @@ _SIDE_QUEUES: tuple[Queue, ...] = ("unreadable", "skipped")
 
 
 def ask_name(request: Request, error: Exception | None = None) -> Response:
-    return page(request, "name")
+    """Once the name is given, the visitor goes on to the page that was asked for."""
+    asked = f"{quote(request.scope['path'])}?{request.url.query}".rstrip("?")
+    return page(request, "name", next=asked if error and request.method == "GET" else "")
 
 
 @router.get("/name")
@@ -48,8 +50,8 @@ def name_page(request: Request) -> Response:
 
 @router.post("/name")
 @for_reviewers
-def give_name(name: Annotated[str, Form()] = "") -> Response:
-    response = RedirectResponse("/review", 303)
+def give_name(name: Annotated[str, Form()] = "", next: Annotated[str, Form()] = "") -> Response:
+    response = RedirectResponse(next if next.startswith("/review") else "/review", 303)
     response.set_cookie(NAME_COOKIE, quote(reviewers.checked(name)), httponly=True, samesite="lax")
     return response
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from reports.formats import counted
-from review.production import gate
+from review.production import gate, privilege_log
 from review.production.volumes import planning, protocol, records
 from review.redaction import redactions
 from review.reporting import wording
@@ -12,7 +12,7 @@ from review.reporting.advice import advice
 from review.reporting.progress import Status
 from review.storage.matter import Matter
 
-State = Literal["urgent", "to do", "ready", "done", "optional", "later"]
+State = Literal["urgent", "to do", "ready", "up to date", "done", "optional", "later"]
 """A step that is `ready` can be taken now, though others may come first."""
 
 MOST_PLANNED = 2_000
@@ -43,7 +43,7 @@ def steps(matter: Matter, status: Status) -> list[Step]:
         _counsel(status),
         _scope(status),
         _review(status),
-        _privilege(status),
+        _privilege(matter, status),
         _redaction(matter, plan),
         _validation(status),
         _production(matter, status, plan),
@@ -125,15 +125,20 @@ def _open_queue(status: Status) -> str:
     return f"/review?queue={'unreadable' if status.unreadable_undecided else 'skipped'}"
 
 
-def _privilege(status: Status) -> Step:
+def _privilege(matter: Matter, status: Status) -> Step:
     state: State = "later"
     text = "Responsive mail that may be privileged will wait here for a check."
     if waiting := status.awaiting_privilege_check:
         state = "urgent" if status.produced_and_marked else "to do"
         text = f"{counted(waiting, 'responsive email awaits', 'responsive emails await')} a check."
     elif status.responsive:
-        state = "done"
-        text = f"No responsive email awaits a check. Withheld as privileged: {status.withheld:,}."
+        state = "up to date"
+        text = f"Nothing awaits a check, and {counted(status.withheld, 'email is', 'emails are')} "
+        text += "withheld as privileged."
+        if lacking := privilege_log.incomplete(matter):
+            text += f" The privilege log lacks a ground or a description for {len(lacking):,}."
+            address = f"/review/emails/{lacking[0]}"
+            return Step("Privilege", "ready", text, f"Describe {lacking[0]}", address)
     return Step("Privilege", state, text, "Check for privilege", "/review?queue=privilege")
 
 
@@ -172,5 +177,6 @@ def _production(matter: Matter, status: Status, plan: planning.Plan | None) -> S
     elif plan.due:
         text += f" {counted(len(plan.due), 'email is', 'emails are')} ready to go."
     else:
-        return Step("Production", "done" if made else "later", text, "See the volumes", _VOLUMES)
+        state: State = "up to date" if made else "later"
+        return Step("Production", state, text, "See the volumes", _VOLUMES)
     return Step("Production", "ready", text, "Preview the next volume", _VOLUMES)
