@@ -53,6 +53,7 @@ def test_what_cannot_be_meant_is_refused_and_nothing_unseen_is_taken_off(tmp_pat
     set_up(desk, requests=REQUESTS)
     for body in (
         {"requests": [3]},
+        {"requests": [True]},
         {"requests": [1], "responsive": False},
         {"requests": [1], "skip": True},
         {"tags": ["x" * 41]},

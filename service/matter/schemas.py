@@ -2,7 +2,7 @@
 
 from typing import Annotated, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StrictBool
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StrictBool, StrictInt
 
 from review.coding import view
 from review.coding.checks import LONGEST_DESCRIPTION, Ground
@@ -40,8 +40,10 @@ class DecisionRequest(Closed):
     model_config = ConfigDict(json_schema_extra={"examples": [{"responsive": True, "version": 0}]})
 
     responsive: StrictBool | None = None
-    requests: RequestNumbers | None = Field(
-        default=None, description="All that it answers, by number. Any at all make it responsive."
+    requests: list[StrictInt] | None = Field(
+        default=None,
+        max_length=LAST_NUMBER,
+        description="All that it answers, by number. Any at all make it responsive.",
     )
     tags: Tags | None = Field(default=None, description="All of its tags, in place of the old.")
     privileged: StrictBool | None = Field(

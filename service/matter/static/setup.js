@@ -76,7 +76,7 @@
       sending = false;
       if (request.status === 200) return reload();
       // A proxy may give up on a long answer while the reading goes on.
-      if (await poll()) return follow();
+      if (!request.response?.detail && await poll()) return follow();
       refused(request.response);
       mail.querySelector("button").disabled = false;
     };
