@@ -159,7 +159,7 @@ def test_an_old_setup_page_cannot_drop_a_lawyer(tmp_path):
     form = {"listed": "Jane Doe;John Roe", "counsel": "Jane Doe\r\nlaw.example"}
     desk.ask("PUT", "/v1/review/setup", json={"request": "Bids, as amended"})
     form |= {"request_before": "Bids", "request": "Bids"}
-    desk.ask("POST", "/review/setup", data=form).raise_for_status()
+    assert desk.ask("POST", "/review/setup", data=form).status_code == 303
     assert desk.get("status")["request"] == "Bids, as amended"
     assert list(desk.get("status")["counsel"]) == ["Jane Doe", "Added Meanwhile", "law.example"]
 

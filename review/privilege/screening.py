@@ -50,6 +50,9 @@ def for_reading(matter: Matter, numbers: Sequence[int]) -> int:
     done += [] if searched is None else [searched]
     if max(numbers, default=0) > min(done) or earlier_checks.pending(matter):
         catch_up_sources(matter)
+    elif min(done) >= matter.size():
+        # No mail is arriving, so what is left comes of a new lawyer, and bears on these marks.
+        protected.catch_up(matter)
     while True:
         protected.catch_up(matter, decided_only=True)
         with matter.snapshot():
