@@ -16,12 +16,12 @@ from hypothesis import strategies as st
 from PIL import Image
 from python_calamine import CalamineWorkbook
 
-from review.production.rendering import office
+from review.production.rendering import office, stamping
 from review.production.rendering.tiff import group4
 from review.production.volumes import checking, writing
 from review.storage import log
 from review.storage.matter import open_matter
-from sources.errors import InputError
+from sources.errors import InputError, UnreadableError
 from sources.ocr.rasters import raster
 from sources.reader import read_emails
 from tests.document_samples import pdf_with
@@ -195,6 +195,7 @@ def test_a_clawback_replaces_pages_under_the_same_numbers(tmp_path):
 def test_a_protocol_is_followed_and_remembered(tmp_path):
     case, file = Case(tmp_path, mime("One", "First")), tmp_path / "protocol.toml"
     for text, fault in {
+        "": "sets nothing",
         "prefix = ABC": "not TOML",
         'prefx = "ABC"': "no setting 'prefx'",
         'prefix = "../A"': "prefix must be",
@@ -375,6 +376,19 @@ def test_a_file_that_hangs_libreoffice_costs_only_a_slip_sheet(tmp_path, monkeyp
         True,
         False,
     ]
+
+
+def test_a_page_that_cannot_be_drawn_costs_only_a_slip_sheet(tmp_path, monkeypatch):
+    def failing(child, pdf, *arguments, real=stamping.stamped):
+        if "Cover page" in pages_of(pdf)[0]:
+            raise UnreadableError("past the limit")
+        return real(child, pdf, *arguments)
+
+    monkeypatch.setattr(stamping, "stamped", failing)
+    case = Case(tmp_path, mime("One", "Attached", [("a.pdf", pdf_with())]), mime("Two", "Next"))
+    assert "past the limit: 1\n  MS0000001 attachment 1" in case.produce("--prefix", "A")
+    assert case.volume().column("NATIVEPATH") == ["", r"NATIVES\NATIVE001\A0000002.pdf", ""]
+    assert case.volume().column("BEGBATES")[-1] == "A0000003"
 
 
 def test_the_log_for_the_other_side_holds_only_what_was_recorded_for_it(tmp_path):

@@ -1,5 +1,6 @@
 """Renders, numbers, writes and checks one volume in a draft folder."""
 
+import shutil
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -16,7 +17,7 @@ from review.production.volumes.preview import Problem, Tally
 from review.production.volumes.protocol import Protocol
 from review.production.volumes.records import Produced
 from review.production.volumes.workshop import Workshop, batches
-from review.production.volumes.writing import Layout, Placed, Written
+from review.production.volumes.writing import Layout, Placed, UndrawableError, Written
 from review.redaction.watch import Watch
 from review.storage.numbers import control_number
 from sources import limits
@@ -47,10 +48,25 @@ class Build:
         for _ in self._numbered(orders):
             self.progress(1)
 
-    def write(self, orders: Iterable[Order], folder: Path) -> None:
-        layout = Layout(folder, folder.name)
-        layout.write_load_files(self.protocol.columns, self._written(orders, layout))
+    def write(self, load: Callable[[], Iterable[Order]], folder: Path) -> None:
+        """An attachment that cannot be drawn has its numbers by then, so the volume starts over."""
+        first, undrawable = self.number, dict[int, dict[int, str]]()
+        while True:
+            layout = Layout(folder, folder.name)
+            orders = ((o, replace(f, undrawable=undrawable.get(f.number, {}))) for o, f in load())
+            try:
+                layout.write_load_files(self.protocol.columns, self._written(orders, layout))
+                return self._check(folder)
+            except UndrawableError as error:
+                if not error.position or error.position in undrawable.get(error.email, ()):
+                    raise
+                undrawable.setdefault(error.email, {})[error.position] = str(error)
+            shutil.rmtree(folder)
+            self.progress(-self.tally.emails)
+            self.number, self.tally = first, Tally(self.tally.name)
+            self.families, self.expected = [], []
 
+    def _check(self, folder: Path) -> None:
         def check(renderer: Renderer, batch: list[Entry]) -> None:
             checking.check(renderer.child, folder, batch, self.watch)
 

@@ -53,6 +53,8 @@ class Maker:
             made = [self._withheld(labels.withheld_as(Reason.PRIVILEGED))] * len(family.ranges)
         else:
             attached = list(map(self._attachment, family.email.attachments, family.digests))
+            for position, why in family.undrawable.items():
+                attached[position - 1] = self._undrawn(attached[position - 1], position, why)
             made = [self._with_custodians(each) for each in (self._email(attached), *attached)]
         for position, document in enumerate(made if self._watch else ()):
             self.sighted |= {(position, each) for each in self._shown(document) - family.left}
@@ -117,7 +119,7 @@ class Maker:
             return replace(
                 self._withheld(labels.UNREDACTABLE), problem=f"it cannot be redacted: {error}"
             )
-        native = (suffix_of(attachment.name), attachment.original) if attachment.original else None
+        native = _file_of(attachment)
         text, fields = attachment.text, {"FILENAME": attachment.name, "MD5HASH": _md5(native)}
         is_native = (
             kind in (Kind.SPREADSHEET, Kind.OTHER) or self._family.details.format is Format.NATIVE
@@ -197,6 +199,11 @@ class Maker:
             return replace(self._withheld(labels.UNREDACTABLE), problem=problem)
         return replace(self._native(text, fields, (".txt", text.encode())), problem=problem)
 
+    def _undrawn(self, document: Document, position: int, why: str) -> Document:
+        attachment = self._family.email.attachments[position - 1]
+        native = None if document.treatment is Treatment.REDACTED else _file_of(attachment)
+        return self._unrendered(UnreadableError(why), document.text, document.fields, native)
+
     def _withheld(self, said: str) -> Document:
         return Document(Treatment.WITHHELD, self._renderer.slip_sheet(said), said)
 
@@ -234,6 +241,10 @@ def _has_pictures(message: bytes) -> bool:
         bodies = (part.data for part in unpacking.parts("", message, lambda _: True))
         return any(_PICTURE.search(body) for body in bodies)
     return True
+
+
+def _file_of(attachment: Attachment) -> tuple[str, bytes] | None:
+    return (suffix_of(attachment.name), attachment.original) if attachment.original else None
 
 
 def _md5(native: tuple[str, bytes] | None) -> str:

@@ -1,5 +1,6 @@
 """A family as the matter hands it over, and the documents that it becomes."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 
@@ -68,6 +69,9 @@ class Family:
     """The numbers that it has already, if it is written again or replaced."""
     withdrawn: bool = False
     """Each of its documents is to be a slip sheet."""
+
+    undrawable: Mapping[int, str] = field(default_factory=dict)
+    """By position, the attachments whose pages failed when they were stamped, and why."""
 
     @property
     def size(self) -> int:

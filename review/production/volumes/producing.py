@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -20,7 +21,7 @@ from review.storage import log
 from review.storage.matter import Matter
 from review.storage.numbers import control_number
 from sources.cores import cores
-from sources.errors import InputError
+from sources.errors import InputError, UnreadableError
 from sources.writing import write_csv, writing_text
 
 _MOST_WORKERS = 8
@@ -87,7 +88,7 @@ def produce(matter: Matter, run: Run) -> Preview:
         )
         for build, orders in ((volume, plan.due), (clawback, plan.replacements)):
             if out and orders:
-                build.write(planning.loaded(matter, orders), draft / build.tally.name)
+                build.write(partial(planning.loaded, matter, orders), draft / build.tally.name)
             else:
                 build.count(planning.loaded(matter, orders))
         preview = _preview(matter, run.protocol, plan, volume, clawback)
@@ -116,7 +117,7 @@ def again(
         build = Build(
             shop, volume.protocol, over, Tally(volume.name), 0, _steps(progress, len(orders))
         )
-        build.write(planning.loaded(matter, orders), draft / volume.name)
+        build.write(partial(planning.loaded, matter, orders), draft / volume.name)
         if volume.kind == "clawback":
             _list([each.recall for each in orders if each.recall], draft / volume.name)
         elsewhere.note_sightings(matter, build.sighted)
@@ -196,7 +197,10 @@ def _drafting(matter: Matter, out: Path | None) -> Iterator[tuple[Path, Workshop
         ) as draft,
         Workshop(draft / "scratch", min(cores(), _MOST_WORKERS)) as shop,
     ):
-        yield draft, shop
+        try:
+            yield draft, shop
+        except UnreadableError as error:
+            raise InputError(f"The renderer failed: {error}. Nothing was produced.") from error
 
 
 def _require_free(folder: Path) -> None:
@@ -209,7 +213,7 @@ def _steps(progress: Callable[[float], None], total: int) -> Callable[[int], Non
 
     def step(more: int) -> None:
         nonlocal done
-        done += more
+        done = max(0, done + more)
         progress(done / total)
 
     return step

@@ -121,9 +121,12 @@ def parsed(content: bytes) -> Protocol:
     if len(content) > LONGEST_FILE:
         raise InputError(f"A protocol file may be at most {LONGEST_FILE:,} bytes.")
     try:
-        return _validated(tomllib.loads(decode(content)))
+        settings = tomllib.loads(decode(content))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f'The protocol is not TOML, such as prefix = "ABC": {error}.') from None
+    if not settings:
+        raise InputError("The protocol file sets nothing.")
+    return _validated(settings)
 
 
 def of(matter: Matter) -> Protocol:

@@ -3,11 +3,12 @@
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import Self, TypeVar
 
 from review.production.rendering.renderer import Renderer
+from sources.errors import UnreadableError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -37,12 +38,17 @@ class Workshop:
         self, job: Callable[[Renderer, Item], Result], items: Iterable[Item]
     ) -> Iterator[Result]:
         waiting: deque[Future[Result]] = deque()
-        for item in items:
-            waiting.append(self._pool.submit(self._run, job, item))
-            if len(waiting) > self._workers:
+        try:
+            for item in items:
+                waiting.append(self._pool.submit(self._run, job, item))
+                if len(waiting) > self._workers:
+                    yield waiting.popleft().result()
+            while waiting:
                 yield waiting.popleft().result()
-        while waiting:
-            yield waiting.popleft().result()
+        except UnreadableError:
+            # The caller may start afresh, and nothing must then still be writing.
+            wait(waiting)
+            raise
 
     def _run(self, job: Callable[[Renderer, Item], Result], item: Item) -> Result:
         if not hasattr(self._local, "renderer"):

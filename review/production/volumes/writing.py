@@ -10,6 +10,7 @@ from pathlib import Path, PureWindowsPath
 from review.production.rendering import stamping
 from review.production.volumes.family import Document, Family, Range, Treatment
 from review.production.volumes.formats import Format
+from sources.errors import UnreadableError
 from sources.isolated import Child
 from sources.loadfile import write_load_file
 
@@ -40,6 +41,14 @@ class Written:
     """Of its images, text and native, in that order."""
 
 
+class UndrawableError(UnreadableError):
+    """A document's pages could be counted, and yet hung or crashed the drawing of them."""
+
+    def __init__(self, email: int, position: int, why: str) -> None:
+        super().__init__(why)
+        self.email, self.position = email, position
+
+
 class Layout:
     def __init__(self, folder: Path, name: str) -> None:
         self.folder = folder
@@ -58,11 +67,14 @@ class Layout:
 
     def write(self, child: Child, family: Family, members: list[Placed]) -> list[Written]:
         whole = {"BEGATTACH": members[0].stamps[0], "ENDATTACH": members[-1].stamps[-1]}
-        parents = ["", *[members[0].stamps[0]] * (len(members) - 1)]
-        return [
-            self._write(child, family, member, whole | {"PARENTBATES": parent})
-            for member, parent in zip(members, parents, strict=True)
-        ]
+        written = []
+        for position, member in enumerate(members):
+            parent = {"PARENTBATES": members[0].stamps[0] if position else ""}
+            try:
+                written.append(self._write(child, family, member, whole | parent))
+            except UnreadableError as error:
+                raise UndrawableError(family.number, position, str(error)) from error
+        return written
 
     def write_load_files(self, columns: Mapping[str, str], written: Iterable[Written]) -> None:
         data = self.folder / "DATA"
