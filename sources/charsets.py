@@ -29,6 +29,10 @@ _GARBLED = re.compile(
     rf"|(?<=([{_LATIN}]))(?!\1)([{_LATIN}])(?!\1|\2)[{_LATIN}]{{2}}(?<=[\xc0-\xff])"
     # Polish or Czech letters as Western signs.
     r"|(?<=[a-z][\xb3\xbf\xb1\xb6\xbc\xbe\xb9])(?!(?:s|t|d|m|ll|re|ve)\b)[a-z]"
+    # Czech and Turkish letters as Western ones, where Italian and Icelandic never put them.
+    r"|(?<=[bdmnptv]\xec)[cjklrstz]|(?<=p\xf8)[e\xedi][a-z]|(?<=[a-z\xf6\xfc\xfd]\xfe)[klmt]"
+    # The old Mac's accents as Windows' capitals.
+    r"|(?<=[a-z][\u0152\u0160\u0178\u017d])[a-z]{2}|(?<=[A-Z]\u0178)[a-z]"
     # Japanese kana, whose first bytes are these two.
     r"|(?<=[\u201a\u0192])\S[\u201a\u0192]\S[\u201a\u0192]"
     # KOI8 and Windows-1251 as each other, which turns the letter case round.
@@ -36,6 +40,11 @@ _GARBLED = re.compile(
     # Western accents as Cyrillic.
     rf"|(?<=[A-Za-z][{_CYRILLIC}\u0410-\u042f])[a-z]{{2}}"
     r")"
+)
+# Words of which only question marks are left, and UTF-7 or HZ with no label.
+_GARBLED_ASCII = re.compile(
+    r"\?\?\?,? \?{2,40}+,? \?{2,40}+,? \?\?|\+A(?<=[A-Za-z]\+A)[M-P][A-Za-z0-9+/]-[a-z]{2}"
+    r"|~\{(?:[!-w][!-~]){4,200}+~\}"
 )
 
 
@@ -65,7 +74,11 @@ def decode(data: bytes, label: str | None = None) -> str:
             data.decode(codec, "replace") if codec else str(webencodings.decode(data, "utf-8")[0])
         )
     # Word labels its pages "unicode" however they are saved, and real UTF-16 has zero bytes.
-    if codec and _SEVEN_BIT.match(codec) and (b"\0" in data or not codec.startswith("utf-16")):
+    if (
+        codec
+        and _SEVEN_BIT.match(codec)
+        and (b"\0" in data or not codec.startswith("utf-16") or codec == "utf-16-be")
+    ):
         return data.decode(codec, "replace")
     if data.isascii():
         is_japanese = b"\x1b" in data and _TO_JAPANESE.search(data)
@@ -116,6 +129,8 @@ def mended(text: str) -> str:
 def looks_garbled(text: str) -> bool:
     """Whether its letters are those of a wrong character set. The right one is not guessed."""
     if "\x1b$" in text or ("\0" in text and text.rstrip("\0").count("\0") * 4 > len(text)):
+        return True
+    if ("???" in text or "+A" in text or "~{" in text) and _GARBLED_ASCII.search(text):
         return True
     return not text.isascii() and bool(_GARBLED.search(text))
 

@@ -3,7 +3,6 @@
 import re
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, Literal
 from urllib.parse import unquote
@@ -58,6 +57,8 @@ class Child:
     """It is shown in the body, and not listed as an attachment."""
     parsed: "Content | None" = None
     """Set where the parent's parser has read it already, as it does an attached message."""
+    is_strip: bool = False
+    """A picture that makes up a large one with others beside it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,13 +95,9 @@ class Content:
     ocr: bool = False
     """Some of its text was recognised from pictures."""
 
-    @contextmanager
-    def guarded(self) -> Iterator[None]:
+    def guarded(self) -> "_Guard":
         """Whatever goes wrong with one part becomes a reason, and the rest is still read."""
-        try:
-            yield
-        except Exception as error:
-            self.faults.append(reason_for(error))
+        return _Guard(self)
 
     def count_part(self) -> None:
         self.budget.parts += 1
@@ -184,14 +181,31 @@ class Content:
         self.attach(name, inner, UNKNOWN_TYPE, None)
 
 
+@dataclass(slots=True)
+class _Guard:
+    """`contextmanager` would take a twentieth of the time of reading plain mail."""
+
+    content: Content
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, _kind: object, error: BaseException | None, _trace: object) -> bool:
+        if isinstance(error, Exception):
+            self.content.faults.append(reason_for(error))
+        return isinstance(error, Exception)
+
+
 def with_new_lines(text: str, version: str, also_known: str = "") -> str:
     """The text, and the lines of another version that have words which it lacks."""
     if not (text.strip() or also_known):
         return version
     if not version:
         return text
-    known = set(words(f"{text}\n{also_known}"))
-    lines = version.splitlines()
+    # Most lines stand in both, and finding words is slow.
+    same = set(text.splitlines())
+    lines = [line for line in version.splitlines() if line not in same]
+    known = set(words(f"{text}\n{also_known}")) if lines else set()
     new = [line for line in lines if not known.issuperset(words(line))]
     return "\n".join([text.rstrip(), *new])
 

@@ -17,6 +17,7 @@ _ISO = re.compile(r"\d{4}-?\d\d-?\d\d($|T| \d\d:[\d:.+Z-]+$)")
 _SERIAL = re.compile(r"[2-5]\d{4}(\.\d+)?")
 _NUMERIC = re.compile(r"(\d{1,4})([./-])(\d{1,2})\2(\d{1,4})(?:,?\s+(.+))?")
 _CLOCK = re.compile(r"(\d{1,2}):(\d\d)(?::(\d\d))?\s*([AP]M)?\s*(.*)", re.IGNORECASE)
+_FRACTION = re.compile(r"(?<=:\d\d:\d\d)\.\d+")
 
 # The library takes any zone but those of North America for UTC. Names with two meanings stay so.
 _ZONES = dict.fromkeys(["CET", "MET", "MEZ", "BST", "WEST"], "+0100") | {"MSK": "+0300"}
@@ -81,7 +82,7 @@ def day_comes_first(dates: Iterable[str]) -> bool | None:
 
 def _parse(text: str, day_first: bool | None) -> datetime:
     if _STANDARD.fullmatch(text):
-        return parsedate_to_datetime(text)
+        return parsedate_to_datetime(text.replace(":60 ", ":59 "))
     if _ISO.match(text):
         return datetime.fromisoformat(text)
     if _SERIAL.fullmatch(text):
@@ -109,7 +110,7 @@ def _offset(zone: re.Match[str]) -> str:
 
 
 def _24_hours(clock: str) -> str:
-    clock = _ODD_ZONE.sub(_offset, clock, count=1)
+    clock = _ODD_ZONE.sub(_offset, _FRACTION.sub("", clock), count=1)
     found = _CLOCK.fullmatch(clock)
     if not found or not found[4]:
         return clock or "00:00"

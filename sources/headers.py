@@ -17,6 +17,7 @@ _JUNK_LINE = re.compile(rb'[^\n",;|\0-\x09\x0e-\x1f]{0,300}\n')
 _JUNK_LINES = 8
 ADDRESS = re.compile(r"(?<![\w.'+=&-])[\w.'+=&-]++@[\w.-]++")
 _PEOPLE = ("from", "to", "cc", "bcc")
+_EXCHANGE_BCC = "x-ms-exchange-organization-bcc"
 _NOTED = {"sender": "Sent by", "reply-to": "Reply to", "resent-from": "Resent by"}
 _NOTED |= {"comments": "Comment", "keywords": "Categories"}
 _WIRE = {"mime-version", "content-type", "content-transfer-encoding", "message-id", "received"}
@@ -71,13 +72,17 @@ def header_fields(headers: dict[str, list[str]]) -> dict[str, Any]:
     """The fields of an Email, from headers under their lower-case names."""
 
     def first(*names: str) -> list[str]:
-        return next(filter(None, map(headers.get, names)), [])
+        for name in names:
+            if values := headers.get(name):
+                return values
+        return []
 
     def people(*names: str) -> tuple[str, ...]:
-        return tuple(person for value in first(*names) for person in addresses(value))
+        values = first(*names)
+        return tuple([each for value in values for each in addresses(value)]) if values else ()
 
     raw_date = " ".join("".join(first("date", "sent")[:1]).split())
-    date = mail_date(raw_date)
+    date = mail_date(decode_words(raw_date))
     if not date:
         # The last of these was added first, by the server nearest to the sender.
         stamps = [value.rpartition(";")[2] for value in reversed(headers.get("received", []))]
@@ -92,7 +97,7 @@ def header_fields(headers: dict[str, list[str]]) -> dict[str, Any]:
         "sender": _sender(", ".join(people("from", "sender", "x-from")), headers),
         "to": people("to", "x-to", "apparently-to") + people("resent-to"),
         "cc": people("cc", "x-cc") + people("resent-cc"),
-        "bcc": people("bcc", "x-bcc") + people("resent-bcc"),
+        "bcc": people("bcc", "x-bcc") + people("resent-bcc", _EXCHANGE_BCC),
         "date": date,
         "raw_date": raw_date,
         "message_id": "".join("".join(first("message-id")[:1]).split()),
@@ -102,7 +107,7 @@ def header_fields(headers: dict[str, list[str]]) -> dict[str, Any]:
 
 def _sender(shown: str, headers: dict[str, list[str]]) -> str:
     """Exchange names its own people by their place in its directory, and not by an address."""
-    if "@" in shown or "/o=" not in shown.lower():
+    if "IMCEAEX-" not in shown and ("@" in shown or "/o=" not in shown.lower()):
         return shown
     others = (value for name in ("x-sender", "return-path") for value in headers.get(name, ()))
     address = ADDRESS.search(" ".join(others)[:1000])
@@ -136,6 +141,10 @@ def message_ids(value: str) -> tuple[str, ...]:
 def decode_words(value: str) -> str:
     """RFC 2047 words. Neighbours are joined as bytes, since a character may span two."""
     return _ENCODED_RUN.sub(_decode_run, value) if "=?" in value else value
+
+
+def encoded_words(text: str) -> list[str]:
+    return [_decode_run(run) for run in _ENCODED_RUN.finditer(text)]
 
 
 def _decode_run(run: re.Match[str]) -> str:

@@ -161,7 +161,8 @@ def _is_for_one_worker(name: str, size: int) -> bool:
 def _read_small(found: Found, options: ReadOptions) -> Iterator[Item]:
     path = Path(found.path)
     try:
-        file = File(found.origin, [path.read_bytes()], path)
+        with path.open("rb", buffering=0) as stream:
+            file = File(found.origin, [stream.read()], path)
     except OSError as error:
         yield _unopened(found, error)
         return

@@ -52,7 +52,7 @@ def html_body(message: bytes) -> Body | None:
         return None
     pictures: dict[str, bytes] = {}
     for part in others:
-        cid, place = (str(part.get(name, "")) for name in ("content-id", "content-location"))
+        cid, place = (part.header(name) for name in ("content-id", "content-location"))
         names = [f"cid:{cid.strip().strip('<>')}"] * bool(cid) + [place.strip()] * bool(place)
         if names and is_picture(data := part.content()):
             pictures |= dict.fromkeys(map(str.lower, names), data)
@@ -61,26 +61,26 @@ def html_body(message: bytes) -> Body | None:
 
 def _shown(part: Part, others: list[Part], depth: int) -> Iterator[Part]:
     """The parts that a mail program shows as the body. The rest go into `others`."""
-    if part.get_content_maintype() != "multipart":
-        is_file = part.get_content_disposition() == "attachment" or part.get_filename()
-        if part.get_content_type() in ("text/html", "text/plain") and not is_file:
+    if not part.media_type.startswith("multipart/"):
+        is_file = part.disposition == "attachment" or part.may_have_name
+        if part.media_type in ("text/html", "text/plain") and not is_file:
             yield part
         else:
             others.append(part)
     elif depth < 2 * limits.NESTING and len(others) < limits.PARTS:
         inside = [Part(data) for section, data in part.sections() if section == "part"]
         versions = [list(_shown(each, others, depth + 1)) for each in inside[: limits.PARTS]]
-        if part.get_content_subtype() == "alternative":
+        if part.media_type == "multipart/alternative":
             versions = ([each for each in versions if any(map(_is_html, each))] or versions)[-1:]
         yield from (each for version in versions for each in version)
 
 
 def _is_html(part: Part) -> bool:
-    return part.get_content_type() == "text/html"
+    return part.media_type == "text/html"
 
 
 def _as_html(part: Part) -> str:
-    data, charset = part.content(), part.get_content_charset()
+    data, charset = part.content(), part.parameter("charset").lower()
     if _is_html(part):
         return page_source(data, charset)
     return f'<div style="white-space:pre-wrap">{escape(decode(data, charset))}</div>'

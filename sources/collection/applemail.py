@@ -77,11 +77,11 @@ def _marked(part: Part, section: str, depth: int) -> Iterator[tuple[str, Part]]:
         yield section or "1", part
     elif depth > limits.NESTING:
         return
-    elif part.get_content_maintype() == "multipart":
+    elif part.media_type.startswith("multipart/"):
         inner = (data for kind, data in part.sections() if kind == "part")
         for number, data in enumerate(inner, 1):
             yield from _marked(Part(data), f"{section}.{number}".lstrip("."), depth + 1)
-    elif part.get_content_type() == "message/rfc822":
+    elif part.media_type == "message/rfc822":
         yield from _marked(Part(part.body), section, depth + 1)
 
 

@@ -47,6 +47,7 @@ _SIGNATURES = {
     b"JMF6": "Outlook Express 4",
     b"BABYL OPTIONS:": "Babyl",
 }
+_SIGNATURE = re.compile(b"|".join(map(re.escape, _SIGNATURES)))
 _WIRE_HEADER = re.compile(rb"[\r\n](?:Message-I[Dd]: *<|Received: from |MIME-Version: 1)")
 _SENDER_HEADER = re.compile(rb"[\r\n\0]From: [^\r\n]{0,200}@")
 _MSG_STREAM = "__substg1.0_".encode("utf-16-le")
@@ -113,7 +114,7 @@ def _unsupported_kind(file: File) -> str | None:
     # Unpacked or under another name, it is known by those files.
     if file.suffix == ".xml" and b"<OPFMessageCopy" in head:
         return ".olm"
-    return next((kind for start, kind in _SIGNATURES.items() if head.startswith(start)), None)
+    return _SIGNATURES[found[0]] if (found := _SIGNATURE.match(head)) else None
 
 
 def _read_emlx(data: bytes, origin: Origin, options: ReadOptions) -> Email:

@@ -30,7 +30,7 @@ def mended(file: File) -> File:
 
 def split_mbox(file: File, options: ReadOptions) -> Iterator[Task]:
     origin = file.origin.as_mailbox(options.custodian)
-    start, number = file.head.index(b"From "), 1
+    start, number = file.head.index(b"From"), 1
     held = bytearray()
     searched, oversized = 0, False
 

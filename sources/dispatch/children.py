@@ -4,7 +4,7 @@ import re
 
 from sources.content import REMOVED, Child, Content, Picture, with_new_lines, words
 from sources.dispatch.kinds import parse
-from sources.dispatch.pictures import read_pictures
+from sources.dispatch.pictures import read_pictures, with_strips_marked
 from sources.dispatch.records import as_attachment, as_email
 from sources.documents.metafiles import is_metafile
 from sources.files.origin import Origin, suffix_of
@@ -18,6 +18,7 @@ from sources.record import Email
 # The names that mail programs give to the pictures in a signature.
 _LOGO_NAME = re.compile(r"(image\d{3}|att\d+|outlook-[\w-]+)\.(png|gif|jpe?g)$", re.IGNORECASE)
 _SIGNATURE = re.compile(r"(pkcs7|pgp)-signature$")
+_WIPED_BYTES = 100
 _LABELS = {"sender": "From", "to": "To", "cc": "Cc", "bcc": "Bcc", "subject": "Subject"}
 
 
@@ -28,6 +29,8 @@ def email_from(content: Content, origin: Origin, original: bytes | None = None) 
 
 def read_children(content: Content) -> None:
     """Turn its children into attachments, and deal with its pictures."""
+    if len(content.children) > 1:
+        content.children = with_strips_marked(content.children)
     # Each is let go once it is read, since an archive's files may be large.
     content.children.reverse()
     while content.children:
@@ -58,7 +61,11 @@ def _read_child(parent: Content, child: Child) -> None:
 
 def _parse_child(inner: Content, child: Child, is_wrapper: bool) -> None:
     data, suffix = child.data or b"", suffix_of(child.name)
-    if not data and suffix not in ("", ".txt", ".htm", ".html"):
+    may_be_empty = suffix in (".txt", ".htm", ".html") or not (
+        suffix or child.media_type.startswith(("application/pdf", "application/ms", "image/"))
+    )
+    is_wiped = len(data) > _WIPED_BYTES and not (data.lstrip(b"\0") or _is_called_signature(child))
+    if is_wiped or not (data or may_be_empty):
         # Archiving programs and Apple Mail keep the file elsewhere, and leave its name.
         inner.faults.append(REMOVED)
     elif is_wrapper:
@@ -68,7 +75,7 @@ def _parse_child(inner: Content, child: Child, is_wrapper: bool) -> None:
     elif is_picture(data) or (
         child.media_type.startswith("image/") and is_binary(data) and not is_metafile(data)
     ):
-        is_inline = child.inline or _LOGO_NAME.match(child.name)
+        is_inline = (child.inline or _LOGO_NAME.match(child.name)) and not child.is_strip
         inner.pictures.append(Picture(data, "inline" if is_inline else "attached"))
     elif not (_is_called_signature(child) and is_signature(data)):
         if stands_in(child):

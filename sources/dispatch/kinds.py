@@ -16,7 +16,7 @@ from sources.files.packing import decompressed
 from sources.files.signatures import OLE, TNEF, ZIP, is_binary
 from sources.files.streams import File
 from sources.headers import looks_like_mime
-from sources.messages.bodies import add_body
+from sources.messages.bodies import add_body, add_checked, check_letters
 from sources.messages.mbox import holds_messages, messages
 from sources.messages.mime import add_message
 from sources.outlook.msg import add_msg, is_msg
@@ -65,7 +65,7 @@ def parse(content: Content, name: str, data: bytes, media_type: str, charset: st
         inside = File(unpacked.origin, content.budget.unpacking(unpacked.blocks())).whole()
         content.add_file(unpacked.origin.name, inside)
     elif _RTF.match(data):
-        content.add_text(rtf_text(content, data))
+        add_checked(content, rtf_text(content, data))
     elif data and suffix in _NEVER_TEXT:
         raise UnreadableError("damaged")
     elif is_binary(data) and not (charset or "").startswith("utf-16"):
@@ -84,9 +84,10 @@ def _parse_text(
 
         add_flat(content, data)
     elif media_type == "text/html" or suffix in _PAGES or _PAGE.match(start):
-        content.add_text(html_text(content, page_source(data, charset)))
+        add_checked(content, html_text(content, page_source(data, charset)))
     elif start.upper().startswith(("BEGIN:VCALENDAR", "BEGIN:VCARD")):
         add_calendar(content, decode(data, charset))
+        check_letters(content, "\n".join(content.texts))
     elif start.startswith("%!PS"):
         content.add_text(decode(data, charset))
         content.faults.append("PostScript, whose pages are not drawn")

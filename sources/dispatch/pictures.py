@@ -2,10 +2,12 @@
 
 import time
 from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
 from hashlib import sha256
 
 from sources import limits
-from sources.content import SCANNED, Content, Picture, words
+from sources.content import SCANNED, Child, Content, Picture, words
 from sources.errors import UnreadableError
 from sources.files.signatures import picture_size
 from sources.isolated import isolated
@@ -21,6 +23,7 @@ _ONE_FRAME = (b"\xff\xd8", b"BM")
 _TOO_SMALL_FOR_A_SCAN = 20_000
 """Bytes, for a picture whose pixels cannot be counted."""
 _PAGE_WIDTH = 800
+_TILES = 6
 _PAGES_NAMED = 5
 
 
@@ -28,7 +31,7 @@ def read_pictures(content: Content) -> None:
     """A picture may hold words, so one that is not read is a fault unless it is decoration."""
     pictures, content.pictures = content.pictures, []
     program = tesseract.program() if content.budget.options.ocr else None
-    strips = _strips(pictures)
+    strips = _strips(picture.data for picture in pictures)
     jobs: list[Job] = []
     digests: dict[bytes, bytes] = {}
     for picture in pictures:
@@ -53,11 +56,26 @@ def read_pictures(content: Content) -> None:
         _add(content, jobs, found)
 
 
-def _strips(pictures: list[Picture]) -> Counter[int]:
-    """The pixels of the pictures that are as wide as a page, by width: a scan may be cut up."""
+def with_strips_marked(children: list[Child]) -> list[Child]:
+    """Each file of a message is read by itself, where a piece of a scan would pass for a logo."""
+    strips = _strips(child.data for child in children if child.data)
+
+    def is_strip(child: Child) -> bool:
+        size = picture_size(child.data or b"")
+        return size is not None and strips[size[0]] > limits.LOGO_AREA
+
+    return [
+        replace(each, is_strip=True) if strips and is_strip(each) else each for each in children
+    ]
+
+
+def _strips(files: Iterable[bytes]) -> Counter[int]:
+    """Pixels by width, of pictures that may be the strips or tiles of one scan."""
+    sizes = list(filter(None, map(picture_size, files)))
+    counts = Counter(width for width, _ in sizes)
     found: Counter[int] = Counter()
-    for width, height in filter(None, map(picture_size, (each.data for each in pictures))):
-        if width >= _PAGE_WIDTH:
+    for width, height in sizes:
+        if (width >= _PAGE_WIDTH and counts[width] > 1) or counts[width] >= _TILES:
             found[width] += width * height
     return found
 

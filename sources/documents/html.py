@@ -39,7 +39,11 @@ _CLOSING = re.compile(r"</(title|style|script)\b", re.IGNORECASE)
 _APART = re.compile(r"<(/?)(?:template|noframes|noembed|iframe|frameset)\b", re.IGNORECASE)
 _ADDRESS = re.compile(r"<(?=[\w.'+:-]{1,100}@[\w.-]{1,100}>)")
 _TAG = re.compile(r"<[^<>]*>")
+_NAMED_TAG = re.compile(r"</?[A-Za-z][^<>\xa0]*+\xa0[^<>]*+>")
+_PASSAGE = re.compile(r"(?i)<(?:p|div|br|body|table|font|span)[\s>]")
+_SAYING_IN_MARKUP = re.compile(r"(?i)\s(?:alt|title|string)=(?:\"([^\"<>]*)|'([^'<>]*))")
 _UNSHOWN = re.compile(r"(?is)<(style|script)\b.*?(</\1|\Z)")
+_FORWARD = re.compile(r"(?i)\s*\d+\s*;\s*url=(.*)")
 _SPACE = re.compile(r"\s+")
 _SPACES = re.compile(" {2,}")
 _STYLE_RULE = re.compile(r"([^{}]*+)\{([^{}]*+)\}|[^{}]++")
@@ -55,6 +59,13 @@ _OFFICE_SETTINGS = re.compile(
 def page_source(data: bytes, charset: str | None) -> str:
     own = _META_CHARSET.search(data, 0, 2048)
     return decode(data, charset or (own[1].decode() if own else None))
+
+
+def shows(html: str, content_id: str, location: str) -> bool:
+    """Whether the page refers to the part with this Content-ID or Content-Location."""
+    link = f"cid:{content_id}"
+    is_linked = content_id and link in html and re.search(rf"{re.escape(link)}(?![\w.@$-])", html)
+    return bool(is_linked or (location and location in html))
 
 
 def html_text(content: Content, html: str) -> str:
@@ -78,6 +89,9 @@ def _mended(html: str) -> str:
         is_closed = closings.get(tag[1].lower(), 0) > tag.start() and not tag[0].endswith("/>")
         return tag[0] if is_closed else ""
 
+    if "\xa0" in html:
+        # The parser takes a no-break space for a letter of the tag's name.
+        html = _NAMED_TAG.sub(lambda tag: tag[0].replace("\xa0", " "), html)
     html = _APART.sub(r"<\1div", _ADDRESS.sub("&lt;", _SWALLOWING.sub(if_closed, html)))
     closed = max(html.rfind("-->"), 0)
     return html[:closed] + html[closed:].replace("<!--", " ")
@@ -98,7 +112,10 @@ class _Page:
         html = _mended(html)
         page = LexborHTMLParser(html + _END)
         for style in page.css("style"):
-            self._read_styles(style.text())
+            self._read_styles(sheet := style.text())
+            if passage := _PASSAGE.search(sheet):
+                # It was left open, and the end of a later one closed it.
+                self._note_markup(sheet[passage.start() :])
         # Without recursion, since pages nest deeply. An entry is a node, or what closes one.
         waiting: list[Any] = [page.root.parent.child if page.root and page.root.parent else None]
         while waiting:
@@ -125,7 +142,7 @@ class _Page:
             if _END in text:
                 text, self._is_whole = text.replace(_END, ""), True
             # Soft hyphens and spaces of no width stand inside words.
-            text = text.replace("\xad", "").replace("\u200b", "")
+            text = text.replace("\xad", "").replace("\u200b", "").replace("\u2060", "")
             layout.write(text if self._keeps_lines else _SPACE.sub(" ", text), self._change)
             return []
         if tag == "-comment":
@@ -198,6 +215,10 @@ class _Page:
                 content.add_note(value)
             elif name == "content" and (label := attributes.get("name")):
                 content.add_note("" if _META_SETTINGS.match(label) else value, label.capitalize())
+            elif name == "content" and (forward := _FORWARD.match(value)):
+                add_target(content, forward[1])
+            elif name == "src" and tag in ("div", "frame", "embed"):
+                add_target(content, value)
             elif name == "name" and tag == "a":
                 note_name(content, value)
             elif ">" in value:
@@ -216,6 +237,9 @@ class _Page:
     def _note_markup(self, markup: str) -> None:
         for target in re.findall(r"(?i)\bhref=[\"']([^\"'<>]*)|(data:image/[^\"'<>)]*)", markup):
             add_target(self._content, unescape("".join(target)))
+        # Word keeps a watermark's words in an attribute, inside a comment.
+        for said in _SAYING_IN_MARKUP.findall(markup):
+            self._content.add_note(unescape("".join(said)))
         self._content.add_note(unescape(_TAG.sub(" ", markup)))
 
 

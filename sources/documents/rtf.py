@@ -4,7 +4,7 @@ A group that is not known to be textless is read, so an unknown one loses nothin
 """
 
 import re
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from sources.content import Budget, Content
 from sources.documents import rtf_groups
@@ -12,7 +12,6 @@ from sources.documents.html import html_text
 from sources.documents.layout import Change, Layout, plain
 from sources.documents.strings import codec_of, codec_of_font, note_strings
 from sources.errors import UnreadableError
-from sources.isolated import isolated
 from sources.options import DEFAULTS
 
 _TOKEN = re.compile(
@@ -32,11 +31,10 @@ _CODE_PAGES = {b"mac": 10000, b"pc": 437, b"pca": 850}
 _DEEPEST = 1_000
 
 
-def rtf_text(content: Content, data: bytes, compressed: bool = False) -> str:
-    """The text. `compressed` is the form in which Outlook stores a body."""
+def rtf_text(content: Content, data: bytes) -> str:
     reader = _Reader(content)
     with content.guarded():
-        reader.read(decompressed_rtf(data) if compressed else data)
+        reader.read(data)
     text = reader.finish()
     return html_text(content, text) if reader.is_html else text
 
@@ -50,16 +48,6 @@ def wrapped_html(rtf: bytes) -> str | None:
     with content.guarded():
         reader.read(rtf)
     return reader.finish()
-
-
-def decompressed_rtf(data: bytes) -> bytes:
-    return isolated(_decompressed, data)
-
-
-def _decompressed(data: bytes) -> bytes:
-    from compressed_rtf import decompress
-
-    return bytes(decompress(data))
 
 
 @dataclass(slots=True)
@@ -77,6 +65,10 @@ class _Group:
     kind: bytes = b""
     start: int = 0
     binary: bytearray = field(default_factory=bytearray)
+
+    def inner(self) -> "_Group":
+        style = self.codec, self.fallback, self.is_struck, self.revision
+        return _Group(*style, self.in_table, self.is_rtf_only, self.is_aside)
 
 
 class _Reader:
@@ -134,7 +126,7 @@ class _Reader:
             raise UnreadableError("too deeply nested to read")
         self._content.check_time()
         self._skipping = 0
-        self._groups.append(replace(self._groups[-1], kind=b"", binary=bytearray()))
+        self._groups.append(self._groups[-1].inner())
 
     def _open_aside(self, word: bytes) -> None:
         group = self._groups[-1]
@@ -225,7 +217,7 @@ class _Reader:
         run, self._skipping = run[self._skipping :], max(0, self._skipping - len(run))
         if group.kind in rtf_groups.DATA:
             self._asides.hexadecimal.append(run)
-        else:
+        elif run:
             self._write(run.decode(codec, "replace"))
 
     def _write(self, text: str) -> None:

@@ -14,7 +14,7 @@ from sources.files.streams import File, read_blocks
 if TYPE_CHECKING:
     from zipfile import ZipFile, ZipInfo
 
-_CODECS = {b"\x1f\x8b\x08": "gzip", b"BZh[1-9]1AY&SY": "bz2", b"\xfd7zXZ\0": "lzma"}
+_CODECS = re.compile(b"(?P<gzip>\x1f\x8b\x08)|(?P<bz2>BZh[1-9]1AY&SY)|(?P<lzma>\xfd7zXZ\0)")
 _STORED, _DEFLATED = 0, 8
 _LOCKED = 1
 
@@ -34,7 +34,7 @@ def decompressed(file: File) -> File:
 
 
 def codec(head: bytes) -> str | None:
-    return next((name for magic, name in _CODECS.items() if re.match(magic, head)), None)
+    return found.lastgroup if (found := _CODECS.match(head)) else None
 
 
 def open_zip(source: Path | IO[bytes]) -> "ZipFile":

@@ -5,6 +5,7 @@ from functools import reduce
 
 from sources.charsets import GARBLED, looks_garbled, mended
 from sources.content import Content, with_new_lines
+from sources.headers import encoded_words
 from sources.messages import stubs
 from sources.messages.encoded import without_encoded_files
 
@@ -16,6 +17,10 @@ def add_body(content: Content, text: str) -> None:
         content.faults.append("encrypted")
     text = mended(without_encoded_files(content, text))
     content.faults += stubs.in_text(text)
+    if "=?" in text:
+        # The headers of a message that was forwarded as text.
+        for words in encoded_words(text):
+            content.add_note(words)
     check_letters(content, text)
     content.add_text(text)
 
@@ -23,6 +28,13 @@ def add_body(content: Content, text: str) -> None:
 def add_versions(content: Content, versions: list[str]) -> None:
     """Versions of one body, which should say the same and may not."""
     add_body(content, reduce(with_new_lines, versions, ""))
+
+
+def add_checked(content: Content, text: str) -> None:
+    """The text of a file whose character set may be missing or wrong, as a body's may."""
+    text = mended(text)
+    check_letters(content, text)
+    content.add_text(text)
 
 
 def check_letters(content: Content, text: str) -> None:

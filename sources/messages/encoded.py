@@ -10,13 +10,19 @@ from sources.headers import decode_base64
 
 # Anything shorter is as likely to be a key or a reference number.
 _SHORTEST_FILE = 120
-_QUOTE = r"[> ]*+"
+_QUOTE = r"[>| \t]*+"
 # One scan tells whether any of the slower patterns is worth trying.
 _SIGN = re.compile(
-    rf"\n{_QUOTE}(?:[A-Za-z0-9+/]{{40}}|M[ -`]{{60}}\r?\n|begin[ -]|=ybegin |\(This file must be)"
+    rf"\n{_QUOTE}(?:[A-Za-z0-9+/]{{40}}|M[ -`]{{60}} *\r?\n|begin[ -]"
+    r"|=ybegin |xbtoa |\(This file must)"
+)
+# Programs that rewrap mail put blank lines between the lines of a block, or spaces after them.
+_SPREAD = re.compile(
+    rf"(?m)^({_QUOTE}(?:[A-Za-z0-9+/]{{60,76}}|M[ -`]{{60}}|begin [0-7]{{1,4}} [^\n]*+))"
+    rf" *+\n(?:{_QUOTE}\n(?={_QUOTE}(?:[A-Za-z0-9+/]{{60}}|[A-Za-z0-9+/]++=|M[ -`]{{60}})))?"
 )
 _UUENCODED = re.compile(
-    rf"(?m)^({_QUOTE})begin [0-7]{{3,4}} ([^\n]{{1,200}})\n((?:\1[ -`]{{1,62}}\n)++)"
+    rf"(?m)^({_QUOTE})begin [0-7]{{1,4}} ([^\n]{{1,200}})\n((?:\1[ -`]{{1,62}}\n)++)"
     rf"({_QUOTE}\n?{_QUOTE}end$)?"
 )
 _UUENCODED_REST = re.compile(
@@ -26,6 +32,7 @@ _BASE64 = re.compile(
     rf"(?m)^(?:{_QUOTE}[A-Za-z0-9+/]{{40,}}+=*+ *+\n)++(?:{_QUOTE}(?:[A-Za-z0-9+/]{{4}})*"
     r"[A-Za-z0-9+/]{2}[A-Za-z0-9+/=]{2}\n)?"
 )
+_ALL_BASE64 = re.compile(rb"\s*+(?:[A-Za-z0-9+/]{60,76}+\r?\n)++[A-Za-z0-9+/]*+=*+\s*+")
 _ANNOUNCED = re.compile(r"(?i)content-transfer-encoding: *base64|begin-base64 ")
 # Signatures, keys and the headers of a quoted message hold no words.
 _TEXTLESS = re.compile(
@@ -36,8 +43,8 @@ _TEXTLESS = re.compile(
     re.MULTILINE,
 )
 _UNSUPPORTED = re.compile(
-    rf"(?m)^{_QUOTE}(?:\(This file must be converted with (BinHex)|(=ybegin) "
-    rf"|begin [0-7]{{3,4}} .+\n{_QUOTE}(h[+0-9A-Za-z-]{{60}})$)"
+    rf"(?m)^{_QUOTE}(?:\(This file must be (converted)[ ;]|(=ybegin) |(xbtoa) Begin"
+    rf"|begin [0-7]{{3,4}} .+\n{_QUOTE}h[+0-9A-Za-z-]{{60}}$)"
 )
 _ONE_LINE = re.compile(r"\s*+((?:[A-Za-z0-9+/]{4}){4,19}(?:[A-Za-z0-9+/]{2}[A-Za-z0-9+/=]=)?)\s*")
 _SOFT_BREAK = re.compile(r"=\r?\n(?<=[^\n]{60}[^=\n]=\n)|=\r\n(?<=[^\n]{60}[^=\n]=\r\n)")
@@ -54,12 +61,19 @@ def without_encoded_files(content: Content, text: str) -> str:
         return text
     text = unix_lines(text).rstrip("\n") + "\n"
     if found := _UNSUPPORTED.search(text):
-        kind = "a BinHex" if found[1] else "a yEnc" if found[2] else "an xxencoded"
+        kind = ("an xxencoded", "a BinHex", "a yEnc", "a btoa")[found.lastindex or 0]
         content.faults.append(f"{kind} file, which is not supported")
         return text
+    files, rest = len(content.children), _SPREAD.sub(r"\1\n", text)
     for pattern in (_UUENCODED, _UUENCODED_REST):
-        text = pattern.sub(partial(_attach_uuencoded, content), text)
-    return _BASE64.sub(partial(_attach_base64, content), text)
+        rest = pattern.sub(partial(_attach_uuencoded, content), rest)
+    rest = _BASE64.sub(partial(_attach_base64, content), rest)
+    return rest if len(content.children) > files else text
+
+
+def is_all_base64(data: bytes) -> bool:
+    """Whether a body that is said to have no encoding is nothing but this one."""
+    return bool(_ALL_BASE64.fullmatch(data))
 
 
 def without_quoted_printable(text: str, charset: str | None) -> str:
@@ -77,7 +91,9 @@ def without_quoted_printable(text: str, charset: str | None) -> str:
 
 
 def _seems_quoted(text: str) -> bool:
-    return "=" in text and bool(_SOFT_BREAK.search(text) or _ESCAPED_LETTER.search(text))
+    return "=" in text and bool(
+        '=3D"' in text or _SOFT_BREAK.search(text) or _ESCAPED_LETTER.search(text)
+    )
 
 
 def _attach_base64(content: Content, found: re.Match[str]) -> str:
@@ -85,7 +101,7 @@ def _attach_base64(content: Content, found: re.Match[str]) -> str:
     is_mixed = re.search("[a-z]", block) and re.search("[G-Z]", block) and re.search(r"\d", block)
     is_block = is_mixed and len(block) > _SHORTEST_FILE and not _TEXTLESS.search(before)
     data = decode_base64(block.encode())
-    is_prose = data.count(b" ") > 2 and re.fullmatch(rb"[ -~\s]+", data)
+    is_prose = data.count(b" ") > 2 and _is_text(data)
     if not (is_block or is_prose or _ANNOUNCED.search(before)):
         return block
     if re.search("(?i)(pkcs7|pgp)-signature", before) and data.startswith(b"0"):
@@ -93,6 +109,11 @@ def _attach_base64(content: Content, found: re.Match[str]) -> str:
     content.count_part()
     content.add_file("", data, inline=True)
     return ""
+
+
+def _is_text(data: bytes) -> bool:
+    text = data.decode(errors="replace")
+    return "\ufffd" not in text and "".join(text.split()).isprintable()
 
 
 def _attach_uuencoded(content: Content, found: re.Match[str]) -> str:

@@ -6,29 +6,36 @@ The standard library's reader splits at every "From ", and needs a whole file on
 import re
 from collections.abc import Iterator
 
+_HEADERS = rb"[A-Za-z][\w-]{1,60}:[^\n]{0,200}\n(?:[A-Za-z][\w-]{1,60}:|[ \t])"
+# A file that went through a word processor or a web page has other kinds of space.
+_SPACE = rb"(?:[ \t]|\xc2?\xa0)"
+_SENDER = rb"(?:[^\s@]{0,150}@\S{1,150}|MAILER-DAEMON|-|\d{1,20}|)"
 # Writers often fail to escape "From " in a body, so the word alone starts nothing.
 _DATED = (
     rb"[^\n]{0,300}? (?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? +(?:[A-Z][a-z]{2} +\d|\d\d? [A-Z])"
     rb"|\d{4}-\d\d-\d\d)[^\n]{0,20}\d:\d\d[^\n]{0,60}\n"
-)
-_SEPARATOR = b"From(?= )(?:%b)" % b"|".join(
-    [
-        # A sender and a date, then any header or an empty message.
-        _DATED + rb"(?:>?[!-9;-~]{1,100}:|>From |\r?\n)",
-        # A sender alone, then a usual header.
-        rb" (?:[^\s@]{0,150}@\S{1,150}|MAILER-DAEMON|-|) ?\r?\n"
-        rb"(?i:From|To|Date|Subject|Content-Type):",
-        # A sender alone, then any two headers.
-        rb" (?:[^\s@]{0,150}@\S{1,150}|MAILER-DAEMON|-|) {0,3}\r?\n"
-        rb"[A-Za-z][\w-]{1,60}:[^\n]{0,200}\n(?:[A-Za-z][\w-]{1,60}:|[ \t])",
-        # Anything, then a header that nobody types.
-        rb"[^\n]{1,300}\n(?i:Received|Return-Path|Delivered-To|Message-ID|X-[\w-]{1,50}"
-        rb"|MIME-Version|DKIM-Signature|ARC-Seal|Authentication-Results|Envelope-To):",
-    ]
+).replace(b" ", _SPACE)
+_SEPARATOR = rb"From(?=%b|\r?\n)(?:%b)" % (
+    _SPACE,
+    b"|".join(
+        [
+            # A sender and a date, then any header or an empty message.
+            _DATED + rb"(?:>?[!-9;-~]{1,100}:|>From |\r?\n)",
+            # A sender alone, then a usual header.
+            _SPACE + _SENDER + rb" ?\r?\n(?i:From|To|Date|Subject|Content-Type):",
+            # A sender, alone or with a date in any language, then any two headers.
+            _SPACE + _SENDER + rb"(?: {0,3}| [^\n]{0,30}\d:\d\d:\d\d[^\n]{0,20})\r?\n" + _HEADERS,
+            # The word alone, where an editor took the space from the end of the line.
+            rb"\r?\n" + _HEADERS,
+            # Anything, then a header that nobody types.
+            rb"[^\r\n][^\n]{0,300}\n(?i:Received|Return-Path|Delivered-To|Message-ID|X-[\w-]{1,50}"
+            rb"|MIME-Version|DKIM-Signature|ARC-Seal|Authentication-Results|Envelope-To):",
+        ]
+    ),
 )
 FIRST = re.compile(rb"(?:\xef\xbb\xbf)?\s{0,100}(?=" + _SEPARATOR + rb")")
 _NEXT = re.compile(rb"\n(?=" + _SEPARATOR + rb")")
-LONGEST_SEPARATOR = 600
+LONGEST_SEPARATOR = 800
 _ESCAPED = re.compile(rb"\n>(>*From )")
 
 
@@ -39,7 +46,7 @@ def holds_messages(head: bytes, suffix: str) -> bool:
 
 def separators(data: bytes | bytearray, position: int) -> list[int]:
     cuts = []
-    while (position := data.find(b"\nFrom ", position)) >= 0:
+    while (position := data.find(b"\nFrom", position)) >= 0:
         if _NEXT.match(data, position):
             cuts.append(position + 1)
         position += 1

@@ -5,9 +5,9 @@ from contextlib import suppress
 from email.message import Message
 
 from sources import limits
-from sources.charsets import decode
+from sources.charsets import GARBLED, decode
 from sources.content import REMOVED, Content, words
-from sources.documents.html import html_text, page_source
+from sources.documents.html import html_text, page_source, shows
 from sources.documents.rtf import rtf_text
 from sources.errors import UnreadableError
 from sources.files.signatures import is_binary
@@ -23,9 +23,9 @@ from sources.headers import (
 from sources.messages import stubs
 from sources.messages.bodies import add_body, add_versions, check_letters
 from sources.messages.composing import FIELD_HEADER
-from sources.messages.encoded import without_quoted_printable
+from sources.messages.encoded import is_all_base64, without_quoted_printable
 from sources.messages.journals import is_journal, unwrap_journal
-from sources.messages.parts import Part
+from sources.messages.parts import WITH_PARAMETERS, Part
 
 _BODIES = ("text/plain", "text/html", "text/rtf", "text/enriched", "text/richtext")
 _MESSAGES = ("message/rfc822", "message/global", "message/partial", "message/news")
@@ -91,7 +91,7 @@ class _Walk:
             unwrap_journal(content)
 
     def _part(self, part: Part, depth: int, is_related: bool = False) -> None:
-        content, kind = self._content, part.get_content_type()
+        content, kind = self._content, part.media_type
         if kind == "multipart/encrypted":
             content.faults.append("encrypted")
         elif stubs.is_detached(part):
@@ -109,11 +109,10 @@ class _Walk:
 
     def _is_inline(self, part: Part, name: str, is_related: bool) -> bool:
         """Whether the body shows it. Some programs give a Content-ID to every attachment."""
-        id = str(part.get("content-id", "")).strip("<> \t\r\n")
-        links = [f"cid:{id}" if id else "", str(part.get("content-location", "")).strip()]
-        if any(link in page for link in filter(None, links) for page in self._pages):
+        id = part.header("content-id").strip("<> \t\r\n")
+        if any(shows(page, id, part.header("content-location").strip()) for page in self._pages):
             return True
-        if disposition := part.get_content_disposition():
+        if disposition := part.disposition:
             return disposition == "inline"
         return is_related or bool(id and not name)
 
@@ -127,11 +126,11 @@ class _Walk:
         content = self._content
         if depth > 2 * limits.NESTING:
             raise UnreadableError(f"its parts are nested past the limit of {2 * limits.NESTING}")
-        parts, subtype = self._parts(whole), whole.get_content_subtype()
+        parts, subtype = self._parts(whole), whole.media_type.partition("/")[2]
         if subtype == "alternative":
             flat = []
             for part in parts:
-                is_related = part.get_content_type() == "multipart/related"
+                is_related = part.media_type == "multipart/related"
                 flat += self._parts(part) if is_related else [part]
             with content.guarded():
                 add_versions(content, [self._body(part) for part in flat if self._is_body(part)])
@@ -145,13 +144,12 @@ class _Walk:
         """Text outside the parts is added to the body."""
         content = self._content
         parts, outside = [], []
+        default_type = "message/rfc822" if whole.media_type == "multipart/digest" else "text/plain"
         with content.guarded():
             for section, data in whole.sections():
                 if section == "part":
                     content.count_part()
-                    parts.append(Part(data))
-                    if whole.get_content_subtype() == "digest":
-                        parts[-1].set_default_type("message/rfc822")
+                    parts.append(Part(data, default_type))
                 else:
                     outside.append(bytes(data))
             if section == "part":
@@ -166,7 +164,7 @@ class _Walk:
         return parts
 
     def _attached_message(self, part: Part) -> None:
-        kind, data = part.get_content_type(), part.content()
+        kind, data = part.media_type, part.content()
         inner = self._content.inner()
         with inner.guarded():
             if kind in ("message/partial", "message/external-body"):
@@ -180,22 +178,24 @@ class _Walk:
 
     def _is_body(self, part: Part) -> bool:
         return (
-            part.get_content_type() in _BODIES
-            and part.get_content_disposition() != "attachment"
+            part.media_type in _BODIES
+            and part.disposition != "attachment"
             and not self._name(part)
             and not _is_mislabelled(part)
             and not stubs.is_detached(part)
         )
 
     def _body(self, part: Part) -> str:
-        data, kind = self._decoded(part), part.get_content_type()
+        data, kind = self._decoded(part), part.media_type
         charset = (not part.is_encoded and self._charset) or part.parameter("charset")
-        if kind == "text/rtf":
+        if b"\0" in data and is_binary(data) and not re.search("16|32|(?i:unicode)", charset):
+            self._content.faults.append(GARBLED)
+        if kind == "text/rtf" or data.startswith(b"{\\rtf1"):
             return rtf_text(self._content, data)
         if kind == "text/html":
-            return self._page(
-                page_source(data, None if str(charset).lower() == "us-ascii" else charset)
-            )
+            data = decode_base64(data) if is_all_base64(data) else data
+            html = page_source(data, None if charset.lower() == "us-ascii" else charset)
+            return self._page(html if part.is_encoded else without_quoted_printable(html, charset))
         text = decode(data, charset)
         if text.startswith("<x-html>"):
             # Eudora stores the body that it chose between tags of its own.
@@ -205,7 +205,7 @@ class _Walk:
         if not part.is_encoded:
             text = without_quoted_printable(text, charset)
         # RFC 3676: these lines may be broken in the middle of a word.
-        is_broken = "delsp=yes" in str(part["content-type"]).lower().replace('"', "")
+        is_broken = "delsp=yes" in part.header("content-type").lower().replace('"', "")
         return re.sub(r"(?<!\n--) \r?\n(?:>+ ?)?", "", text) if is_broken else text
 
     def _page(self, html: str) -> str:
@@ -213,15 +213,12 @@ class _Walk:
         return html_text(self._content, html)
 
     def _name(self, part: Part) -> str:
-        values = [
-            v for n, v in part.raw_items() if n.lower() in ("content-type", "content-disposition")
-        ]
-        if not any("name" in value.lower() for value in values):
+        if not part.may_have_name:
             return ""
         # The library turns 8-bit headers into replacement characters, so it is given text.
         plain = Message()
-        for name, value in part.raw_items():
-            plain[name] = self._header_text(value, part)
+        for name in WITH_PARAMETERS:
+            plain[name] = self._header_text(part.header(name), part)
         return " ".join(decode_words(plain.get_filename("")).split())
 
     def _header_text(self, value: str, part: Part) -> str:

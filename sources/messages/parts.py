@@ -8,6 +8,7 @@ import binascii
 import re
 from collections.abc import Iterator
 from email.message import Message
+from functools import lru_cache
 from typing import Literal
 
 from sources.headers import decode_base64
@@ -19,30 +20,37 @@ _ENVELOPE = re.compile(r">?From (?!:).*\n")
 _USUAL = re.compile(r"(?im)^(content-[\w-]+|mime-version|message-id|x-[\w-]+):")
 _BROKEN = re.compile(r"\n(?![!-9;-~]+ ?:|[ \t]|\Z)")
 _WORD = re.compile(r"[\w-]+")
+_NAME = re.compile(r'(?i)name(?:\*\d*\*?)?\s*=\s*(?!"")')
 _NO_SEMICOLON = re.compile(r"[\w/.+-]++\s+(?=\w+=)")
 _DASHED_LINE = re.compile(rb"\n--([^\n]*)")
 _PADDED_BREAK = re.compile(rb"=(?:[ \t]++\r*|\r{2,})\n")
 _SPELLINGS = dict.fromkeys(["quoted", "quotedprintable"], "quoted-printable") | {"base64": "base64"}
-_PARAMETER = re.compile(r';\s*+([\w-]++)=("[\w .=/+:-]*+"|[\w.=/+:-]++)', re.ASCII)
+_PARAMETER = re.compile(r';\s*+([\w-]++)=("[ !#-:=?-\[\]-~]*+"|[\w.=/+:-]++)', re.ASCII)
 _PLAIN_PARAMETERS = re.compile(rf"[\w/.+-]*+(?:{_PARAMETER.pattern})*+;?", re.ASCII)
 _PARAMETERS = 4096
+WITH_PARAMETERS = ("content-type", "content-disposition")
 
 Section = Literal["preamble", "part", "epilogue"]
 
 
-class Part(Message):
+class Part:
     """Its headers, and in `body` a view of the rest."""
 
-    def __init__(self, data: memoryview) -> None:
-        super().__init__()
-        self._type: str | None = None
-        self._encoding: str | None = None
+    def __init__(self, data: memoryview, default_type: str = "text/plain") -> None:
         self.headers: dict[str, list[str]] = {}
         """By their names in lower case. 8-bit bytes stand in them as surrogates."""
         self.has_ascii_head = True
+        self.body = data[self._read_head(data) :]
+        kind = _first_word(self.header("content-type")) or default_type
+        self.media_type = kind if kind.count("/") == 1 else "text/plain"
+        self.disposition = _first_word(self.header("content-disposition"))
+        self.encoding = _encoding(*self.headers.get("content-transfer-encoding", ()))
+        self.is_encoded = self.encoding in ("base64", "quoted-printable")
+
+    def _read_head(self, data: memoryview) -> int:
+        """Returns where the body starts."""
         if blank := _BLANK_LINE.match(data):
-            self.body = data[blank.end() :]
-            return
+            return blank.end()
         end = _HEAD_END.search(data)
         head = str(data[: end.start() + 1] if end else data, "ascii", "surrogateescape")
         self.has_ascii_head = head.isascii()
@@ -54,43 +62,41 @@ class Part(Message):
             mended, indents = _BROKEN.subn("\n ", head[start:last])
             fields, position = _fields(head[:start] + mended + head[last:], start)
             position -= indents
+        headers = self.headers
         for name, value in fields:
-            name, value = name.lower(), value.rstrip("\r")
-            if name in ("content-type", "content-disposition"):
+            headers.setdefault(name.lower(), []).append(value.rstrip("\r"))
+        for name in WITH_PARAMETERS:
+            if name in headers:
                 # The library's time to split parameters grows with the square of their length.
-                value = value[:_PARAMETERS]
+                value = headers[name][0][:_PARAMETERS]
                 if bare := _NO_SEMICOLON.match(value):
                     value = f"{bare[0].rstrip()}; {value[bare.end() :]}"
-            if name.startswith("content-"):
-                # The library searches all that it is given, for every question.
-                self.set_raw(name, value)
-            self.headers.setdefault(name, []).append(value)
-        self.body = data[end.end() if end and position == len(head) else position :]
+                headers[name][0] = value
+        return end.end() if end and position == len(head) else position
 
-    def get_content_type(self) -> str:
-        if self._type is None:
-            self._type = super().get_content_type()
-        return self._type
+    def header(self, name: str) -> str:
+        values = self.headers.get(name)
+        return values[0] if values else ""
+
+    @property
+    def may_have_name(self) -> bool:
+        return bool(_NAME.search(" ".join(map(self.header, WITH_PARAMETERS))))
 
     def parameter(self, name: Literal["boundary", "charset"]) -> str:
         """The library's parser takes a fifth of the time of reading, so plain values skip it."""
-        header = str(self.get("content-type", ""))
+        header = self.header("content-type")
         if _PLAIN_PARAMETERS.fullmatch(header):
-            found = (value for key, value in _PARAMETER.findall(header) if key.lower() == name)
-            return str(next(found, "")).strip('"').rstrip()
-        return self.get_boundary("") if name == "boundary" else self.get_content_charset("")
+            for key, value in _PARAMETER.findall(header):
+                if key.lower() == name:
+                    return str(value).strip('"').rstrip()
+            return ""
+        parsed = self._for_library("content-type")
+        return parsed.get_boundary("") if name == "boundary" else parsed.get_content_charset("")
 
-    @property
-    def encoding(self) -> str:
-        if self._encoding is None:
-            word = _WORD.search(str(self.get("content-transfer-encoding", "")))
-            name = word[0].lower() if word else ""
-            self._encoding = _SPELLINGS.get(name.replace("-", "").replace("_", ""), name)
-        return self._encoding
-
-    @property
-    def is_encoded(self) -> bool:
-        return self.encoding in ("base64", "quoted-printable")
+    def _for_library(self, name: str) -> Message:
+        message = Message()
+        message.set_raw(name, self.header(name))
+        return message
 
     def content(self) -> bytes:
         data, encoding = bytes(self.body), self.encoding
@@ -98,8 +104,9 @@ class Part(Message):
             # RFC 2045: spaces that were added in transport may follow a soft line break.
             return binascii.a2b_qp(_PADDED_BREAK.sub(b"=\n", data))
         if "uue" in encoding:
-            self.set_payload(str(data, "ascii", "surrogateescape"))
-            decoded = self.get_payload(decode=True)
+            message = self._for_library("content-transfer-encoding")
+            message.set_payload(str(data, "ascii", "surrogateescape"))
+            decoded = message.get_payload(decode=True)
             return decoded if isinstance(decoded, bytes) else data
         if encoding != "base64":
             return data
@@ -125,6 +132,18 @@ class Part(Message):
                 yield section, body[start : end - (end > 0 and body[end - 1] == ord("\r"))]
                 section, start = "part" if line == mark else "epilogue", after
         yield section, body[start:]
+
+
+def _first_word(value: str) -> str:
+    return value.partition(";")[0].strip().lower()
+
+
+@lru_cache(maxsize=64)
+def _encoding(*labels: str) -> str:
+    """A program that encodes a body may add its label after one that was already there."""
+    names = [word[0].lower() for word in map(_WORD.search, labels) if word] or [""]
+    known = (_SPELLINGS.get(name.replace("-", "").replace("_", "")) for name in names)
+    return next(filter(None, known), names[0])
 
 
 def _fields(head: str, position: int) -> tuple[list[tuple[str, ...]], int]:

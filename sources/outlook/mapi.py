@@ -15,6 +15,7 @@ from sources.outlook.properties import (
     BODY,
     CLASS,
     DATA,
+    FLAGS,
     MEDIA_TYPE,
     NAMED,
     Item,
@@ -25,7 +26,8 @@ from sources.outlook.properties import (
 
 # The classes that archiving programs give to what they leave in the mailbox.
 _STUB = re.compile(r"(?i)shortcut|stub|\.(eas|pammessage|aftermail|archived?\w*)\b")
-_HEADER_ONLY = NAMED + 0x8578
+_HEADER_ONLY, _PREVIEW = NAMED + 0x8578, 0x3FD9
+_HAS_ATTACHMENTS = 0x10
 
 
 def add_item(content: Content, item: Item) -> None:
@@ -46,13 +48,17 @@ def add_item(content: Content, item: Item) -> None:
         content.add_text(details(item))
         for label, text in notes(item):
             content.add_note(text, label)
+    if not any(versions) and own.text(_PREVIEW).strip():
+        versions.append(own.text(_PREVIEW))
+        content.faults.append(stubs.NOT_DOWNLOADED)
     add_versions(content, versions)
     for file, message in item.attachments:
         content.check_time()
         with content.guarded():
             _attach(content, file, message, html)
     headers = people.headers_by_name(item)
-    if stubs.promises_files(headers) and not item.attachments:
+    has_files = stubs.promises_files(headers) or own.integer(FLAGS) & _HAS_ATTACHMENTS
+    if has_files and not item.attachments:
         content.faults.append(stubs.DETACHED)
     if is_journal(headers):
         unwrap_journal(content)

@@ -40,6 +40,7 @@ _CREATOR = Role(0x3FF8, 0x5D0A)
 _OTHERS = (_CREATOR, Role(0x3FFA, 0x5D0B), Role(0x40, 0x5D07, 0x76), Role(0x44, 0x5D08, 0x78))
 _RECIPIENTS = {"to": (1, 0x0E04), "cc": (2, 0x0E03), "bcc": (3, 0x0E02)}
 _OTHER_NAMES, _PROXY_ADDRESSES = (0x5FF6, 0x3A20), 0x800F
+_BARE_SUBJECT = 0x0E1D
 _ONE_OFF = bytes.fromhex("812b1fa4bea310199d6e00dd010f5402")
 
 
@@ -77,7 +78,7 @@ def fields(item: Item) -> dict[str, Any]:
     sent = header_fields(headers)
     directory = _directory(item, [sent["sender"], *sent["to"], *sent["cc"], *sent["bcc"]])
     author = next(filter(any, (_person(own, role) for role in (AUTHOR, SENDER))), _Person("", ""))
-    subject = own.text(SUBJECT)
+    subject = own.text(SUBJECT, _BARE_SUBJECT)
     found: dict[str, Any] = {
         # In a PST, two leading characters may give the length of a prefix such as "RE: ".
         "subject": subject[2:] if subject.startswith("\x01") else subject,

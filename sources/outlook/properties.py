@@ -6,10 +6,11 @@ from datetime import UTC, datetime, timedelta
 
 from sources.charsets import decode, looks_garbled
 from sources.content import Content
-from sources.documents.html import page_source
-from sources.documents.rtf import decompressed_rtf, wrapped_html
+from sources.documents.html import page_source, shows
+from sources.documents.rtf import wrapped_html
 from sources.errors import UnreadableError
 from sources.outlook import codepages
+from sources.outlook.compression import decompressed_rtf
 
 UNICODE, ANSI, BINARY, OBJECT, MANY = 0x1F, 0x1E, 0x102, 0x0D, 0x1000
 
@@ -146,7 +147,7 @@ def is_shown(file: Properties, html: str) -> bool:
     """Whether the body shows this attachment. Mail programs give a Content-ID to any."""
     id, location = file.text(CONTENT_ID).strip("<>"), file.text(CONTENT_LOCATION)
     if html:
-        return bool((id and f"cid:{id}" in html) or (location and location in html))
+        return shows(html, id, location)
     return bool(file.integer(ATTACHMENT_FLAGS) & _SHOWN_IN_BODY)
 
 

@@ -120,6 +120,8 @@ class _Objects:
         for key, value in entries.items():
             if key in _MAY_BE_STREAMS and hasattr(found[key], "get_data"):
                 self._note(key, decode(found[key].get_data()))
+            elif key == "/FS" and hasattr(found[key], "get_data"):
+                self._add_files("", {key: found[key]})
             elif key == "/V" and isinstance(value, str) and value.startswith("/"):
                 # The choice that was made among some buttons.
                 content.add_note("" if value in ("/Off", "/Yes", "/On") else value.lstrip("/"))
@@ -147,12 +149,24 @@ class _Xml(Walk):
         " SwatchGroups PlateNames schemas RenditionClass conformance"
     )
 
+    _has_answers = False
+
     def enter(self, name: str, attributes: Attributes) -> Closer:
+        if name == "data" and self.keeps_numbers and not self._has_answers:
+            # The author of a form chooses the names in here, and which answers are attributes.
+            self._has_answers, self.textless = True, frozenset()
+            return self._leave_answers
+        for key, value in attributes.items():
+            if not key.startswith(("xmlns", "xfa:")) and self._has_answers:
+                self.content.add_note(value)
         if name in ("format", "type", "language") and not self.keeps_numbers:
             self.skip()
         elif name in ("p", "creator"):
             return self.text_to(partial(self.content.add_note, label="Author" * (name != "p")))
         return None
+
+    def _leave_answers(self) -> None:
+        self._has_answers, self.textless = False, _Xml.textless
 
 
 def _add_xml(content: Content, packets: list[Any], is_form: bool) -> None:

@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from sources import limits
-from sources.content import Content
+from sources.content import Content, Picture
 from sources.documents.layout import deleted
 
 # A stamp or a page number is all the text that a scanned page has.
@@ -46,7 +46,12 @@ def _read_marks(content: Content, page: Any) -> bool:
         mark = raw.FPDFPage_GetAnnot(page, index)
         kind = raw.FPDFAnnot_GetSubtype(mark)
         draws |= kind not in (raw.FPDF_ANNOT_LINK, raw.FPDF_ANNOT_POPUP)
-        if kind == raw.FPDF_ANNOT_STRIKEOUT:
+        # What is hidden, or shown only in print, is read too.
+        raw.FPDFAnnot_SetFlags(mark, raw.FPDF_ANNOT_FLAG_NONE)
+        if kind == raw.FPDF_ANNOT_INK:
+            # Handwriting.
+            content.pictures.append(Picture(b""))
+        elif kind == raw.FPDF_ANNOT_STRIKEOUT:
             letters, corners, lines = letters or page.get_textpage(), raw.FS_QUADPOINTSF(), []
             for line in range(raw.FPDFAnnot_CountAttachmentPoints(mark)):
                 raw.FPDFAnnot_GetAttachmentPoints(mark, line, ctypes.byref(corners))
