@@ -4,6 +4,7 @@ import codecs
 import re
 from contextlib import suppress
 from functools import lru_cache
+from itertools import filterfalse
 
 import webencodings
 
@@ -117,7 +118,7 @@ def _codec(label: str) -> str | None:
 
 def mended(text: str) -> str:
     """Text that some program on its way decoded wrongly, and then encoded again."""
-    if text.isascii() or not _ENCODED_TWICE.search(text):
+    if text.isascii() or not _ENCODED_TWICE.search(_lines_beyond_ascii(text)):
         return text
     from ftfy import fix_encoding
 
@@ -132,7 +133,12 @@ def looks_garbled(text: str) -> bool:
         return True
     if ("???" in text or "+A" in text or "~{" in text) and _GARBLED_ASCII.search(text):
         return True
-    return not text.isascii() and bool(_GARBLED.search(text))
+    return not text.isascii() and bool(_GARBLED.search(_lines_beyond_ascii(text)))
+
+
+def _lines_beyond_ascii(text: str) -> str:
+    """Most lines of Western mail are ASCII, and a pattern is slow to pass over them."""
+    return "\n".join(filterfalse(str.isascii, text.split("\n")))
 
 
 def valid(text: str) -> str:

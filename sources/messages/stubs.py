@@ -89,7 +89,7 @@ _DECLARED_SIZE = re.compile(r'(?i)\bsize="?[1-9]\d{3}')
 
 
 def in_text(text: str) -> list[str]:
-    text, reasons = text.lower(), []
+    text, reasons = text.encode("ascii", "replace").lower().decode(), []
     for needles, reason, pattern in _NOTES:
         for needle in needles:
             if needle in text and any(

@@ -67,8 +67,8 @@ def open_table(
 
 def _rows(sheet: Sheet, name: str) -> Iterator[Row]:
     with refusing(name):
-        for batch in sheet.batches:
-            yield from batch.read()
+        for span in sheet.ranges:
+            yield from span.read()
 
 
 def _aligned(row: Row, header: Header, name: str) -> list[str]:

@@ -100,8 +100,7 @@ class Columns:
     @property
     def has_headers(self) -> bool:
         headers = (self.sender, self.to, self.cc, self.bcc, self.date, self.message_id)
-        others = (self.references, *self.names, *self.authors)
-        return any(column is not None for column in (*headers, *others))
+        return {*headers, self.references, *self.names, *self.authors, None} != {None}
 
 
 def expected_names(options: ReadOptions) -> list[str]:

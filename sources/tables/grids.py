@@ -13,7 +13,7 @@ from sources.errors import UnreadableError, missing_extra
 from sources.files.streams import File
 from sources.isolated import isolated
 from sources.options import ReadOptions
-from sources.tables.sheets import SAMPLE_ROWS, Batch, Header, Row, Sheet, find_header
+from sources.tables.sheets import SAMPLE_ROWS, Header, Row, RowRange, Sheet, find_header
 
 Lines = list[tuple[int, list[str]]]
 
@@ -23,9 +23,9 @@ def grid_sheets(file: File, options: ReadOptions, expect: Sequence[str]) -> Iter
         rows = _parquet_rows(file)
         sample = list(islice(rows, SAMPLE_ROWS))
         if sample:
-            yield Sheet(sample[0][1], sample, held_batches(chain(sample, rows)))
+            yield Sheet(sample[0][1], sample, held_ranges(chain(sample, rows)))
         return
-    for _, lines in workbook(file.whole()):
+    for _, lines in workbook(file.whole(), options.passwords):
         if not lines:
             continue
         if options.columns:
@@ -34,20 +34,20 @@ def grid_sheets(file: File, options: ReadOptions, expect: Sequence[str]) -> Iter
             top, names = lines[find_header((cells for _, cells in lines), expect)]
             header = tuple(name.strip() for name in names)
         body = [(number, header, cells) for number, cells in lines if number > top]
-        yield Sheet(header, body[:SAMPLE_ROWS], held_batches(body))
+        yield Sheet(header, body[:SAMPLE_ROWS], held_ranges(body))
 
 
-def held_batches(rows: Iterable[Row]) -> Iterator[Batch]:
-    """Batches that carry their rows, for tables that cannot be read by byte range."""
+def held_ranges(rows: Iterable[Row]) -> Iterator[RowRange]:
+    """Ranges that carry their rows, for tables that cannot be read by byte range."""
     held: list[Row] = []
     size = 0
     for row in rows:
         held.append(row)
         size += sum(map(len, row[2]))
         if size >= limits.SHARE_BYTES or len(held) >= limits.SHARE_ITEMS:
-            yield Batch(max(size, limits.SHARE_BYTES), len(held), partial(list, held))
+            yield RowRange(max(size, limits.SHARE_BYTES), len(held), partial(list, held))
             held, size = [], 0
-    yield Batch(size, len(held), partial(list, held))
+    yield RowRange(size, len(held), partial(list, held))
 
 
 def cell_text(value: Any) -> str:
@@ -72,9 +72,16 @@ def cell_text(value: Any) -> str:
     return str(value)
 
 
-def workbook(data: bytes) -> list[tuple[str, Lines]]:
+def workbook(data: bytes, passwords: tuple[str, ...]) -> list[tuple[str, Lines]]:
     """Each sheet's name, and its rows that are not blank with their numbers."""
-    return isolated(_workbook, data)
+    try:
+        return isolated(_workbook, data)
+    except UnreadableError:
+        from sources.documents.office97.compound import is_locked, unlocked
+
+        if not is_locked(data):
+            raise
+    return isolated(_workbook, unlocked(data, passwords))
 
 
 def _workbook(data: bytes) -> list[tuple[str, Lines]]:

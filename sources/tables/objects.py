@@ -11,7 +11,7 @@ from sources.errors import InputError
 from sources.files.streams import ByteRange, File, load
 from sources.tables.cautions import rule_for
 from sources.tables.delimited import misfit
-from sources.tables.grids import cell_text, held_batches
+from sources.tables.grids import cell_text, held_ranges
 from sources.tables.ranges import row_ranges, sample_of
 from sources.tables.sheets import FAMILY_FILES, SAMPLE_ROWS, Row, Sheet, all_keys
 
@@ -24,17 +24,17 @@ _FAMILY_KEYS = (re.compile(rb'attached_to"\s*:\s*"'), re.compile(rb'row_id"\s*:'
 def json_lines(file: File, start: int, encoding: str) -> Sheet:
     newline = b"\r" if b"\r" in file.head and b"\n" not in file.head else b"\n"
     read = partial(_json_rows, encoding, newline, file.origin.source)
-    batches = row_ranges(file, start, newline, partial(_whole_lines, newline), read, _is_plain)
+    ranges = row_ranges(file, start, newline, partial(_whole_lines, newline), read, _is_plain)
     first = []
-    for batch in batches:
-        first.append(batch)
-        if batch.rows:
+    for span in ranges:
+        first.append(span)
+        if span.rows:
             break
     sample = sample_of(first[-1].read())
     # Most .json files are not tables at all. In the others, a faulty first line is the cause.
     if not sample and file.suffix != ".json":
         sample = list(first[-1].read())
-    return Sheet(all_keys(sample), sample, chain(first, batches), is_json=True)
+    return Sheet(all_keys(sample), sample, chain(first, ranges), is_json=True)
 
 
 def _is_plain(data: bytes) -> bool:
@@ -72,7 +72,7 @@ def json_array(file: File, start: int, encoding: str) -> Sheet:
         raise misfit(name, encoding) from None
     except (ValueError, RecursionError):
         raise InputError(f"{name} is not a whole JSON list of objects.") from None
-    return Sheet(all_keys(rows), rows[:SAMPLE_ROWS], held_batches(rows), is_json=True)
+    return Sheet(all_keys(rows), rows[:SAMPLE_ROWS], held_ranges(rows), is_json=True)
 
 
 def _json_row(number: int, found: object) -> Row:

@@ -9,7 +9,7 @@ from sources import limits
 from sources.errors import InputError
 from sources.files.streams import ByteRange, File
 from sources.tables.delimited import open_quote
-from sources.tables.sheets import SAMPLE_ROWS, Batch, Row
+from sources.tables.sheets import SAMPLE_ROWS, Row, RowRange
 
 _Reader = Callable[[ByteRange | bytes, int], Iterator[Row]]
 
@@ -29,7 +29,7 @@ def row_ranges(
     whole_rows: Callable[[bytes], tuple[int, int]],
     read: _Reader,
     is_plain: Callable[[bytes], bool] = lambda _: False,
-) -> Iterator[Batch]:
+) -> Iterator[RowRange]:
     line = 1 + file.head.count(newline, 0, start)
     held: list[bytes] = []
     size = wanted = 0
@@ -42,7 +42,7 @@ def row_ranges(
         end, rows = whole_rows(data)
         if end:
             span = file.byte_range(start, memoryview(data)[:end])
-            yield Batch(end, rows, partial(read, span, line), is_plain(data))
+            yield RowRange(end, rows, partial(read, span, line), is_plain(data))
             start, line = start + end, line + _count(data, newline, end)
         held, size = [data[end:]], size - end
         if size > limits.MESSAGE_BYTES:
@@ -55,7 +55,7 @@ def row_ranges(
     data = b"".join(held)
     # The line ends close a last row that has none.
     rows = whole_rows(data + newline * 2)[1]
-    yield Batch(size, rows, partial(read, file.byte_range(start, data), line), is_plain(data))
+    yield RowRange(size, rows, partial(read, file.byte_range(start, data), line), is_plain(data))
 
 
 def _count(data: bytes, byte: bytes, end: int) -> int:

@@ -31,7 +31,7 @@ from sources.tables.grouping import Family, Grouping, Member
 from sources.tables.links import Links, links_of
 from sources.tables.opening import sheets
 from sources.tables.records import Layout, cell, email_of
-from sources.tables.sheets import Batch, Header, Row, Sheet
+from sources.tables.sheets import Header, Row, RowRange, Sheet
 
 # A row that names files is short, and yet as much work as a message.
 _ROWS_A_PIECE = 200
@@ -53,16 +53,16 @@ def split_table(file: File, options: ReadOptions) -> Iterator[Task]:
         )
     yield from (ready(NotMail(f"{origin.source}#sheet{number}")) for number in others)
     layouts = [layout for _, layout in tables]
-    batches = ((index, each) for index, (sheet, _) in enumerate(tables) for each in sheet.batches)
+    ranges = ((index, each) for index, (sheet, _) in enumerate(tables) for each in sheet.ranges)
     is_tied = any(_needs_all_rows(*table) for table in tables)
     is_own = is_read_output(tables[0][0].header)
     first = 1
-    for index, batch in batches:
-        if is_tied and batch.rows and not (is_own and batch.is_plain):
-            yield from _by_family(layouts, chain([(index, batch)], batches), first)
+    for index, span in ranges:
+        if is_tied and span.rows and not (is_own and span.is_plain):
+            yield from _by_family(layouts, chain([(index, span)], ranges), first)
             return
-        yield Task(batch.size, partial(_read, layouts[index], batch, first))
-        first += batch.rows
+        yield Task(span.size, partial(_read, layouts[index], span, first))
+        first += span.rows
     if first == 1:
         raise NoTextColumnError(f"{origin.source} has no rows under its header.")
 
@@ -74,7 +74,7 @@ def named_files(file: File, folder: PurePath, options: ReadOptions) -> set[str]:
     with suppress(Exception):
         for sheet in filter(is_load_file, sheets(file, options, expected_names(options))):
             columns = columns_of(sheet.header, text_column(sheet, options, ""), options, True)
-            for _, header, cells in (row for batch in sheet.batches for row in batch.read()):
+            for _, header, cells in (row for span in sheet.ranges for row in span.read()):
                 if len(cells) == len(header):
                     paths = [cell(cells, columns.text_path), cell(cells, columns.native)]
                     paths += filter(natives.is_file_name, [cell(cells, columns.text)])
@@ -113,9 +113,9 @@ def _needs_all_rows(sheet: Sheet, layout: Layout) -> bool:
 
 
 def _by_family(
-    layouts: list[Layout], batches: Iterable[tuple[int, Batch]], first: int
+    layouts: list[Layout], ranges: Iterable[tuple[int, RowRange]], first: int
 ) -> Iterator[Task]:
-    rows = ((sheet, row) for sheet, batch in batches for row in batch.read())
+    rows = ((sheet, row) for sheet, span in ranges for row in span.read())
     has_natives = any(layout.has_natives for layout in layouts)
     fault = None
     with closing(Grouping()) as grouping:
@@ -147,10 +147,10 @@ def _links(columns: Columns, row: Row) -> Links:
     return links_of(columns.links, (cells + [""] * len(header))[: len(header)])
 
 
-def _read(layout: Layout, batch: Batch, first: int) -> Iterator[Email]:
+def _read(layout: Layout, span: RowRange, first: int) -> Iterator[Email]:
     header: Header | None = None
     try:
-        for number, row in enumerate(batch.read(), first):
+        for number, row in enumerate(span.read(), first):
             if row[1] != header:
                 header, columns = row[1], layout.columns(row[1])
             if email := email_of(layout, columns, number, row):

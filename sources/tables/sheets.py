@@ -1,4 +1,4 @@
-"""Tables of any format, as a header and batches of rows that any process can read."""
+"""Tables of any format, as a header and ranges of rows that any process can read."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -22,7 +22,7 @@ HEADER_WITHIN = 50
 SAMPLE_ROWS = 200
 
 
-class Batch(NamedTuple):
+class RowRange(NamedTuple):
     size: int
     rows: int
     read: Callable[[], Iterable[Row]]
@@ -34,7 +34,7 @@ class Batch(NamedTuple):
 class Sheet:
     header: Header
     sample: list[Row]
-    batches: Iterable[Batch]
+    ranges: Iterable[RowRange]
     is_dat: bool = False
     is_json: bool = False
     is_delimited: bool = False

@@ -18,6 +18,7 @@ from sources.documents.packaged import add_packaged
 from sources.documents.strings import note_strings
 from sources.documents.xml.custom import add_custom_xml
 from sources.errors import LockedError, UnreadableError, reason_for
+from sources.files.signatures import OLE
 from sources.isolated import isolated
 
 # In lower case. What kind an object is, its previews, and the indexes of a macro project.
@@ -47,8 +48,24 @@ def add_compound(content: Content, data: bytes) -> None:
                 content.faults.append("damaged or cut short")
     except LockedError:
         content.notes.clear()
-        passwords = (*content.budget.options.passwords, _DEFAULT_PASSWORD)
-        content.add_unpacked("", isolated(_unlocked, data, passwords))
+        content.add_unpacked("", unlocked(data, content.budget.options.passwords))
+
+
+def is_locked(data: bytes) -> bool:
+    return data.startswith(OLE) and isolated(_is_locked, data)
+
+
+def _is_locked(data: bytes) -> bool:
+    from msoffcrypto import OfficeFile
+
+    try:
+        return bool(OfficeFile(io.BytesIO(data)).is_encrypted())
+    except Exception:
+        return False
+
+
+def unlocked(data: bytes, passwords: tuple[str, ...]) -> bytes:
+    return isolated(_unlocked, data, (*passwords, _DEFAULT_PASSWORD))
 
 
 def _unlocked(data: bytes, passwords: tuple[str, ...]) -> bytes:
