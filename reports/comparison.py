@@ -59,8 +59,10 @@ def old_cutoff(old: Model, new: Model) -> str:
     """Scores are on a new scale, which a client with a fixed cut-off cannot see."""
     if not new.calibration:
         return "Each model has its own scale, so a client's fixed cut-off now means something else."
+    rate = new.calibration.scores.rate(old.cutoff)
+    share = f"about {percent(rate)}" if rate else "almost none"
     return (
         "Each model has its own scale. A client that still sends the previous cut-off would flag "
-        f"about {percent(new.calibration.scores.rate(old.cutoff))} of non-responsive mail. "
+        f"{share} of non-responsive mail. "
         "A false-positive rate keeps its meaning from model to model."
     )

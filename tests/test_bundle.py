@@ -68,8 +68,17 @@ def test_a_full_disk_leaves_the_old_model(copy):
     assert contents(copy) == before
 
 
-def test_a_bundle_of_version_1_opens_with_the_same_results(mailsift, tmp_path):
-    saved = Path(__file__).parent / "saved" / "bundle-1"
+@pytest.mark.parametrize(
+    ("version", "expected", "percentiles"),
+    [
+        (1, [1.86683, 26.65126, 1.97085, 3.79421], [None, None]),
+        (2, [1.65140, 22.44036, 1.83181, 3.87484], [100, 94.3868]),
+    ],
+)
+def test_a_saved_bundle_opens_with_the_same_results(
+    mailsift, tmp_path, version, expected, percentiles
+):
+    saved = Path(__file__).parent / "saved" / f"bundle-{version}"
     texts = [
         "Please raise our day-ahead BIDS to the price cap; schedule 271828 is attached.",
         "Zürich: 電力市場 und das Mittagessen am Freitag",
@@ -79,6 +88,7 @@ def test_a_bundle_of_version_1_opens_with_the_same_results(mailsift, tmp_path):
     scored = mailsift("score", source, "--model", saved, "--format", "jsonl", "--explain")
     results = [json.loads(line) for line in scored.stdout.splitlines()]
     figures = [r[field] for r in results for field in ("reconstruction_error", "score")]
-    assert figures == pytest.approx([1.86683, 26.65126, 1.97085, 3.79421], rel=1e-4)
+    assert figures == pytest.approx(expected, rel=1e-4)
+    assert [r["percentile"] for r in results] == pytest.approx(percentiles, rel=1e-4)
     assert results[0]["terms"][:3] == ["bids", "schedule", "price"]
     assert "AUC" in render_report(load_model(saved).report)

@@ -34,8 +34,8 @@ class Features:
     linked: frozenset[str]
     """The table's own columns that give away labels, and the ratios made from them."""
     mail: Correspondence | None
-    headings: dict[str, str]
-    """For each feature that is a column of the table, what the table calls it."""
+    figures: frozenset[str]
+    """The features that are the table's own columns of numbers."""
 
     def given(self, known: Known) -> dict[str, Scores]:
         """Every feature, as it would be if only these labels were known."""
@@ -76,6 +76,6 @@ def make_features(roster: Roster, ratios: Sequence[str], mail: Correspondence | 
     columns |= roster.traits
     if not columns and not mail:
         raise InputError(f"{roster.frame.path} has no figures to learn from. Add some, or --mail.")
-    headings = {words(name): name for name in roster.figures}
+    figures = frozenset(map(words, roster.figures))
     used = frozenset(linked & set(columns))
-    return Features(columns, frozenset(roster.traits), used, mail, headings)
+    return Features(columns, frozenset(roster.traits), used, mail, figures)

@@ -21,13 +21,13 @@ def explain(features: Features, known: Known, fit: Fit) -> list[str]:
         name, value = names[feature], values[feature][person]
         if name in features.traits:
             return name if value else " is not ".join(name.rsplit(" is ", 1))
-        heading = features.headings.get(name)
+        is_column = name in features.figures
         if np.isnan(value):
-            return f'the "{heading}" column is blank' if heading else f"there is no {name}"
+            return f'the "{name}" column is blank' if is_column else f"there is no {name}"
         is_share = name.startswith("share of ") and 0 <= value <= 1
         written = formats.percent(value) if is_share else formats.figure(value)
         # A heading such as "other" means nothing as the subject of a sentence.
-        subject = f'the "{heading}" column shows' if heading else f"{name} is"
+        subject = f'the "{name}" column shows' if is_column else f"{name} is"
         return f"{subject} {written}{_standing(value, ordered[feature])}"
 
     def reasons(person: int, pushes: Scores) -> str:
