@@ -72,7 +72,7 @@ def test_a_full_disk_leaves_the_old_model(copy):
     ("version", "expected", "percentiles"),
     [
         (1, [1.86683, 26.65126, 1.97085, 3.79421], [None, None]),
-        (2, [1.65140, 22.44036, 1.83181, 3.87484], [100, 94.3868]),
+        (2, [1.65140, 22.44036, 1.83181, 3.87484], [100, pytest.approx(94.3868, rel=1e-4)]),
     ],
 )
 def test_a_saved_bundle_opens_with_the_same_results(
@@ -89,6 +89,6 @@ def test_a_saved_bundle_opens_with_the_same_results(
     results = [json.loads(line) for line in scored.stdout.splitlines()]
     figures = [r[field] for r in results for field in ("reconstruction_error", "score")]
     assert figures == pytest.approx(expected, rel=1e-4)
-    assert [r["percentile"] for r in results] == pytest.approx(percentiles, rel=1e-4)
+    assert [r["percentile"] for r in results] == percentiles
     assert results[0]["terms"][:3] == ["bids", "schedule", "price"]
     assert "AUC" in render_report(load_model(saved).report)
