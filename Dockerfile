@@ -16,7 +16,10 @@ RUN pip install --no-cache-dir uv==0.14.0 \
 FROM build AS build-train
 RUN uv pip install --no-deps -r /train.txt
 COPY . .
-RUN uv pip install --no-deps .
+RUN uv pip install --no-deps . \
+    && HF_HOME=/opt/encoders "$VIRTUAL_ENV/bin/python" -c \
+        "from training.meaning.finding import DEFAULT, load_encoder; load_encoder(DEFAULT, print)" \
+    && chmod -R a+rX /opt/encoders
 
 FROM build AS build-serve
 COPY . .
@@ -43,6 +46,8 @@ ENTRYPOINT ["mailsift"]
 
 FROM runtime AS train
 COPY --from=build-train /opt/mailsift /opt/mailsift
+COPY --from=build-train --chown=10001:10001 /opt/encoders /opt/encoders
+ENV HF_HOME=/opt/encoders
 CMD ["--help"]
 
 FROM runtime AS serve

@@ -42,16 +42,28 @@ def archive() -> Path:
 @cache
 def real() -> tuple[Email, ...]:
     """One unlabelled email for each distinct body in the maildir, in a fixed, shuffled order."""
-    by_body: dict[str, Email] = {}
+    return tuple(email for email, _ in _filed())
+
+
+def folders() -> list[list[str]]:
+    """The paths of all the copies of each email of `real`."""
+    return [paths for _, paths in _filed()]
+
+
+@cache
+def _filed() -> list[tuple[Email, list[str]]]:
+    by_body: dict[str, tuple[Email, list[str]]] = {}
     with tarfile.open(archive(), "r|xz") as members:
         for member in members:
             if stream := members.extractfile(member) if member.isfile() else None:
                 head, _, body = stream.read().decode("latin-1").replace("\r", "").partition("\n\n")
                 if body.strip() and body not in by_body:
-                    by_body[body] = _parse(member.name, head, body)
+                    by_body[body] = _parse(member.name, head, body), []
+                if body in by_body:
+                    by_body[body][1].append(member.name)
     emails = list(by_body.values())
     random.Random(0).shuffle(emails)
-    return tuple(emails)
+    return emails
 
 
 def generate(count: int, seed: int = 0, labelled: bool = False) -> Iterator[Email]:

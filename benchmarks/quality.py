@@ -1,13 +1,12 @@
 """Ranking quality and calibration on the seven tasks, beside length, classic, PyOD and an SVM.
 
-    uv run --with pyod --with onnxruntime --with 'tokenizers<1' python -m benchmarks.quality
+    uv run --with pyod python -m benchmarks.quality
 
 Every model is trained with default settings on 70% of a task and scored on the other 30%, whose
 labels it never sees. Where there is a collection, it is that 30% without its labels.
 """
 
 import argparse
-import hashlib
 import random
 from collections import defaultdict
 from collections.abc import Iterator
@@ -17,17 +16,18 @@ from functools import cache, partial
 import numpy as np
 from sklearn.model_selection import train_test_split
 
-from benchmarks import corpus, quality_peers
-from benchmarks.tasks import TASKS, load_task
+from benchmarks import corpus, kept, quality_peers
+from benchmarks.tasks import FOLDERS, TASKS, load_folder, load_request, load_task
 from models.collection import in_order
 from models.model import Model
 from models.tokens import length
 from reports.metrics import auc, curve
 from sources.record import Email
-from training import network
+from training.corpus import UNLABELLED
+from training.fitting import Progress, fit_model
 from training.mail import gather
 from training.settings import Settings
-from training.train import train
+from training.train import train, try_model, with_meaning
 
 Figure = tuple[str, str, float]
 """A table's title, a row's name and one measurement."""
@@ -36,109 +36,167 @@ RANKING = "AUC"
 HARM = "AUC with no responsive label, less the autoencoder's on the same mail"
 FLAGGED = "Share flagged"
 FOUND = "Non-responsive emails read before five in six responsive ones are found"
+RARE = "1.5% responsive"
+PARTS = ("main", "folders", "more", "peers")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--splits", type=int, default=10)
     parser.add_argument("--first-seed", type=int, default=0)
-    parser.add_argument("--no-peers", action="store_true")
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     options = parser.parse_args()
     seeds = range(options.first_seed, options.first_seed + options.splits)
+    for part in options.parts:
+        tasks = FOLDERS if part == "folders" else TASKS
+        measured = in_order(partial(measure_task, part=part, seeds=seeds), tasks)
+        show(dict(zip(tasks, measured, strict=True)))
+    if "peers" in options.parts:
+        print("\nMean AUC in the report of `mailsift train energy_bids.csv --seed N`\n")
+        for preset in "classic", "default":
+            runs = [fit(load_task("energy bids"), preset=preset, seed=seed) for seed in seeds]
+            print(f"- {preset}: {np.mean([run.report['autoencoder']['auc'] for run in runs]):.3f}")
 
+
+def show(figures: dict[str, list[Figure]]) -> None:
     tables = defaultdict(lambda: defaultdict(lambda: defaultdict(list)))
-    measure = partial(measure_task, seeds=seeds, peers=not options.no_peers)
-    for task, figures in zip(TASKS, in_order(measure, TASKS), strict=True):
-        for title, row, value in figures:
+    for task, measured in figures.items():
+        for title, row, value in measured:
             tables[title][row][task].append(value)
     for title, rows in tables.items():
-        print(f"\n{title}\n\n| | {' | '.join(TASKS)} | mean |\n|{'---|' * (len(TASKS) + 2)}")
+        print(f"\n{title}\n\n| | {' | '.join(figures)} | mean |\n|{'---|' * (len(figures) + 2)}")
         for row, values in rows.items():
-            means = [np.mean(values[task]) for task in TASKS]
+            means = [np.mean(values[task]) for task in figures]
             digits = 1 if title == FOUND else 3
             print(f"| {row} | {' | '.join(f'{x:.{digits}f}' for x in [*means, np.mean(means)])} |")
 
-    print("\nMean AUC in the report of `mailsift train energy_bids.csv --seed N`\n")
-    for preset in "classic", "default":
-        runs = (fit(load_task("energy bids"), preset=preset, seed=seed) for seed in seeds)
-        print(f"- {preset}: {np.mean([run.report['autoencoder']['auc'] for run in runs]):.3f}")
+
+def measure_task(task: str, part: str, seeds: range) -> list[Figure]:
+    kept.share_networks()
+    emails = load_folder(task) if part == "folders" else load_task(task)
+    measure = {"main": targets, "folders": rare, "more": more, "peers": peers}[part]
+    return [figure for seed in seeds for figure in measure(Split(task, emails, seed))]
 
 
-def measure_task(task: str, seeds: range, peers: bool) -> list[Figure]:
-    share_networks()
-    emails = load_task(task)
-    return [figure for seed in seeds for figure in measure_split(emails, seed, peers)]
+class Pool:
+    """Mail that is tokenised once for many models, as `train` does for its trial and its model."""
+
+    def __init__(self, emails: list[Email], seed: int, **options) -> None:
+        self._rows = {id(email): row for row, email in enumerate(emails)}
+        self._settings = Settings(seed=seed, **options)
+        self._mail = gather(emails, self._settings)
+
+    def has(self, emails: list[Email]) -> bool:
+        return all(id(email) in self._rows for email in emails)
+
+    def run(self, labelled, collection, scored, meaning: bool = True, **options):
+        """The scores, errors and flags of `scored`."""
+        known, unread, tested = (
+            np.array([self._rows[id(email)] for email in emails], int)
+            for emails in (labelled, collection, scored)
+        )
+        settings, labels = replace(self._settings, **options), np.full(len(self._rows), UNLABELLED)
+        labels[known] = self._mail.labels[known]
+        mail = replace(self._mail, labels=labels)
+        if meaning:
+            mail = with_meaning(mail, settings, kept.encoder)
+        fitted = fit_model(mail, np.append(known, unread), settings, Progress(lambda _: None, 1))
+        result = try_model(fitted, mail, tested)
+        return result.score, result.error, result.flagged
 
 
-def measure_split(emails: list[Email], seed: int, peers: bool) -> Iterator[Figure]:
-    labels = [email.responsive for email in emails]
-    seen, test = train_test_split(emails, test_size=0.3, stratify=labels, random_state=seed)
-    known, examples = by_class(seen)
-    ordinary, responsive = by_class(test)
-    truth = np.array([email.responsive for email in test])
+class Split:
+    def __init__(self, task: str, emails: list[Email], seed: int) -> None:
+        self.task, self.seed = task, seed
+        labels = [email.responsive for email in emails]
+        self.seen, self.test = train_test_split(
+            emails, test_size=0.3, stratify=labels, random_state=seed
+        )
+        self.known, self.examples = by_class(self.seen)
+        self.ordinary, self.responsive = by_class(self.test)
+        self.truth = np.array([email.responsive for email in self.test])
+        self._pool = Pool(self.known + self.examples + self.test, seed)
 
-    def run(labelled: list[Email], collection: list[Email], scored: list[Email], **settings):
-        unread = [replace(email, responsive=None) for email in collection]
-        model = fit(labelled + unread, holdout=0, seed=seed, **settings)
-        results = model.score(scored, model.limits())
-        fields = ("score", "reconstruction_error", "flagged")
-        return [np.array([result[field] for result in results]) for field in fields]
+    def run(self, labelled: list[Email], collection: list[Email], scored: list[Email], **options):
+        emails = labelled + collection + scored
+        pool = self._pool if self._pool.has(emails) else Pool(labelled + scored, self.seed)
+        return pool.run(labelled, collection, scored, **options)
 
-    yield RANKING, "Length alone", auc(truth, np.array([length(email) for email in test]))
-    if peers:
-        yield RANKING, "Classic", auc(truth, run(known, [], test, preset="classic")[0])
-        yield RANKING, "PyOD kNN on MiniLM", auc(truth, quality_peers.pyod_knn(seen, test))
-        yield RANKING, "Linear SVM, all labels", auc(truth, quality_peers.linear_svm(seen, test))
-        for_relative = run(known, [], test, error="relative")[0]
-        yield RANKING, "Autoencoder, `--error relative`", auc(truth, for_relative)
-
-    errors, _, outliers = run(known, [], test)
-    yield RANKING, "Autoencoder", auc(truth, errors)
-    yield FLAGGED, "Autoencoder: unseen non-responsive mail, 10% asked", outliers[~truth].mean()
-    for count in 0, 1, 5, 20, len(examples):
-        name = f"{'all' if count == len(examples) else count} responsive"
-        scores, _, flagged = run(known + examples[:count], test, test)
-        yield RANKING, f"Collection, {name}", auc(truth, scores)
-        if count in (0, len(examples)):
-            steps = curve(truth, scores)
-            yield FOUND, f"Collection, {name}", steps.false[steps.reaching(35 / 42)]
-        if count >= 20:
-            yield FLAGGED, f"Collection, {name}: recall, 80% asked", flagged[truth].mean()
-    for count in 5, len(examples):
-        name = f"No collection, {'all' if count > 5 else count} responsive"
-        scores, _, flagged = run(known + examples[:count], [], test)
+    def trial(self, count: int | None, collection: bool, **settings) -> Iterator[Figure]:
+        """With `count` responsive examples, or all of them."""
+        labelled, truth = self.known + self.examples[:count], self.truth
+        unread = self.test if collection else []
+        scores, _, flagged = self.run(labelled, unread, self.test, **settings)
+        name = "Collection" if collection else "No collection"
+        name += f", {'all' if count is None else count} responsive"
+        name += ", the request" if "request" in settings else ""
+        name += "" if settings.get("meaning", True) else ", words alone"
         yield RANKING, name, auc(truth, scores)
-        if count == 5:
+        if count in (0, None):
+            steps = curve(truth, scores)
+            yield FOUND, name, steps.false[steps.reaching(35 / 42)]
+        if count in (20, None):
+            yield FLAGGED, f"{name}: recall, 80% asked", flagged[truth].mean()
+        else:
             yield FLAGGED, f"{name}: non-responsive mail, 10% asked", flagged[~truth].mean()
-    steps = curve(truth, scores)
-    yield FOUND, name, steps.false[steps.reaching(35 / 42)]
-    yield FLAGGED, f"{name}: recall, 80% asked", flagged[truth].mean()
-    yield (
-        FLAGGED,
-        "Collection with nothing responsive, 10% asked",
-        run(known, ordinary, ordinary)[2].mean(),
-    )
 
-    chance = random.Random(seed)
-    rare = max(round(len(ordinary) * 0.015 / 0.985), 1)
-    others = chance.choice(_custodians())
-    mixed = [
-        replace(email, responsive=False) for email in chance.sample(corpus.real(), len(test) // 3)
-    ]
-    hard_cases = {
-        "1.5% responsive": ordinary + responsive[:rare],
-        "A quarter from another custodian": test + others[: len(test) // 3],
-        "A quarter from 16 other custodians": test + mixed,
-    }
-    cases = {name: (known, collection) for name, collection in hard_cases.items()}
-    cases["All known mail from another custodian"] = (others, test)
-    for name, (labelled, collection) in cases.items():
-        scores, errors, _ = run(labelled, collection, collection)
+    def harm(self, name: str, known: list[Email], collection: list[Email], **settings):
+        scores, errors, flagged = self.run(known, collection, collection, **settings)
         truth = np.array([email.responsive for email in collection])
         yield HARM, name, auc(truth, scores) - auc(truth, errors)
+        if name.startswith(RARE):
+            yield FLAGGED, f"{name}: non-responsive mail, 10% asked", flagged[~truth].mean()
+
+
+def targets(split: Split) -> Iterator[Figure]:
+    errors, _, outliers = split.run(split.known, [], split.test)
+    yield RANKING, "Autoencoder", auc(split.truth, errors)
+    yield FLAGGED, "Autoencoder: non-responsive mail, 10% asked", outliers[~split.truth].mean()
+    for meaning in True, False:
+        yield from split.trial(0, True, meaning=meaning, request=load_request(split.task))
+        for count in 0, 5, None:
+            yield from split.trial(count, True, meaning=meaning)
+    for count in 5, None:
+        yield from split.trial(count, False)
+    yield from rare(split)
+
+
+def rare(split: Split) -> Iterator[Figure]:
+    count = max(round(len(split.ordinary) * 0.015 / 0.985), 1)
+    collection = split.ordinary + split.responsive[:count]
+    yield from split.harm(RARE, split.known, collection)
+    yield from split.harm(f"{RARE}, words alone", split.known, collection, meaning=False)
+
+
+def more(split: Split) -> Iterator[Figure]:
+    known, test = split.known, split.test
+    for count in 1, 20:
+        yield from split.trial(count, True)
+    flagged = split.run(known, split.ordinary, split.ordinary)[2]
+    yield FLAGGED, "Collection with nothing responsive, 10% asked", flagged.mean()
+    chance, third = random.Random(split.seed), len(test) // 3
+    others = chance.choice(_custodians())
+    mixed = [replace(email, responsive=False) for email in chance.sample(corpus.real(), third)]
+    yield from split.harm("A quarter from another custodian", known, test + others[:third])
+    yield from split.harm("A quarter from 16 other custodians", known, test + mixed)
+    yield from split.harm("All known mail from another custodian", others, test)
+
+
+def peers(split: Split) -> Iterator[Figure]:
+    seen, test = split.seen, split.test
+    scores = {
+        "Length alone": np.array([length(email) for email in test]),
+        "Classic": Pool(seen + test, split.seed, preset="classic").run(split.known, [], test)[0],
+        "PyOD kNN on MiniLM": quality_peers.pyod_knn(seen, test),
+        "Linear SVM, all labels": quality_peers.linear_svm(seen, test),
+        "Autoencoder, `--error relative`": split.run(split.known, [], test, error="relative")[0],
+    }
+    for name, each in scores.items():
+        yield RANKING, name, auc(split.truth, each)
 
 
 def fit(emails: list[Email], **options) -> Model:
+    """On words alone."""
     settings = Settings(**options)
     return train(gather(emails, settings), settings)
 
@@ -154,22 +212,6 @@ def _custodians() -> list[list[Email]]:
     for email in corpus.real():
         boxes[email.custodian].append(replace(email, responsive=False))
     return [box[:1000] for _, box in sorted(boxes.items()) if len(box) >= 450]
-
-
-@cache
-def share_networks() -> None:
-    """Train each network once. Training is repeatable, and most runs share their known mail."""
-    fit_network, fitted = network.fit_network, {}
-
-    def remembered(inputs, recipe, seed, on_epoch):
-        key = (hashlib.sha256(inputs.indices.tobytes() + inputs.data.tobytes()).digest(), seed)
-        if key not in fitted:
-            if len(fitted) > 30:
-                del fitted[next(iter(fitted))]
-            fitted[key] = fit_network(inputs, recipe, seed, on_epoch)
-        return fitted[key]
-
-    network.fit_network = remembered
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Wasted reading in a simulated review, beside ASReview 3 with the same starts and batches.
+"""Wasted reading in a simulated review, beside ASReview 3 and HiCAL with the same starts.
 
 uv run python -m benchmarks.reading
 """
@@ -10,42 +10,100 @@ import os
 import random
 import subprocess
 import tempfile
+from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from statistics import fmean, geometric_mean
 
-from benchmarks.tasks import TASKS, load_task
+from benchmarks import corpus, kept
+from benchmarks.tasks import TASKS, load_request, load_task
 from models.collection import in_order
 from review.ranking.simulation import simulate
+from sources.record import Email
 
 BATCH = 10
 RECALLS = (0.8, 0.95)
+PEERS = {"ASReview": 0.95, "HiCAL": 0.8}
+"""The recall to which each is run."""
+PARTS = ("starts", "request", "diluted", *PEERS)
+
+Figures = dict[tuple[str, float], float]
+"""Wasted reading, by method and recall."""
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--starts", type=int, default=5)
-    results = list(in_order(partial(measure, seeds=range(parser.parse_args().starts)), TASKS))
+    parser.add_argument("--first-seed", type=int, default=0)
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
+    options = parser.parse_args()
+    seeds = range(options.first_seed, options.first_seed + options.starts)
+    results = list(in_order(partial(measure, seeds=seeds, parts=options.parts), TASKS))
     print(f"| | {' | '.join(TASKS)} | geometric mean |\n|{'---|' * (len(TASKS) + 2)}")
-    for recall in RECALLS:
-        ours, theirs = zip(*(result[recall] for result in results), strict=True)
-        ratios = [a / b for a, b in zip(ours, theirs, strict=True)]
-        for name, values in ("Mailsift", ours), ("ASReview", theirs), ("Ratio", ratios):
-            digits = 2 if name == "Ratio" else 0
-            cells = " | ".join(f"{x:,.{digits}f}" for x in [*values, geometric_mean(values)])
-            print(f"| {name}, {recall:.0%} recall | {cells} |")
+    for name, recall in sorted(results[0], key=lambda row: row[1]):
+        values = [result[name, recall] for result in results]
+        show(f"{name}, {recall:.0%} recall", values, 0)
+        if name in PEERS and "starts" in options.parts:
+            ratios = [result["Mailsift", recall] / result[name, recall] for result in results]
+            show(f"Mailsift over {name}, {recall:.0%} recall", ratios, 2)
+    if "diluted" in options.parts:
+        for name, figure in diluted(seeds):
+            print(f"\nEnergy bids among the maildir corpus, {name}, 80% recall: {figure:,.0f}")
 
 
-def measure(task: str, seeds: range) -> dict[float, list[float]]:
+def show(name: str, values: list[float], digits: int) -> None:
+    cells = " | ".join(f"{x:,.{digits}f}" for x in [*values, geometric_mean(values)])
+    print(f"| {name} | {cells} |")
+
+
+def measure(task: str, seeds: range, parts: list[str]) -> Figures:
     emails = load_task(task)
     labels = [int(bool(email.responsive)) for email in emails]
     starts = [draw_start(labels, seed) for seed in seeds]
-    ours = [list(map(int, simulate(emails, list(map(str, start)), BATCH))) for start in starts]
-    theirs = run_asreview([email.text for email in emails], labels, starts)
-    return {
-        recall: [fmean(wasted(order, labels, recall) for order in side) for side in (ours, theirs)]
-        for recall in RECALLS
-    }
+    figures: Figures = {}
+
+    def note(name: str, orders: list[list[int]], until: float) -> None:
+        for recall in (recall for recall in RECALLS if recall <= until):
+            figures[name, recall] = fmean(wasted(order, labels, recall) for order in orders)
+
+    for name, meaning in ("Mailsift", True), ("Words alone", False):
+        if "starts" in parts:
+            note(name, [review(emails, start, 0.95, meaning) for start in starts], 0.95)
+        if "request" in parts:
+            asked = partial(review, emails, [], 0.8, meaning, request=load_request(task))
+            note(f"{name}, from the request", [asked(seed=seed) for seed in seeds], 0.8)
+    for peer in (peer for peer in PEERS if peer in parts):
+        saved = kept.folder() / f"{peer.lower()}-{task}-{seeds.start}-{seeds.stop}.json"
+        if not saved.exists():
+            saved.write_text(run_peer(peer, [email.text for email in emails], labels, starts))
+        note(peer, json.loads(saved.read_text()), PEERS[peer])
+    return figures
+
+
+def diluted(seeds: range) -> Iterator[tuple[str, float]]:
+    """The corpus is taken as non-responsive, which leaves about 1% responsive."""
+    task = load_task("energy bids")
+    starts = [draw_start([int(bool(email.responsive)) for email in task], seed) for seed in seeds]
+    rest = enumerate(corpus.real(), len(task))
+    emails = task + [replace(email, id=str(row), responsive=False) for row, email in rest]
+    labels = [int(bool(email.responsive)) for email in emails]
+    for name, meaning in ("Mailsift", True), ("words alone", False):
+        orders = (review(emails, start, 0.8, meaning) for start in starts)
+        yield name, fmean(wasted(order, labels, 0.8) for order in orders)
+
+
+def review(
+    emails: list[Email], start: list[int], until: float, meaning: bool, **options
+) -> list[int]:
+    encoder = kept.encoder() if meaning else None
+    order, missing = [], until * sum(bool(email.responsive) for email in emails)
+    for name in simulate(emails, list(map(str, start)), BATCH, encoder=encoder, **options):
+        order.append(int(name))
+        missing -= bool(emails[order[-1]].responsive)
+        if missing <= 0:
+            break
+    return order
 
 
 def draw_start(labels: list[int], seed: int) -> list[int]:
@@ -54,14 +112,19 @@ def draw_start(labels: list[int], seed: int) -> list[int]:
     return [chance.choice([n for n, label in enumerate(labels) if label == c]) for c in (1, 0)]
 
 
-def run_asreview(texts: list[str], labels: list[int], starts: list[list[int]]) -> list[list[int]]:
-    job = json.dumps({"texts": texts, "labels": labels, "starts": starts, "batch": BATCH})
-    command = ["uv", "run", "--quiet", "--script", Path(__file__).with_name("reading_peer.py")]
+def run_peer(peer: str, texts: list[str], labels: list[int], starts: list[list[int]]) -> str:
+    job = {"texts": texts, "labels": labels, "starts": starts, "batch": BATCH, "until": PEERS[peer]}
+    script = Path(__file__).with_name(f"reading_{peer.lower()}.py")
     # Without this, the other benchmarks beside the script would shadow standard modules.
     environment = os.environ | {"PYTHONSAFEPATH": "1"}
-    with tempfile.TemporaryDirectory() as folder:  # ASReview leaves a cache where it runs.
-        orders = subprocess.check_output(command, input=job, text=True, env=environment, cwd=folder)
-    return json.loads(orders)
+    with tempfile.TemporaryDirectory() as folder:  # Each leaves files where it runs.
+        return subprocess.check_output(
+            ["uv", "run", "--quiet", "--script", script],
+            input=json.dumps(job),
+            text=True,
+            env=environment,
+            cwd=folder,
+        )
 
 
 def wasted(order: list[int], labels: list[int], recall: float) -> int:

@@ -1,10 +1,12 @@
-"""The seven labelled tasks."""
+"""The seven labelled tasks, and further ones made from the folders of the maildir corpus."""
 
 import csv
 import gzip
+import json
 import random
+from dataclasses import replace
 
-from benchmarks.corpus import data
+from benchmarks.corpus import data, folders, real
 from sources.record import Email
 
 TASKS = {
@@ -16,6 +18,30 @@ TASKS = {
     "employment": ("berkeley.csv.gz", "employment"),
     "spam": ("enron_spam.csv.gz", "spam"),
 }
+# Every folder that a custodian made for one subject and that holds at least 20 different emails.
+# No constant may be chosen on these.
+FOLDERS = {
+    "junk": "donoho-l/inbox/junk_file",
+    "fantasy football": "cuilla-m/10_fantasy",
+    "broker quotes": "carson-m/broker_quotes",
+    "koch": "carson-m/koch",
+    "amerex": "carson-m/amerex",
+}
+
+
+def load_request(name: str) -> str:
+    return json.loads((data() / "requests.json").read_text())[name.replace(" ", "_")]
+
+
+def load_folder(name: str) -> list[Email]:
+    """One custodian's mail, which is responsive if they filed it in that folder."""
+    wanted = f"maildir/{FOLDERS[name]}/"
+    mailbox = "/".join(wanted.split("/")[:2]) + "/"
+    return [
+        replace(email, responsive=any(path.startswith(wanted) for path in paths))
+        for email, paths in zip(real(), folders(), strict=True)
+        if any(path.startswith(mailbox) for path in paths)
+    ]
 
 
 def load_task(name: str) -> list[Email]:

@@ -47,9 +47,12 @@ def demo(
 ) -> None:
     """Train on a sample, then serve the model and a matter to review, from ./mailsift-demo."""
     from review.intake.ingest import create_matter
+    from review.ranking import encoding
+    from review.storage.matter import open_matter
     from service.server.listening import listen
     from sources.reader import read_emails
     from training.mail import gather
+    from training.meaning.finding import NONE
     from training.settings import Settings
 
     # A port in use should be found before the wait for training.
@@ -69,6 +72,8 @@ def demo(
     matter = folder / "demo.matter"
     unread = (replace(email, responsive=None) for email in emails)
     create_matter(matter, unread, REQUEST, () if enron else COUNSEL)
+    with open_matter(matter) as opened:
+        encoding.choose(opened, "setup", NONE)  # The demo downloads no model.
     tour = {} if enron else _tour(matter, emails)
     run(model=folder / "model", matter=matter, port=port, ready=partial(_invite, matter, tour))
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from cli.encoder import EncoderChoice, say
 from cli.evaluate import summary
 from cli.progress import progress_bar
 from cli.reading import printable, reading, with_read_options
@@ -40,7 +41,7 @@ def train(
     responsive: Annotated[list[Path] | None, _source("Mail that is all responsive.")] = None,
     unlabelled: Annotated[list[Path] | None, _source("The unread collection.")] = None,
     request: Annotated[
-        str, typer.Option(metavar="TEXT", help="The request's own words, as a weak example.")
+        str, typer.Option(metavar="TEXT", help="The request. The ranking starts from it.")
     ] = "",
     preset: Annotated[
         Literal["default", "classic"],
@@ -62,13 +63,16 @@ def train(
         typer.Option(help="The share of non-responsive mail to call outliers.  [default: 0.1]"),
     ] = None,
     recall: Annotated[float, typer.Option(help="The share of responsive mail to flag.")] = 0.8,
+    encoder: EncoderChoice = None,
     options: ReadOptions,
 ) -> None:
     """Train a model on whatever mail and labels there are, and report how well it does."""
     from models.bundle import check_destination
     from sources.writing import check_writable
     from training.mail import gather
+    from training.meaning.finding import checked, find_encoder
     from training.settings import Settings
+    from training.train import with_meaning
 
     settings = Settings(
         preset, error, holdout, seed, threshold, false_positive_rate, recall, request.strip()
@@ -76,12 +80,15 @@ def train(
     labelled = {False: non_responsive or [], True: responsive or [], None: unlabelled or []}
     if not (tables or non_responsive):
         raise InputError("Give a labelled table, or mail to learn from with --non-responsive.")
+    encoder = checked(encoder)
     check_destination(out)
     check_writable(out)
     options = replace(options, headers=False)
     everything = [*(tables or []), *(path for paths in labelled.values() for path in paths)]
     with reading(everything) as tally:
         mail = gather(_emails(tables or [], labelled, options, tally), settings)
+    with progress_bar("Encoding") as show:
+        mail = with_meaning(mail, settings, lambda: find_encoder(encoder, say), show)
     train_into(out, mail, settings)
 
 

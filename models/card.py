@@ -31,6 +31,8 @@ class ModelCard:
     """Plain sentences on what training found and chose, for the report."""
     request: str = ""
     """What responsive mail answers, if training was told."""
+    encoder: str = ""
+    """The sentence encoder that taught the ranker, with its revision. Empty for words alone."""
     invented: bool = False
     """The mail was made up, so its figures say nothing of real mail."""
     unknown_words: float | None = None

@@ -9,6 +9,8 @@ from hypothesis import settings
 
 # Tests read the same with or without Tesseract. Those of OCR ask for it with a fixture.
 os.environ["MAILSIFT_TESSERACT"] = "no-tesseract"
+# Nor do they need a download. Those of the encoder name one.
+os.environ["MAILSIFT_ENCODER"] = "none"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")

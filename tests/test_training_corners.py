@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from benchmarks.quality import fit, share_networks
+from benchmarks.kept import share_networks
+from benchmarks.quality import fit
 from reports.page import render_report
 from sources.options import ReadOptions
 from sources.reader import read_emails

@@ -1,6 +1,6 @@
 """Learns the ranker's space from a collection, and places its emails in it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import csr_array, vstack
@@ -9,6 +9,8 @@ from sklearn.utils.extmath import randomized_svd
 from models.ranker import Space, tf_idf
 from models.vocabulary import Bags, Floats, Integers, Vocabulary
 from training.corpus import Corpus, as_matrix
+from training.meaning.vectors import Meaning, Vectors
+from training.request import keywords, subject_of
 
 _MOST_TERMS = 60_000
 _TOPICAL_TERMS = 8_000
@@ -18,27 +20,38 @@ _TOPIC_SAMPLE = 20_000
 
 @dataclass(frozen=True)
 class Features:
+    """Weights for these are laid out as terms, then topics, then meaning."""
+
     columns: Integers
     """The corpus's columns that the ranker knows, in the ranker's order."""
     vocabulary: Vocabulary
     space: Space
     terms: csr_array
     topics: Floats
-    request: Floats | None
-    """The request's terms and topics, laid out like a ranker's weights."""
+    meaning: Meaning
+    """Of width 0 where there is no encoder."""
 
-    def place(self, text: str) -> Floats | None:
-        """A request's words, laid out like a ranker's weights. None if it has no known word."""
-        bags = self.vocabulary.bags([text])
-        terms = _weighted(bags, self.space.idf)
-        if not terms.nnz:
-            return None
-        return np.concatenate([terms.toarray()[0], _topics(self.space, terms)[0]])
+    def by_block(self, terms: float, topics: float, meaning: float) -> Floats:
+        """One value for each weight."""
+        widths = self.terms.shape[1], self.topics.shape[1], self.meaning.width
+        return np.repeat(np.array([terms, topics, meaning], np.float32), widths)
+
+    def place(self, request: str, vector: Floats | None = None) -> Floats | None:
+        """A request and its encoding, laid out like weights. None if there is nothing to go by."""
+        terms = _weighted(self.vocabulary.bags([keywords(subject_of(request))]), self.space.idf)
+        placed = self.by_block(0, 0, 0)
+        if terms.nnz:
+            words = np.concatenate([terms.toarray()[0], _topics(self.space, terms)[0]])
+            placed[: len(words)] = words
+        if vector is not None and self.meaning.width:
+            placed[-self.meaning.width :] = vector
+        return placed if placed.any() else None
 
     def scores(self, weights: Floats) -> Floats:
-        width = self.terms.shape[1]
         weights = weights.astype(np.float32)  # Else SciPy would copy the matrix to widen it.
-        scores: Floats = self.terms @ weights[:width] + self.topics @ weights[width:]
+        ends = np.cumsum([self.terms.shape[1], self.topics.shape[1]])
+        terms, topics, meaning = np.split(weights, ends)
+        scores: Floats = self.terms @ terms + self.topics @ topics + self.meaning.scores(meaning)
         return scores
 
 
@@ -46,7 +59,7 @@ def build_features(
     corpus: Corpus, rows: Integers, first: Integers, wanted: Integers, request: str, seed: int
 ) -> Features:
     """Features of `rows`. The columns in `first` lead, and those in `wanted` stay however rare."""
-    asked = corpus.vocabulary.bags([request]).columns
+    asked = corpus.vocabulary.bags([keywords(subject_of(request))]).columns
     frequencies = corpus.frequencies(rows)
     useful = np.union1d(np.flatnonzero(frequencies >= 2), wanted)
     common = useful[np.argsort(-frequencies[useful], kind="stable")[:_MOST_TERMS]]
@@ -60,8 +73,8 @@ def build_features(
     blocks = [_weighted(bags, idf) for bags in corpus.bags(rows, columns)]
     topics = np.concatenate([_topics(space, block) for block in blocks])
     terms = vstack(blocks, format="csr")
-    features = Features(columns, corpus.vocabulary_of(columns), space, terms, topics, None)
-    return replace(features, request=features.place(request))
+    vocabulary = corpus.vocabulary_of(columns)
+    return Features(columns, vocabulary, space, terms, topics, Vectors.none(len(rows)))
 
 
 def _weighted(bags: Bags, idf: Floats) -> csr_array:

@@ -8,15 +8,16 @@ import numpy as np
 from models.calibration import Calibration, Distribution
 from models.card import ModelCard
 from models.model import Model
-from models.vocabulary import Integers
-from training.blending import SMALLEST_COLLECTION
+from models.vocabulary import Floats, Integers
+from training.blending import SMALLEST_COLLECTION, Material
 from training.calibration import unknown_share
 from training.corpus import NON_RESPONSIVE, RESPONSIVE
-from training.features import build_features
+from training.features import Features, build_features
 from training.mail import Mail
 from training.outliers import fit_outliers, unseen_errors
 from training.ranking import fit_ranker, has_use_for_ranker
 from training.settings import Settings
+from training.student import Student, teach
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ def fit_model(
     ordinary, responsive = mail.ordinary(rows), mail.having(RESPONSIVE, rows)
     collection = mail.collection(rows)
     used = corpus.with_words(np.concatenate([ordinary, responsive, collection]))
-    ranks = settings.preset != "classic" and has_use_for_ranker(labels[used], settings.request)
+    ranks = has_use_for_ranker(labels[used], settings)
 
     threshold = settings.fixed_threshold
     cross_fits = ranks or threshold is None or not is_trial
@@ -70,7 +71,8 @@ def fit_model(
         wanted = corpus.frequencies(responsive).nonzero()[0]
         features = build_features(corpus, used, columns, wanted, settings.request, settings.seed)
         groups, by_recall = corpus.groups[used], mail.can_estimate_recall
-        ranked = fit_ranker(features, labels[used], groups, errors, settings, by_recall)
+        material = _material(mail, used, features, errors, settings.request)
+        ranked = fit_ranker(material, labels[used], groups, settings, by_recall)
         columns, vocabulary = features.columns, features.vocabulary
     else:
         vocabulary = corpus.vocabulary_of(columns)
@@ -106,9 +108,20 @@ def fit_model(
         request=settings.request,
         invented=settings.invented,
         unknown_words=unknown_share(corpus, ordinary, *taught, columns),
+        encoder=mail.encoded.encoder if ranked and mail.encoded else "",
     )
     ranker, cutoff = (ranked.ranker, ranked.cutoff) if ranked else (None, threshold)
     scores = Distribution.of(ranked.unseen) if ranked else unseen_spread
     calibration = Calibration(unseen_spread, scores)
     model = Model(vocabulary, outliers.autoencoder, ranker, threshold, cutoff, card)
     return Fitted(replace(model, calibration=calibration) if cross_fits else model, columns)
+
+
+def _material(
+    mail: Mail, rows: Integers, features: Features, errors: Floats, request: str
+) -> Material:
+    encoded = mail.encoded
+    student = teach(features, rows, encoded) if encoded else Student.untaught(features)
+    features = replace(features, meaning=student)
+    placed = features.place(request, encoded.request if encoded else None)
+    return Material(features, student, errors, placed)

@@ -1,6 +1,6 @@
 """Ranks a collection under review, again after each batch of decisions."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,11 +11,16 @@ from models.tokens import Tokeniser, whole_text
 from models.vocabulary import Floats, Integers, Vocabulary
 from sources.record import Email
 from training.corpus import NON_RESPONSIVE, RESPONSIVE, UNLABELLED, Corpus
-from training.features import build_features
-from training.supervised import FOR_A_REVIEW, Side, examples, separate
+from training.expansion import best_matches, query
+from training.features import Features, build_features
+from training.meaning.vectors import Vectors
+from training.supervised import FOR_A_REVIEW, Side, separate
 
 _LENGTH_SCALE = 0.45
 _STAND_INS, _STAND_INS_WORTH = 100, 15.0
+_STAND_INS_WORTH_WITH_MEANING = 40.0
+_FEWEST_ENCODED = 5
+"""Fewer vectors than this have no average to be measured from."""
 
 
 @dataclass(frozen=True)
@@ -23,6 +28,7 @@ class Ranking:
     scores: Floats
     vocabulary: Vocabulary
     ranker: Ranker
+    """The part of the fit that rests on words."""
 
     def terms(self, email: Email) -> list[str]:
         """The words, as written, that raise an email's score most."""
@@ -39,6 +45,7 @@ class Learner:
         self.extend(emails)
 
     def extend(self, emails: Iterable[Email]) -> None:
+        """Take in more mail. The ranking is on words alone until `understand` is called again."""
         self._corpus.extend(map(whole_text, emails))
         rows = np.arange(len(self._corpus.groups))
         features = build_features(self._corpus, rows, rows[:0], rows[:0], self._request, self._seed)
@@ -47,6 +54,11 @@ class Learner:
         if len(rows):
             length = _LENGTH_SCALE * (length - length.mean()) / (length.std() or 1)
         self._features = replace(features, topics=np.column_stack([features.topics, length]))
+        self.understand(np.zeros((len(rows), 0), np.float32), {})
+
+    def understand(self, encoded: Floats, requests: Mapping[str, Floats]) -> None:
+        """Use the encoder's vectors: a row for each email, of zeros if it has none yet."""
+        self._vectors, self._asked = Vectors.of(encoded), requests
 
     def rank(
         self, labels: Integers, prior: Floats | None = None, request: str | None = None
@@ -56,23 +68,60 @@ class Learner:
         `request` is a part of the learner's own request, to rank for in place of the whole.
         An email whose label is none of the three takes no part in the fit.
         """
-        placed = self._features.request if request is None else self._features.place(request)
-        features = replace(
-            self._features, request=None if placed is None else np.pad(placed, (0, 1))
-        )
+        request = self._request if request is None else request
+        known = self._vectors.known
+        if known.sum() < _FEWEST_ENCODED:
+            return self._fit(self._features, labels, prior, request)
+        ranking = self._fit(replace(self._features, meaning=self._vectors), labels, prior, request)
+        has_words = np.diff(self._corpus.matrix.indptr) > 0
+        if not (has_words & ~known & (labels == UNLABELLED)).any():
+            return ranking
+        # Mail that waits to be encoded keeps the very place that its words give it. Meaning only
+        # deals out the other places.
+        by_words = self._fit(self._features, labels, prior, request)
+        rows = np.flatnonzero(known & (labels == UNLABELLED))
+        scores = by_words.scores.copy()
+        scores[rows[np.argsort(ranking.scores[rows], kind="stable")]] = np.sort(scores[rows])
+        return replace(by_words, scores=scores)
+
+    def _fit(
+        self, features: Features, labels: Integers, prior: Floats | None, request: str
+    ) -> Ranking:
         found, rejected, unread = (
             np.flatnonzero(labels == label) for label in (RESPONSIVE, NON_RESPONSIVE, UNLABELLED)
         )
         # Most unread mail is non-responsive, so a fresh sample of it stands in for that class.
         sample = np.random.default_rng([self._seed, len(unread)]).permutation(unread)[:_STAND_INS]
-        weights: Floats = np.zeros(features.terms.shape[1] + features.topics.shape[1], np.float32)
-        if examples(features, found) and len(rejected) + len(unread):
-            low = Side(rejected, sample, _STAND_INS_WORTH)
+        worth = _STAND_INS_WORTH_WITH_MEANING if features.meaning.width else _STAND_INS_WORTH
+        low = Side(rejected, sample, worth)
+        placed = features.place(request, self._asked.get(request))
+        weights = features.by_block(0, 0, 0)
+        if placed is not None and len(rejected) + len(unread):
+            weights = _from_request(features, placed, found, low, unread)
+        elif len(found) and len(rejected) + len(unread):
             weights = separate(features, Side(found), low, FOR_A_REVIEW)
         elif len(rejected) and len(unread):
             # With nothing found yet, move away from what was turned down.
-            weights = separate(features, Side(found, sample, 1), Side(rejected))
+            weights = separate(features, Side(found, sample, 1), Side(rejected), FOR_A_REVIEW)
         scores = features.scores(weights)
         if prior is not None:
             scores = scores + prior * 3 / (5 + len(found))
-        return Ranking(scores, features.vocabulary, Ranker(features.space, weights[:-1]))
+        words = weights[: len(features.space.idf) + len(features.space.centre)]
+        return Ranking(scores, features.vocabulary, Ranker(features.space, words))
+
+
+def _from_request(
+    features: Features, request: Floats, found: Integers, low: Side, unread: Integers
+) -> Floats:
+    """The request's best matches stand in for finds, and both fade as decisions arrive."""
+    asked = query(features, request)
+    likeness = features.scores(asked)
+    decided = len(found) + len(low.rows)
+    matches = best_matches(likeness, unread)
+    # A rare subject has few matches, and as yet no rejected mail would correct the wrong ones.
+    matches = matches[likeness[matches] > 0.2 * likeness[matches].max(initial=0)]
+    high = Side(found, matches, 2 / (1 + decided / 10))
+    fitted = separate(features, high, low, FOR_A_REVIEW, request)
+    say = features.scores(fitted).std() / (likeness.std() or 1) / (1 + len(found) / 6)
+    weights: Floats = fitted + say * asked
+    return weights

@@ -11,6 +11,7 @@ from models.vocabulary import Flags, Integers
 from sources.errors import InputError
 from sources.record import Email
 from training.corpus import NON_RESPONSIVE, RESPONSIVE, UNLABELLED, Corpus
+from training.meaning.sample import Encoded, Sample
 from training.settings import Settings
 from training.splitting import FOLDS
 
@@ -24,6 +25,8 @@ class Mail:
     labels: Integers
     lengths: Integers
     read_whole: Flags
+    sample: Sample
+    encoded: Encoded | None = None
 
     @property
     def rows(self) -> Integers:
@@ -75,19 +78,23 @@ class Mail:
 
 
 def gather(emails: Iterable[Email], settings: Settings) -> Mail:
-    """Tokenise the emails as they stream past, keeping none of their text."""
+    """Tokenise the emails as they stream past, keeping the text of only a sample."""
     codes = {True: RESPONSIVE, False: NON_RESPONSIVE, None: UNLABELLED}
     facts: list[tuple[int, int, bool]] = []
+
+    sample = Sample(settings.seed)
 
     def texts() -> Iterator[str]:
         for email in emails:
             facts.append((codes[email.responsive], length(email), email.status == "ok"))
-            yield whole_text(email)
+            text = whole_text(email)
+            sample.offer(codes[email.responsive], text)
+            yield text
 
     corpus = Corpus(Tokeniser(classic=settings.preset == "classic"))
     corpus.extend(texts())
     labels, lengths, read_whole = np.array(facts, np.int64).reshape(-1, 3).T
-    mail = Mail(corpus, labels, lengths, read_whole > 0)
+    mail = Mail(corpus, labels, lengths, read_whole > 0, sample)
     if shortage := mail.shortage(mail.rows):
         raise InputError(shortage)
     return mail

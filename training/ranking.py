@@ -9,12 +9,10 @@ from models.card import Method
 from models.ranker import Ranker
 from models.vocabulary import Floats, Integers
 from training import calibration
-from training.blending import SMALLEST_COLLECTION, Blend, blend
+from training.blending import SMALLEST_COLLECTION, Blend, Material, blend
 from training.corpus import NON_RESPONSIVE, RESPONSIVE, UNLABELLED
-from training.features import Features
 from training.settings import Settings
 from training.splitting import FOLDS, deal
-from training.supervised import examples
 
 
 @dataclass(frozen=True)
@@ -29,16 +27,16 @@ class Ranked:
     """The scores of the non-responsive mail, each from a fit without it."""
 
 
-def has_use_for_ranker(labels: Integers, request: str) -> bool:
+def has_use_for_ranker(labels: Integers, settings: Settings) -> bool:
     enough = (labels == UNLABELLED).sum() >= SMALLEST_COLLECTION
-    return bool(enough or request or (labels == RESPONSIVE).any())
+    is_guided = bool(enough or settings.request or (labels == RESPONSIVE).any())
+    return is_guided and settings.preset != "classic"
 
 
 def fit_ranker(
-    features: Features,
+    material: Material,
     labels: Integers,
     groups: Integers,
-    errors: Floats,
     settings: Settings,
     by_recall: bool,
 ) -> Ranked:
@@ -53,24 +51,28 @@ def fit_ranker(
     for fold in range(FOLDS):
         left_out = folds == fold
         some_known, some_responsive = known[~left_out[known]], responsive[~left_out[responsive]]
-        scores = blend(features, errors, some_known, some_responsive, collection).scores
-        unseen[left_out] = scores[left_out]
+        # The model will score new mail, and also the collection, where a wrong guess or the
+        # student's memory can lift an email. So some of the fold is treated as each.
+        guests = known[left_out[known]][::2][: len(collection) // 4]
+        fitted = blend(material, some_known, some_responsive, collection, guests)
+        unseen[left_out] = fitted.as_new[left_out]
+        unseen[guests] = fitted.scores[guests]
 
-    final = blend(features, errors, known, responsive, collection)
+    final = blend(material, known, responsive, collection, known[:0])
     if by_recall:
         cutoff = calibration.limit_for_recall(unseen[responsive], settings.recall)
     else:
-        # The model will score both the collection, whose emails lift their own scores a little,
-        # and new mail, which does not. The cut-off lies midway.
+        # The collection's emails also lift their own scores through the contrast, and new mail
+        # does not. The cut-off lies midway.
         cutoff = calibration.limit_for_false_positives(unseen[known], settings.rate)
         cutoff += final.own_lift / 2
-    notes = _notes(final, features)
+    notes = _notes(final, material, settings)
     if len(collection):
         share = (final.scores[collection] > cutoff).mean()
         notes += (f"The saved model flags about {share:.0%} of the collection.",)
     return Ranked(
         final.ranker,
-        "supervised" if examples(features, responsive) else "contrast",
+        "supervised" if len(responsive) or material.request is not None else "contrast",
         cutoff,
         "recall" if by_recall else "false-positive-rate",
         final.shares,
@@ -79,10 +81,13 @@ def fit_ranker(
     )
 
 
-def _notes(final: Blend, features: Features) -> tuple[str, ...]:
+def _notes(final: Blend, material: Material, settings: Settings) -> tuple[str, ...]:
     notes = []
-    if features.request is not None:
-        notes.append("The request's words counted as half of one responsive email.")
+    if material.request is not None:
+        expanded = ", and so did its best matches in the collection" if final.contrast else ""
+        notes.append(f"The request guided the ranking{expanded}.")
+    elif settings.request:
+        notes.append("The request names no subject, so it was not used.")
     contrast = final.contrast
     if contrast and contrast.trust < 1:
         notes.append(

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import csr_array, hstack, vstack
-from sklearn.linear_model import Ridge
+from scipy.sparse import csr_array, vstack
+from scipy.sparse.linalg import LinearOperator, lsqr
 
 from models.vocabulary import Floats, Integers
 from training.features import Features
@@ -18,15 +18,28 @@ _MOST_ROWS = 25_000
 @dataclass(frozen=True)
 class Tuning:
     topic_scale: float
+    meaning_scale: float
     penalty: float
     balance: float
     """From 0, where every email counts the same, to 1, where both classes do."""
 
 
-FOR_A_SAMPLE = Tuning(topic_scale=0.55, penalty=0.7, balance=1)
+@dataclass(frozen=True)
+class Tunings:
+    words_alone: Tuning
+    with_meaning: Tuning
+
+
+FOR_A_SAMPLE = Tunings(
+    Tuning(topic_scale=0.55, meaning_scale=0, penalty=0.7, balance=1),
+    Tuning(topic_scale=0.55, meaning_scale=1.15, penalty=3.5, balance=1),
+)
 # In a review, emails are read because they looked responsive. The classes then share their topics
 # and differ in single words, and each rejection says more than a random email would.
-FOR_A_REVIEW = Tuning(topic_scale=0.3, penalty=1.2, balance=0.4)
+FOR_A_REVIEW = Tunings(
+    Tuning(topic_scale=0.3, meaning_scale=0, penalty=1.2, balance=0.4),
+    Tuning(topic_scale=0.39, meaning_scale=0.77, penalty=4, balance=0.7),
+)
 
 
 @dataclass(frozen=True)
@@ -47,29 +60,51 @@ class Side:
         return np.concatenate([rows, guessed]), np.repeat([1.0, each], [len(rows), len(guessed)])
 
 
-def examples(features: Features, responsive: Integers) -> float:
-    """How many responsive examples there are, the request included."""
-    return len(responsive) + (0 if features.request is None else _REQUEST_WORTH)
-
-
-def separate(features: Features, high: Side, low: Side, tuning: Tuning = FOR_A_SAMPLE) -> Floats:
-    """Weights that score `high` and the request above `low`.
+def separate(
+    features: Features, high: Side, low: Side, tunings: Tunings, request: Floats | None = None
+) -> Floats:
+    """Weights that score `high`, and a placed request, above `low`.
 
     This is ridge regression, which ranks as well as logistic regression and linear SVMs do, in
     less time.
     """
+    tuning = tunings.with_meaning if features.meaning.width else tunings.words_alone
     (high_rows, high_worth), (low_rows, low_worth) = high.weighted(), low.weighted()
-    rows = np.concatenate([low_rows, high_rows])
-    design = hstack([features.terms[rows], csr_array(features.topics[rows])], format="csr")
-    if features.request is not None:
-        design = vstack([design, csr_array(features.request[None])], format="csr")
+    rows, width = np.concatenate([low_rows, high_rows]), features.terms.shape[1]
+    terms = features.terms[rows]
+    dense = np.hstack([features.topics[rows], features.meaning.rows(rows)], dtype=np.float32)
+    if request is not None:
+        terms = vstack([terms, csr_array(request[None, :width])], format="csr")
+        dense = np.vstack([dense, request[width:]])
         high_worth = np.append(high_worth, _REQUEST_WORTH)
-    scale = np.ones(design.shape[1], np.float32)
-    scale[features.terms.shape[1] :] = tuning.topic_scale
-    design.data *= scale[design.indices]
+    scale = features.by_block(1, tuning.topic_scale, tuning.meaning_scale)
+    dense *= scale[width:]
     target = np.repeat([0.0, 1.0], [len(low_worth), len(high_worth)])
     low_worth = low_worth * (high_worth.sum() / low_worth.sum()) ** tuning.balance
     worth = np.concatenate([low_worth, high_worth])
-    ridge = Ridge(tuning.penalty, solver="lsqr", tol=1e-3, copy_X=False).fit(design, target, worth)
-    weights: Floats = ridge.coef_ * scale
-    return weights
+    return _ridge(terms, dense, target, worth, tuning.penalty) * scale
+
+
+def _ridge(
+    terms: csr_array, dense: Floats, target: Floats, worth: Floats, penalty: float
+) -> Floats:
+    """With a free intercept. scikit-learn's would need the dense columns made sparse, and slow."""
+    roots, shares = np.sqrt(worth, dtype=np.float32), (worth / worth.sum()).astype(np.float32)
+    width, transposed = terms.shape[1], terms.T
+
+    def forwards(weights: Floats) -> Floats:
+        weights = weights.astype(np.float32, copy=False)
+        scores: Floats = terms @ weights[:width] + dense @ weights[width:]
+        centred: Floats = roots * (scores - shares @ scores)
+        return centred
+
+    def backwards(residuals: Floats) -> Floats:
+        pulls = roots * residuals.astype(np.float32, copy=False)
+        pulls -= shares * pulls.sum()
+        return np.concatenate([transposed @ pulls, pulls @ dense])
+
+    shape = len(target), width + dense.shape[1]
+    design = LinearOperator(shape, forwards, backwards, dtype=np.float32)  # type: ignore[call-overload]
+    centred = roots * (target - shares @ target)
+    weights: Floats = lsqr(design, centred, damp=penalty**0.5, atol=1e-3, btol=1e-3)[0]
+    return weights.astype(np.float32)

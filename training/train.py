@@ -11,8 +11,23 @@ from reports.report import Scored, build_report
 from training.corpus import RESPONSIVE, UNLABELLED
 from training.fitting import Fitted, Progress, fit_model
 from training.mail import Mail
+from training.meaning.encoder import Encoder
+from training.ranking import has_use_for_ranker
 from training.settings import Settings
 from training.splitting import hold_out
+
+
+def with_meaning(
+    mail: Mail,
+    settings: Settings,
+    find_encoder: Callable[[], Encoder | None],
+    show: Callable[[float], None] = lambda _: None,
+) -> Mail:
+    """The mail with its sample encoded. No encoder is looked for unless a ranker will use it."""
+    encoder = find_encoder() if has_use_for_ranker(mail.labels, settings) else None
+    if encoder is None:
+        return mail
+    return replace(mail, encoded=mail.sample.encode(encoder, settings.request, show))
 
 
 def train(mail: Mail, settings: Settings, show: Callable[[float], None] = lambda _: None) -> Model:
@@ -27,7 +42,7 @@ def train(mail: Mail, settings: Settings, show: Callable[[float], None] = lambda
 
     scored = None
     if has_trial:
-        scored = _try(fit_model(mail, kept, settings, progress, is_trial=True), mail, tested)
+        scored = try_model(fit_model(mail, kept, settings, progress, is_trial=True), mail, tested)
     model = fit_model(mail, mail.rows, settings, progress).model
     if settings.holdout and not has_trial:
         note = "There were too few labelled emails to hold any out, so nothing was measured."
@@ -36,7 +51,7 @@ def train(mail: Mail, settings: Settings, show: Callable[[float], None] = lambda
     return replace(model, report=report)
 
 
-def _try(trial: Fitted, mail: Mail, rows: Integers) -> Scored:
+def try_model(trial: Fitted, mail: Mail, rows: Integers) -> Scored:
     model = trial.model
     measured = [model.measure(bags) for bags in mail.corpus.bags(rows, trial.columns)]
     errors, scores = np.hstack(measured)

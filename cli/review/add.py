@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from cli.encoder import EncoderChoice, say
 from cli.reading import reading, with_read_options
 from cli.review.arguments import Counsel, MatterPath, user
 from cli.review.counsel import comment_on
@@ -37,6 +38,7 @@ def add(
     workers: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="Processes; one a core by default.")
     ] = None,
+    encoder: EncoderChoice = None,
     *,
     options: ReadOptions,
 ) -> None:
@@ -50,10 +52,12 @@ def add(
     from review.privilege import screening
     from review.privilege.counsel import add as add_counsel
     from review.privilege.entries import read
-    from review.ranking import ranker, start
+    from review.ranking import encoding, ranker, start
     from review.reporting import wording
     from review.storage import requests
+    from training.meaning.finding import checked
 
+    chosen = checked(encoder) if encoder else None
     entries = read(counsel or [])
     trained = load_model(model) if model else None
     with ingest.opened_or_made(path) as matter, _resumable():
@@ -61,6 +65,8 @@ def add(
         start.set_words(matter, user(), asked[0] if len(asked) == 1 else None, search)
         if len(asked) > 1:
             requests.replace(matter, user(), requests.numbered(asked, requests.every(matter)))
+        if chosen:
+            encoding.choose(matter, user(), chosen)
         add_counsel(matter, user(), entries.terms)
         if sources:
             with reading(sources) as tally:
@@ -71,6 +77,8 @@ def add(
         if trained:
             start.set_model(matter, user(), trained)
         ranker.rank_once(matter)
+        # The server does the encoding. Here is where someone will see a download, or its failure.
+        encoding.fetch(matter, say)
         typer.echo(
             f"Distinct emails in the matter: {matter.count():,}. "
             f"Review them with `mailsift serve --matter {path}`.",

@@ -49,6 +49,7 @@ def counts(found: "Status") -> list[str]:
         "  skipped": found.skipped,
         "  partial or unreadable": found.unreadable_undecided,
         "Privileged": found.privileged,
+        **({"Encoded for meaning": found.encoding.encoded} if found.encoding.encoder else {}),
         "Custodians": len(found.custodians),
         "Entries in the counsel list": len(found.counsel),
     }

@@ -6,6 +6,8 @@ from typing import Annotated
 
 import typer
 
+from cli.encoder import EncoderChoice, say
+from cli.progress import progress_bar
 from cli.reading import reading, with_read_options
 from cli.review import output
 from cli.review.arguments import Request
@@ -21,6 +23,7 @@ def simulate(
     batch: Annotated[int, typer.Option(min=1, metavar="N", help="Emails between refits.")] = 10,
     request: Request = None,
     seed: Annotated[int, typer.Option(min=0, max=2**32 - 1, metavar="N")] = 0,
+    encoder: EncoderChoice = None,
     *,
     options: ReadOptions,
 ) -> None:
@@ -31,14 +34,19 @@ def simulate(
     from review.ranking import simulation
     from sources.reader import read_emails
     from sources.writing import write_csv, writing_text
+    from training.meaning.finding import checked, find_encoder
 
     if out.resolve() == table.resolve():
         raise InputError(f"--out would overwrite {table}.")
+    encoder = checked(encoder)
     with reading([table]) as tally:
         emails = list(read_emails([table], replace(options, labels=True), tally))
     start_ids = [name.strip() for name in start.split(",") if name.strip()]
-    with writing_text(out) as stream:
-        order = list(simulation.simulate(emails, start_ids, batch, request or "", seed))
+    simulation.check(emails, start_ids)
+    found = find_encoder(encoder, say)
+    with writing_text(out) as stream, progress_bar("Encoding") as show:
+        asked = request or ""
+        order = list(simulation.simulate(emails, start_ids, batch, asked, seed, (), found, show))
         write_csv(stream, [["id"], *([name] for name in order)])
     for share, (read, wasted) in simulation.effort(emails, order).items():
         output.say(

@@ -7,17 +7,18 @@ import sys
 import threading
 import time
 import traceback
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from review.storage import log
-from review.storage.matter import open_matter
+from review.storage.matter import Matter, open_matter
 from sources.errors import InputError
 
 _POLL_SECONDS = 0.05
 _RETRY_SECONDS = 5
 _SCREEN_SECONDS = 2
+_IDLE_SECONDS = 0.5
 
 
 @contextmanager
@@ -54,16 +55,38 @@ def _rank(path: Path) -> None:
             lock.execute("PRAGMA journal_mode = OFF")
             lock.execute("BEGIN EXCLUSIVE")
         time.sleep(_POLL_SECONDS)
+    from review.ranking.encoding import Encoding
     from review.ranking.ranker import Ranker
     from review.search.upkeep import Upkeep
 
     threading.Thread(target=_screen, args=(path,), daemon=True).start()
+    encoding = Encoding(_say)
+    threading.Thread(target=_encode, args=(path, encoding.step), daemon=True).start()
     with open_matter(path) as matter:
-        ranker, upkeep = Ranker(matter), Upkeep(matter)
+        ranker, upkeep = Ranker(matter, encoding), Upkeep(matter)
         while True:
             upkeep.catch_up()
             ranker.refit()
             time.sleep(_POLL_SECONDS)
+
+
+def _encode(path: Path, step: Callable[[Matter], bool]) -> None:
+    if sys.platform == "linux":  # Where this lowers one thread, and the ranker stays ahead of it.
+        os.nice(10)
+    while True:
+        try:
+            with open_matter(path) as matter:
+                while True:
+                    if not step(matter):
+                        time.sleep(_IDLE_SECONDS)
+        except Exception as error:
+            cause = error if isinstance(error, InputError) else f"({type(error).__name__})"
+            _say(f"Encoding has stopped, and will be tried again in a minute. {cause}")
+            time.sleep(60)
+
+
+def _say(notice: str) -> None:
+    sys.stderr.write(f"mailsift: {notice}\n")
 
 
 def _screen(path: Path) -> None:

@@ -10,9 +10,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
+from models.vocabulary import Floats
 from sources.record import Email
 from training.corpus import UNLABELLED
 from training.learner import Learner, Ranking
+from training.meaning.encoder import Encoder
+from training.request import subject_of
 
 UNREAD = UNLABELLED
 LEFT_OUT = -2
@@ -62,12 +65,19 @@ class Loop:
         self._request, self._requests = request, dict(requests or {})
         words = "\n".join(filter(None, [request, *self._requests.values()]))
         self._learner = Learner(map(_unlabelled, emails), request=words, seed=seed)
+        self._texts = [words, *self._requests.values()]
         self._seed = seed
         self._fits: dict[int, _Fit] = {}
         self._latest_finds: dict[int, tuple[int, int]] = {}
 
     def extend(self, emails: Iterable[Email]) -> None:
         self._learner.extend(map(_unlabelled, emails))
+        self._fits.clear()
+
+    def understand(self, vectors: Floats, encoder: Encoder | None) -> None:
+        """Rank by meaning too. An email whose row is zeros is still to be encoded."""
+        asked = encoder.encode([subject_of(text) for text in self._texts]) if encoder else ()
+        self._learner.understand(vectors, dict(zip(self._texts, asked, strict=False)))
         self._fits.clear()
 
     def turn(

@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from review.ranking import start, state
+from review.ranking.encoding import Encoding
+from review.ranking.vectors import VectorCopy
 from review.search import scope
 from review.storage import likelihood, log, requests, store
 from review.storage.matter import Matter
@@ -23,8 +25,10 @@ _SETTLE_SECONDS = 1
 
 
 class Ranker:
-    def __init__(self, matter: Matter) -> None:
-        self._matter = matter
+    def __init__(self, matter: Matter, encoding: Encoding | None = None) -> None:
+        self._matter, self._encoding = matter, encoding
+        self._vectors = VectorCopy(0)
+        self._understood: object = None
         self._loop: Loop | None = None
         self._asked: tuple[str, dict[int, str]] = "", {}
         self._size = 0
@@ -40,8 +44,9 @@ class Ranker:
         """Rank again if anything has changed. Tells whether it did."""
         matter = self._matter
         self._take_in_mail()
+        self._take_in_meaning()
         logged, origin = log.last(matter), (self._size, self._asked, start.state(matter))
-        seen = logged, origin, scope.fingerprint(matter)
+        seen = logged, origin, scope.fingerprint(matter), self._understood
         if self._loop is None or self._seen == seen:
             return False
         began = time.perf_counter()
@@ -50,7 +55,7 @@ class Ranker:
         labels, wanted = self._labels()
         answers = self._answers()
         coded = [each.tobytes() for each in (labels, wanted, *answers.values())]
-        if self._fitted == (fitted := (coded, origin)):
+        if self._fitted == (fitted := (coded, origin, self._understood)):
             self._seen = seen
             return False
         turn = self._loop.turn(labels, self._prior, answers, wanted)
@@ -95,7 +100,8 @@ class Ranker:
             self._loop = None
             self._loop = Loop(store.emails(matter, 1, size), asked[0], requests=asked[1])
             self._asked, self._size, self._revised = asked, size, revised
-            self._seen = self._fitted = None
+            self._seen = self._fitted = self._understood = None
+            self._vectors = VectorCopy(size)
         # Taking in mail refits the features, so it waits for a load to pause.
         elif (
             self._loop
@@ -103,7 +109,18 @@ class Ranker:
             and time.monotonic() > self._growing[1] + _SETTLE_SECONDS
         ):
             self._loop.extend(store.emails(matter, self._size + 1, size))
-            self._size = size
+            self._size, self._vectors, self._understood = size, VectorCopy(size), None
+
+    def _take_in_meaning(self) -> None:
+        if self._loop is None:
+            return
+        self._vectors.catch_up(self._matter)
+        encoder = self._encoding.encoder if self._encoding else None
+        if encoder and encoder.digest != self._vectors.state[0]:
+            encoder = None
+        if self._understood != (understood := (self._vectors.state, encoder)):
+            self._loop.understand(self._vectors.table, encoder)
+            self._understood = understood
 
     def _labels(self) -> tuple[NDArray[np.int8], NDArray[np.bool_]]:
         """The label of each email, and whether it belongs in the ranked queue."""

@@ -1,13 +1,15 @@
 """Replays a review against known labels, each seen only once its email is read."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from models.tokens import whole_text
 from review.ranking.loop import UNREAD, Loop
 from sources.errors import InputError
 from sources.record import Email
+from training.meaning.encoder import Encoder, encode_all
 
 
 @dataclass(frozen=True)
@@ -25,13 +27,20 @@ def simulate(
     request: str = "",
     seed: int = 0,
     requests: Sequence[KnownRequest] = (),
+    encoder: Encoder | None = None,
+    show: Callable[[float], None] = lambda _: None,
 ) -> Iterator[str]:
-    """Yield ids in reading order, `start_ids` first, until every responsive email is read."""
+    """Yield ids in reading order, `start_ids` first, until every responsive email is read.
+
+    All the mail is encoded first, and `show` is told the share of that which is done.
+    """
     emails = list(emails)
     truth = _labels(emails)
     reading = _positions(emails, start_ids)
     numbered = dict(enumerate(requests, 1))
     loop = Loop(emails, request, seed, {number: each.text for number, each in numbered.items()})
+    if encoder:
+        loop.understand(encode_all(encoder, list(map(whole_text, emails)), show), encoder)
     known = {
         number: np.flatnonzero([email.id in each.ids for email in emails])
         for number, each in numbered.items()
@@ -48,6 +57,12 @@ def simulate(
             yield emails[position].id
             if not missing:
                 return
+
+
+def check(emails: Sequence[Email], start_ids: Sequence[str]) -> None:
+    """Refuse what `simulate` would, before an encoder is fetched for it."""
+    _labels(emails)
+    _positions(emails, start_ids)
 
 
 def effort(emails: Sequence[Email], order: Sequence[str]) -> dict[float, tuple[int, int]]:

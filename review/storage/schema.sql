@@ -163,6 +163,13 @@ CREATE TABLE hit_lists (
 -- One row: every email's score in the latest ranking.
 CREATE TABLE likelihood (number INTEGER PRIMARY KEY, scores BLOB NOT NULL);
 
+-- The encoder's vector for the present text of an email, a signed byte to each dimension.
+CREATE TABLE meanings (
+    arrival INTEGER PRIMARY KEY AUTOINCREMENT,
+    email INTEGER NOT NULL UNIQUE REFERENCES emails ON DELETE CASCADE,
+    vector BLOB NOT NULL
+);
+
 -- What reviewers say of an email besides its two decisions: requests, tags, privilege grounds.
 CREATE TABLE codes (
     email INTEGER NOT NULL REFERENCES emails ON DELETE CASCADE,

@@ -37,7 +37,7 @@ def erase(matter: Matter, number: int) -> None:
     """Take out all that `Rows.insert` put in, but for files that other mail carries too."""
     words.remove(matter.run, number, indexed(matter, number))
     digests = matter.column("SELECT digest FROM attachments WHERE email = ?", [number])
-    for table in ("keys", "contents", "originals", "attachments", "unpacked"):
+    for table in ("keys", "contents", "originals", "attachments", "unpacked", "meanings"):
         matter.run(f"DELETE FROM {table} WHERE email = ?", [number])
     matter.run_many(
         "DELETE FROM files WHERE digest = ?1 "

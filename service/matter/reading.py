@@ -18,7 +18,7 @@ from review.privilege import marks as privilege
 from review.privilege.evidence import Highlighter
 from review.ranking import state
 from review.reporting import progress
-from review.storage import disclosures, requests, reviewers, samples
+from review.storage import disclosures, meanings, requests, reviewers, samples
 from review.storage.matter import Matter
 from review.storage.numbers import control_number, number_of
 from review.validation import elusion
@@ -184,6 +184,7 @@ def _email_page(
         shown=shown,
         seen=seen,
         production=beside(matter, number),
+        is_encoded=meanings.has(matter, number),
         queue=served,
         highlight=marked,
         trail=trail,

@@ -25,6 +25,7 @@ from service.matter import (
     scoping,
     searching,
     setup,
+    similar,
     sources,
     validating,
     viewer,
@@ -59,6 +60,7 @@ def attach(app: FastAPI, path: Path) -> MatterTeam:
         *(privilege.api, privilege.pages, sources.api, sources.pages),
         *(viewer.router, rereading.api, rereading.pages),
         *(searching.api, searching.pages, scoping.api, scoping.pages),
+        *(similar.api, similar.pages),
         *(validating.api, validating.pages),
         *(redaction_api.router, redacting.router, producing.router),
     ):

@@ -1,0 +1,45 @@
+"""The emails that are nearest in meaning to one email."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from review.errors import ConflictError
+from review.search import selection
+from review.search.summaries import SUMMARY, Summary, summary
+from review.storage import meanings
+from review.storage.matter import Matter
+
+MOST = 20
+_LEAST_LIKENESS = 0.3
+"""A cosine. Unrelated business mail scores about 0.2."""
+
+
+@dataclass(frozen=True)
+class Similar:
+    emails: list[Summary]
+    """The most alike first."""
+    encoded: bool
+    """False until the encoder has read this email, and in a matter that ranks by words alone."""
+    waiting: int
+    """Emails that are still to be encoded, and so could not be compared."""
+
+
+def similar(matter: Matter, number: int) -> Similar:
+    with matter.snapshot():
+        sealed = f"SELECT 1 FROM emails e WHERE e.number = ? AND NOT {selection.UNSEALED}"
+        if matter.value(sealed, [number]):
+            # The decisions on its neighbours would tell the reviewer what to say.
+            raise ConflictError("This email is in the open blind sample, and is judged by itself.")
+        waiting = matter.count() - meanings.encoding(matter).encoded
+        if (own := meanings.of(matter, number)) is None:
+            return Similar([], False, waiting)
+        likeness = np.zeros(matter.size() + 1, np.float32)
+        for numbers, vectors in meanings.blocks(matter, 0, meanings.last(matter)):
+            likeness[numbers] = vectors @ own
+        likeness[number] = 0
+        likeness[matter.column(f"SELECT e.number FROM emails e WHERE NOT ({selection.OPEN})")] = 0
+        best = np.argsort(-likeness, kind="stable")[:MOST]
+        sql = f"SELECT {SUMMARY} FROM emails e JOIN contents ON email = e.number WHERE e.number = ?"
+        alike = best[likeness[best] >= _LEAST_LIKENESS].tolist()
+        return Similar([summary(matter.run(sql, [n]).fetchone()) for n in alike], True, waiting)
