@@ -56,6 +56,7 @@ def leaks():
         "greek": "ΟΔΥΣΣΕΥΣ ΠΑΠΠΑΣ",
         "role": "Okafor thinks so",
         "nickname": "Jim Hendry thinks so",
+        "initial": "J. Hendry thinks so",
         "headed": "PRIVILEGED AND CONFIDENTIAL\n\nWe knew in March.",
         "work-product": "Bob,\n\n*** Attorney Work Product ***\n\nWe knew in April.",
         "headed-and-footer": f"Privileged & Confidential\n\nWe knew in May.\n\n{FOOTER}",
@@ -235,6 +236,30 @@ def test_advice_is_withheld_however_many_emails_carry_it_and_stationery_is_not(t
     desk = Desk(tmp_path, [source, *carriers, *ordinary])
     desk.decide("source", privileged=True)
     assert desk.produced(waive_privilege=True) == sorted(email.id for email in ordinary)
+
+
+def test_advice_that_stands_where_stationery_might_is_withheld_from_many_threads(tmp_path):
+    def said(seed):
+        return prose(seed, 25)
+
+    texts = {
+        "legend": f"This email is privileged and confidential. So {said('legend')}.",
+        "addresses": f"Ask a@example.com and b@example.com to {said('addresses')}",
+        "flattened": f"To: a@example.com, b@example.com {prose(0)} {said('flattened')}",
+        "ruled": f"See below.\n________\nFrom: a@example.com\n\n{said('ruled')}",
+    }
+    names = ["ATT00001.txt", "signature page advice.txt"]
+    sources = [mail(name, text) for name, text in texts.items()]
+    sources += [mail(name, attachments=(Attachment(name, said(name)),)) for name in names]
+    carriers = [
+        mail(f"{each.id}-{n}", f"{prose(f'{each.id}{n}')} {said(each.id)}", responsive=True)
+        for each in sources
+        for n in range(7)
+    ]
+    desk = Desk(tmp_path, [*sources, *carriers])
+    for each in sources:
+        desk.decide(each.id, privileged=True)
+    assert desk.produced(waive_privilege=True) == []
 
 
 def test_a_footer_of_any_wording_beneath_a_short_email_marks_nothing(tmp_path):

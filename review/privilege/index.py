@@ -10,7 +10,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from review.privilege.passages import ZONE_BITS, Hashes, Zone
+from review.privilege.passages import ZONE_BITS, Hashes
+from review.privilege.zones import Zone
 from review.storage.matter import Matter
 
 Numbers = NDArray[np.int32]

@@ -153,6 +153,9 @@ def _of_name(parts: list[str]) -> Iterator[Pattern]:
     given = "".join(words(first))
     for nickname, surname in product(sorted(other_forms(given)), _with_halves(last)):
         yield Pattern(tuple(words(nickname)), surname, 1)
+    # "A" and "I" are words as well.
+    if given[:1] not in "ai" and given.isascii():
+        yield from (Pattern((given[:1], *surname)) for surname in _spellings(last))
     for start, surname in product((given[:1], given), _spellings(last)):
         if len(mailbox := start + "".join(surname)) > 3:
             yield Pattern((mailbox,))

@@ -13,7 +13,7 @@ from hashlib import sha256
 import numpy as np
 
 from review.privilege import passages, unpacking
-from review.privilege.passages import Zone
+from review.privilege.zones import Zone, file_zone
 from review.storage import log, store
 from review.storage.matter import Matter
 from review.storage.numbers import control_number
@@ -143,7 +143,7 @@ def _files(matter: Matter, number: int, email: Email, own: Zone) -> list[int]:
     )
     found = []
     for attachment, digest in zip(email.attachments, digests, strict=True):
-        zone = passages.file_zone(attachment, own)
+        zone = file_zone(attachment, own)
         # A logo has no text and was read whole.
         if zone in list(Zone) and (attachment.text or attachment.status != "ok"):
             content = store.file(matter, digest)
@@ -160,7 +160,7 @@ def _files_inside(content: bytes, own: Zone) -> list[int]:
         for part in unpacking.parts("", content):
             if part.is_file and part.data.strip() and part.data is not content:
                 text = part.data.decode(errors="replace") if len(part.data) < 5_000 else ""
-                zone = passages.file_zone(Attachment(part.name, text), own)
+                zone = file_zone(Attachment(part.name, text), own)
                 if zone in list(Zone):
                     found.append(passages.file_hash(sha256(part.data).digest()) | zone)
     return found

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from review.privilege.index import Index, Match, Source
-from review.privilege.passages import Hashes, Runs, Zone
+from review.privilege.passages import Hashes, Runs
+from review.privilege.zones import Zone
 from review.storage.matter import Matter
 
 WIDESPREAD = 100
