@@ -136,9 +136,10 @@ def test_adding_mail_keeps_what_was_typed_and_back_works_after_any_form(serve, p
         expect(page.locator("[name=requests]")).to_have_value("1. Bids\n2. Hiring\n")
 
         click(page, "button", re.compile("^Save$"))
-        click(page, "link", "Export")
+        click(page, "link", "Produce")
         page.go_back()
         expect(page.get_by_role("heading", name="Setup")).to_be_visible()
+        click(page, "link", "Produce")
         click(page, "link", "Export")
         click(page, "button", "Download the export")
         assert not COMMAND_LINE.search(page.locator("#problem").inner_text())

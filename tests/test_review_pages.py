@@ -24,9 +24,11 @@ def press(page, key):
         page.keyboard.press(key)
 
 
-def click(page, role, name):
+def click(page, role, name, within=None):
+    """`within` names a navigation bar."""
+    area = page.get_by_role("navigation", name=within) if within else page
     with page.expect_navigation():
-        page.get_by_role(role, name=name).click()
+        area.get_by_role(role, name=name).click()
 
 
 def subject(page):

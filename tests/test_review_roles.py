@@ -21,7 +21,7 @@ LOCKED = {"host": "0.0.0.0", "api_key": KEY}
 READS_OR_CODES = re.compile(
     r"""(GET|POST)\ /review(/name)?
     | (GET|POST|DELETE)\ (/v1)?/review/(emails/\{name\}|redactions|bulk)(/.*)?
-    | GET\ (/v1)?/review/(search|searches|status|progress)
+    | GET\ (/v1)?/review/(search|searches|status|progress|overview)
     | POST\ (/v1)?/review/(next|renew|release|undo|privilege/checks|validation/finish)""",
     re.VERBOSE,
 )

@@ -116,7 +116,7 @@ def test_a_sample_is_drawn_as_typed_and_its_last_code_can_be_corrected(served, p
     [attempt] = desk.get("validation")["validations"]
     assert [attempt[name] for name in ("target", "size", "responsive")] == [0.7, 2, 1]
     expect(page.get_by_label("Target recall")).to_have_value("0.7")
-    click(page, "link", "Progress")
+    click(page, "link", "Progress", within="Main")
     expect(page.locator("#guidance")).to_have_class("notice bad")
     expect(page.locator("#guidance")).to_contain_text("did not show its 70% target")
 

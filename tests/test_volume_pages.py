@@ -19,7 +19,7 @@ def test_redact_produce_find_privilege_and_claw_back(serve, page, tmp_path):
     )
 
     def produce(names):
-        click(page, "link", "Produce")
+        click(page, "link", "Produce", within="Main")
         page.get_by_label("Bates prefix").fill("ABC")
         page.get_by_label("I waive the counsel list").check()
         click(page, "button", "Preview the next volume")
