@@ -1,5 +1,7 @@
 """The search language, its hits, saved searches and the term report."""
 
+import html
+import re
 import tarfile
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -57,6 +59,7 @@ def desk(tmp_path_factory):
         ("anyone:b@example.com", {}, "b"),
         ("to:X*@example.com", {}, "c"),
         ('to:"ann b"', {}, "c"),
+        ('to:"B, Annie <x.b@example.com>"', {}, "c"),
         ("MS0000003", {}, "c"),
         ("ms0000003 OR id:a", {}, "ac"),
         ("note:(ask W/2 trade*)", {}, "a"),
@@ -90,6 +93,12 @@ def test_what_a_query_finds(desk, text, filters, expected):
         ("gas sender:ann", "character 5, “sender:”: the fields are"),
         ("date:05/03/2001", "character 6, “05/03/2001”: write dates with the year first"),
         ("date:2001-02-30..", "the calendar has no 2001-02-30"),
+        ("date:2001-05-03.. 2001-05-09", "character 6, “2001-05-03.. 2001-05-09”: write a range"),
+        ("date:2001-05-03 ..2001-05-09", "write a range with no spaces"),
+        ("date:2001 TO 2002", "write a range with no spaces"),
+        ("gas p/5 price", "character 5, “p/5”: proximity is written"),
+        ("gas w\\5 price", "proximity is written"),
+        ("gas andnot price", "the operators are"),
         ("gas & power", "character 5, “&”: a term needs a letter"),
         ("ap%ple", "no fuzzy"),
         ("(" * 40 + "gas" + ")" * 40, "nested 30 deep"),
@@ -129,6 +138,39 @@ def test_a_reply_says_how_the_query_was_read_and_what_it_left_out(desk):
     ]
     assert desk.get("search", q="bid", since="2020-01-01")["undated"] == 1
     assert desk.get("search", q="bid date:2020..")["undated"] == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("gas but not price", "but not"),
+        ("gas within 5 of price", "within 5"),
+        ("gas/5 price", "gas/5"),
+        ("gas +5 price", "+5"),
+        ('"gas w/5 price"', "w/5"),
+        ('"but not gas" NOT PRE/5 price W/2 24/7', None),
+    ],
+)
+def test_words_that_may_have_been_meant_as_an_operator_are_pointed_out(desk, text, words):
+    cautions = desk.get("search", q=text)["cautions"]
+    assert [f"“{words}” is searched for as words" in each for each in cautions] == [True] * bool(
+        words
+    )
+    if words:
+        assert cautions[0] in desk.post("terms", terms=[text])["terms"][0]["caution"]
+
+
+def test_matches_among_the_people_and_file_names_are_marked_beside_counsel(tmp_path):
+    to = (*(f"p{n}@example.com" for n in range(6)), "al@law.example", "pat.o'neil@example.com")
+    sent = mail("kay", "Rates", to=to, attachments=(Attachment("rates.txt", "Pipes"),))
+    desk = Desk(tmp_path, [sent], lawyers=["al@law.example"])
+    q = "from:kay to:pat.o\u2019neil@example.com filename:rates"
+    assert desk.found(q) == ["kay"]
+    page = desk.ask("GET", "/review/emails/kay", params={"q": q}).text
+    headers = page[page.index('<dl class="headers">') : page.index("</dl>")]
+    marks = re.findall("<mark>(.*?)</mark>", html.unescape(headers))
+    assert marks == ["kay", "al", "law", "example", "pat.o'neil@example.com", "rates"]
+    assert "must match whole" in desk.get("search", q="from:kay@example")["cautions"][0]
 
 
 def test_hits_quote_their_matches_wildcards_too(desk):

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from review.search import fields, index, matching, passages, readings, selection, summaries
-from review.search.query import Days, Phrase, Query, Value, sought, walk
+from review.search.query import Address, Days, Phrase, Query, Value, sought, walk
 from review.search.selection import Selection
 from review.storage import copies, likelihood, samples, store, timezone
 from review.storage.matter import Matter
@@ -76,6 +76,8 @@ def find(matter: Matter, chosen: Selection, sort: Sort = "match") -> Found:
         keys = _keys(matter, query, numbers, sort)
         order = np.lexsort((keys, ~np.isin(numbers, exact)))
         cautions = list(dict.fromkeys(_cautions(matter, query)))
+        if not matched.any() and any(isinstance(node, Address) for node in _nodes(query)):
+            cautions.append("An address must match whole. Write * for a part that you do not know.")
         if sort == "likelihood" and likelihood.load(matter) is None:
             cautions.append("The mail is not ranked yet, so it is in the order of control numbers.")
     reading = readings.reading(query) if query else ""
@@ -191,6 +193,8 @@ def _nodes(query: Query | None) -> Iterator[object]:
 def _cautions(matter: Matter, query: Query | None) -> Iterator[str]:
     if query and query.unbracketed_or is not None:
         yield "It mixes OR with AND or NOT. If you meant it another way, add brackets."
+    if query:
+        yield from readings.lookalikes(query)
     for node in dict.fromkeys(_nodes(query)):
         if isinstance(node, Value) and node.field in ("custodian", "tag"):
             names = fields.names(matter, node)

@@ -24,13 +24,16 @@ from review.storage.folding import folded
 FIELDS = (*WORD_FIELDS, "date", *get_args(ValueField))
 
 _CONTROL_NUMBER = re.compile(r"MS[0-9]{7,12}", re.IGNORECASE)
-_ADDRESS = re.compile(r"<?([^\s<>@~]+@[^\s<>@~]+?)[>,;.]*")
+# Pasted from a header, an address has its owner's name before it.
+_ADDRESS = re.compile(r"(?:[^<>@]*<)?([^\s<>@~]+@[^\s<>@~]+?)[>,;.]*")
 _DAY = re.compile(r"([0-9]{4})(?:-([0-9]{1,2})(?:-([0-9]{1,2}))?)?")
 _TRUNCATION = re.compile(r"(?<=\w)!(?!\w)")
 # Taken as plain words, other programs' operators would give a wrong count with no warning.
 _FOREIGN = {
-    r"(?i:w|pre|near|onear|within|adj)?/.*|NEAR|ADJ|WITHIN": "proximity is written W/5 or PRE/5",
-    r"BUT|XOR|CONTAINS|(?i:andany|xfirstword|xlastword)|!.*|.*(?:\||&&).*": (
+    r"(?i:w|pre|near|onear|within|adj)?/.*|(?i:n|p|not|w|pre)[/\\]\d+|NEAR|ADJ|WITHIN|AROUND": (
+        "proximity is written W/5 or PRE/5"
+    ),
+    r"BUT|XOR|CONTAINS|(?i:andnot|andany|xfirstword|xlastword)|!.*|.*(?:\||&&).*": (
         "the operators are AND, OR, NOT, W/5 and PRE/5"
     ),
     r".*%[^\W\d].*|#[^\W\d].*|.*\w[&=]+|=.*|.*~~.*|.*\^\d+": (
@@ -54,7 +57,7 @@ def leaf(text: str, field: str | None, quoted: bool) -> Node:
     text = _TRUNCATION.sub("*", text)
     words = words_of(text)
     if field in PEOPLE and (address := _ADDRESS.fullmatch(text.strip())):
-        return Address(address[1].casefold(), field)
+        return Address(address[1].casefold().replace("\u2019", "'"), field)
     return Phrase(words, field)
 
 

@@ -3,6 +3,7 @@
 Proximity binds tightest, then OR, then AND and NOT: `gas bid OR offer` needs “gas”.
 """
 
+import re
 from functools import cache
 
 from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedToken
@@ -49,6 +50,11 @@ OPEN: "("
 CLOSE: ")"
 %ignore /\s+/
 """
+
+# The second day would be taken for words to look for.
+_SPACED_RANGE = re.compile(
+    r"(?:(?<=\.\.)\s+|\s+(?:\.\.|to|through|until)\s*)[0-9]{4}[-0-9]*", re.IGNORECASE
+)
 
 Branch = Tree[Token] | Token
 
@@ -109,6 +115,9 @@ class _Builder:
     def node(self, branch: Branch, field: str | None, depth: int) -> Node:
         if isinstance(branch, Token):
             quoted = branch.type == "QUOTED"
+            if field == "date" and (rest := _SPACED_RANGE.match(self._text, branch.end_pos or 0)):
+                problem = "write a range with no spaces, as in date:2001-05-03..2001-05-09"
+                raise QueryError(self._text, branch.start_pos or 0, rest.end(), problem)
             try:
                 return leaf(branch[1:-1] if quoted else str(branch), field, quoted)
             except ValueError as error:

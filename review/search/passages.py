@@ -1,7 +1,7 @@
 """Finds a query's matches in an email's own text, to highlight them and to quote them in a list."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
@@ -34,11 +34,21 @@ class Passage:
         return _pieces(self.text, self.marks)
 
 
-def highlighted(query: Query, text: str, field: str) -> Iterator[tuple[str, bool]]:
-    """The whole text of one field in pieces, each with whether it is a match."""
+def highlighted(
+    query: Query, text: str, field: str, also: Iterable[tuple[str, bool]] = ()
+) -> Iterator[tuple[str, bool]]:
+    """The whole text of one field in pieces, each with whether it is a match.
+
+    `also` is the same text as something else has marked it. Those marks are kept.
+    """
     source = _source(text, field)
     found = proximity.joined(proximity.spans(node, source) for node in _nodes(query))
-    return _pieces(text, list(_stretches(text, found)))
+    stretches, start = list(_stretches(text, found)), 0
+    for piece, is_marked in also:
+        if is_marked:
+            stretches.append((start, start + len(piece)))
+        start += len(piece)
+    return _pieces(text, sorted(stretches))
 
 
 def passages(query: Query, email: Email, others: Sequence[Header] = ()) -> list[Passage]:

@@ -1,5 +1,7 @@
 """Says in words how a query was read."""
 
+import re
+from collections.abc import Iterator
 from datetime import date
 
 from review.search.query import (
@@ -36,6 +38,13 @@ _VALUES = {
     "bates": "produced as {}",
     "id": "known as “{}”",
 }
+# Each may be meant as words, so it is searched for, and pointed out.
+_LIKE_AN_OPERATOR = re.compile(
+    r"\bbut\s+not\b|\b(?:within|near)\s+\d+\b|(?<=\s)\+\d+(?=\s)|\b[a-z]+/\d{1,3}(?=\s+\S)",
+    re.IGNORECASE,
+)
+_QUOTED = re.compile(r'(["“”„«][^"“”„«»]*["“”»])')
+_PROXIMITY = re.compile(r"(?:w|pre)/\d+", re.IGNORECASE)
 
 
 def reading(query: Query) -> str:
@@ -45,7 +54,18 @@ def reading(query: Query) -> str:
 def caution(query: Query) -> str | None:
     """For a negotiated term, which the other side may well run in dtSearch."""
     said = "Words side by side are joined by AND. dtSearch would read them as a phrase."
-    return said if query.side_by_side else None
+    return " ".join([*[said] * query.side_by_side, *lookalikes(query)]) or None
+
+
+def lookalikes(query: Query) -> Iterator[str]:
+    """A caution for each stretch that was read as words, and may have been meant otherwise."""
+    for at, part in enumerate(_QUOTED.split(query.text)):
+        for found in _LIKE_AN_OPERATOR.findall(part):
+            is_quoted = at % 2 == 1
+            if is_quoted and _PROXIMITY.fullmatch(found):
+                yield f"Inside quotes, “{found}” is searched for as words, and is no operator."
+            elif not is_quoted and not _PROXIMITY.fullmatch(found):
+                yield f"“{found}” is searched for as words. For an operator, write NOT or W/5."
 
 
 def _condition(node: Node) -> str:

@@ -10,6 +10,7 @@ from urllib.parse import urlencode
 from fastapi import APIRouter, Form, Query, Request, Response
 from pydantic import Field, ValidationError
 
+from review.display.marks import Highlight
 from review.search import hits, lists, passages, saved, selection
 from review.search.query import LONGEST, QueryError
 from review.search.query import Query as Parsed
@@ -156,6 +157,12 @@ class Trail:
 
     def highlight_subject(self, text: str) -> Iterator[tuple[str, bool]]:
         return self.highlight(text, "subject")
+
+    def highlight_header(self, field: str, counsel: Highlight) -> Highlight:
+        """A search's matches must not hide that counsel is among an email's people."""
+        if (query := self.query) is None:
+            return counsel
+        return lambda text: passages.highlighted(query, text, field, counsel(text))
 
 
 def trail(request: Request, matter: Matter, number: int) -> Trail | None:
