@@ -60,6 +60,14 @@ def test_the_confidence_holds_over_every_attempt(desk, earlier, confidence):
     assert "until it passes" not in report
 
 
+def test_reviewers_are_warned_off_reading_after_a_pass_but_not_after_a_failure(desk):
+    fails(desk)
+    assert "validation</a> stands" not in desk.ask("GET", "/review/emails/found0").text
+    desk.post("validation", target=0.8)
+    desk.code_sample()
+    assert "validation</a> stands" in desk.ask("GET", "/review/emails/found0").text
+
+
 def test_an_abandoned_draw_leaves_a_pass_standing_and_the_target_is_kept(desk):
     desk.post("validation", target=0.7, size=5)
     desk.code_sample()

@@ -46,6 +46,7 @@ def test_a_thread_is_coded_after_its_count_is_confirmed_and_one_undo_reverses_it
         "already": 1,
         "read_otherwise": 1,
         "not_read_whole": 1,
+        "reversed": 0,
     }
     assert [desk.email(name)["responsive"] for name in ("t1", "t4", "scan")] == [True, False, None]
     files = desk.export(parts=["report", "csv", "audit-log", "training"])
@@ -56,6 +57,14 @@ def test_a_thread_is_coded_after_its_count_is_confirmed_and_one_undo_reverses_it
     assert len({row["action"] for row in rows(files["audit-log.csv"]) if row["via"] == "bulk"}) == 1
     desk.post("undo")
     assert state(desk) == before
+
+
+def test_the_confirmation_says_when_it_reverses_another_decision_on_many(tmp_path):
+    desk = Desk(tmp_path, [*numbered(2, "bid", subject="Bids"), *numbered(3)])
+    code(desk, search={"q": "bids"}, decision="responsive")
+    assert desk.post("bulk/plan", search={}, decision="undecided")["reversed"] == 0
+    page = desk.ask("GET", "/review/bulk", params={"decision": "not responsive"}).text
+    assert "Of those, 2 are now responsive" in page
 
 
 def test_mail_set_aside_unread_is_still_sampled_so_recall_is_not_inflated(tmp_path):

@@ -69,6 +69,8 @@ class Plan:
     """Someone has read these and decided differently, which stands."""
     not_read_whole: int = 0
     """Partial or unreadable mail, which is never set aside until someone has seen its originals."""
+    reversed: int = 0
+    """Of those that get the decision, the ones that had been coded the other way, unread."""
 
 
 def members(matter: Matter, chosen: Group | Selection) -> list[int]:
@@ -190,13 +192,14 @@ def _plan(matter: Matter, among: str, coding: Coding) -> Plan:
     if not coding.decision:
         return Plan(matter.value(f"SELECT count(*) FROM emails e WHERE {among}"))
     value = _VALUES[coding.decision]
-    emails, decided, already, otherwise = matter.run(
+    emails, decided, already, otherwise, turned = matter.run(
         f"SELECT count(*), count(*) FILTER (WHERE {_takes(value)}), "
         f"count(*) FILTER (WHERE e.responsive IS {value}), "
-        f"count(*) FILTER (WHERE NOT {_UNREAD} AND e.responsive IS NOT {value}) "
+        f"count(*) FILTER (WHERE NOT {_UNREAD} AND e.responsive IS NOT {value}), "
+        f"count(*) FILTER (WHERE {_takes(value)} AND e.responsive != {value}) "
         f"FROM emails e WHERE {among}"
     ).fetchone()
-    return Plan(emails, decided, already, otherwise, emails - decided - already - otherwise)
+    return Plan(emails, decided, already, otherwise, emails - decided - already - otherwise, turned)
 
 
 def _check(matter: Matter, count: int, coding: Coding) -> None:

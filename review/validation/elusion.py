@@ -152,6 +152,12 @@ def standing(matter: Matter) -> bool:
     return bool(drawn) and not _stale(matter, drawn[-1])
 
 
+def at_stake(matter: Matter) -> bool:
+    """Whether to warn of that. After a failure, reading on is just what is needed."""
+    latest = deciding(attempts(matter)) if standing(matter) else None
+    return latest is not None and latest.passed is not False
+
+
 def _checked(target: float) -> float:
     if not 0.01 <= target < 1:
         raise InputError("The target is a share from 0.01 to just under 1, such as 0.8.")

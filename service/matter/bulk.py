@@ -130,7 +130,7 @@ def bulk_page(
         problem=problem,
         requests=requests.every(matter),
         sampling=samples.current(matter) is not None,
-        standing=elusion.standing(matter),
+        standing=elusion.at_stake(matter),
     )
 
 

@@ -199,7 +199,7 @@ def _email_page(
         order=state.order(matter) if served == "review" else None,
         lengths={name: queue.length(matter, name) for name in _SIDE_QUEUES},
         sample=progress.open_sample(matter),
-        standing=elusion.standing(matter),
+        standing=elusion.at_stake(matter),
         previous=undoing.latest_step(matter, reviewer),
         counts=progress.headline(matter),
         **context,
