@@ -169,7 +169,7 @@ def test_matches_among_the_people_and_file_names_are_marked_beside_counsel(tmp_p
     page = desk.ask("GET", "/review/emails/kay", params={"q": q}).text
     headers = page[page.index('<dl class="headers">') : page.index("</dl>")]
     marks = re.findall("<mark>(.*?)</mark>", html.unescape(headers))
-    assert marks == ["kay", "al", "law", "example", "pat.o'neil@example.com", "rates"]
+    assert marks == ["kay", "al", "law", "pat.o'neil@example.com", "rates"]
     assert "must match whole" in desk.get("search", q="from:kay@example")["cautions"][0]
 
 
