@@ -15,6 +15,7 @@ from PIL import Image
 
 from benchmarks import scanner
 from review.intake import revision
+from review.production import privilege_log
 from review.production.rendering import office
 from review.redaction.matching import Finder, Phrase
 from review.storage import store
@@ -73,6 +74,17 @@ def recognised(volume):
         ("078-05-1120", "SSN078051120, 078 05\n> 1120, 078\u201105\u20111120.", "[x], [x], [x]."),
         ("Søren Müller", "SOREN MULLER; søren_müller.pdf; Soren%20Muller", "[x]; [x].pdf; [x]"),
         ("confidential", "Confi-\ndential, confi\xadden\u200btial", "[x], [x]"),
+        ("078-05-1120", "ssn\t78051120", "ssn\t[x]"),
+        ("0042", "42 of them", "42 of them"),
+        ("Dana Ruiz", "Ruiz, Dana or ruizdana@x or Dana M. Ruiz", "[x] or [x]@x or [x]"),
+        ("Ruiz, Dana M.", "Dana Ruiz; RUIZ DANA", "[x]; [x]"),
+        ("will pay", "the pay will rise", "the pay will rise"),
+        (
+            "sell the plant",
+            "Al> sell the\nAl> plant\n> Al> sell\n> Al> the plant",
+            "Al> [x]\n> Al> [x]",
+        ),
+        ("sell it", "sell%2520it, sell&#32;it, sell<br>it, sell\n&gt; it", "[x], [x], [x], [x]"),
         ("Smith", "jsmith@example.com", "[x]@example.com"),
         ("Ann", "Ann is planning", "[x] is planning"),
         ("there", "the report", "the report"),
@@ -235,6 +247,32 @@ def test_a_withheld_attachment_leaves_in_no_other_wrapping(tmp_path):
     assert not re.search("indemnity|settlenow|homepng", first.letters() + second.letters())
 
 
+def test_the_log_says_what_the_volume_does_with_each_member(tmp_path):
+    files = [
+        ("Plumtree defence.txt", b"We have none"),
+        ("staff.zip", zipped({"list.txt": b"Zorvalik"})),
+        ("broken.pdf", b"%PDF-1.7 and nothing more"),
+        ("hours.txt", b"Nine to five"),
+    ]
+    sent = mime("FW: Plumtree defence.txt", "(See attached file: Plumtree\ndefence.txt)", files)
+    case = Case(tmp_path, sent)
+    case.redact(1, attachment=1, reason="privileged", description="Legal advice")
+    case.redact(1, "Zorvalik")
+    case.produce("--prefix", "ABC")
+    volume = case.volume()
+    assert "plumtree" not in volume.letters()
+    assert "(See attached file: [Withheld])" in volume.texts()[0]
+    assert [text.startswith("Withheld") for text in volume.texts()] == [False, *[True] * 3, False]
+    with open_matter(case.path) as matter:
+        logged = [(row[1], *row[8:10]) for row in privilege_log.compiled(matter).rows[1:]]
+    assert logged == [
+        ("ABC0000001", "Redacted", "Attorney-client privilege"),
+        ("ABC0000002", "Withheld", "Attorney-client privilege"),
+        ("ABC0000003", "Withheld", "Personal information"),
+        ("ABC0000004", "Withheld", "Personal information"),
+    ]
+
+
 def test_a_box_is_burnt_in_and_an_unread_scan_waits_for_a_look(tmp_path):
     files = [
         ("terms.pdf", pdf("Account 99887766", "The rest stays")),
@@ -275,6 +313,22 @@ def test_words_that_arrive_after_the_redaction_are_caught(tmp_path):
     case.post("redactions/1", apply=True)
     assert "not all of the words could be found" in case.produce("--prefix", "A")
     assert case.volume().texts()[2] == "Withheld: it cannot be redacted"
+
+
+def test_a_scan_that_was_never_read_is_searched_and_goes_once_it_can_be_redacted(
+    tmp_path, tesseract
+):
+    files = [("a.png", scan("Send the sum to Quillfeather today"))]
+    case = Case(tmp_path, mime("One", "Ask Quillfeather"), mime("Two", "See it", files))
+    case.redact(1, "Quillfeather")
+    assert f"redacted elsewhere: 1\n  {name(2)}" in case.produce("--prefix", "A", "--dry-run")
+    case.post("redactions/1", apply=True)
+    case.produce("--prefix", "A")
+    assert case.volume().texts()[2] == "Withheld: it cannot be redacted"
+
+    case.run("reread")
+    assert f"A0000003 in VOL001 ({name(2)}): Read again" in case.produce()
+    assert "Send the sum to [REDACTED: Personal] today" in case.volume("CLAWBACK001").texts()[1]
 
 
 def test_suggestions_and_refusals(tmp_path):

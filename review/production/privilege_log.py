@@ -7,18 +7,20 @@ import io
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from review.coding import checks, holds
 from review.privilege import counsel, patterns
 from review.production import gate
 from review.production.rendering import blocks, pages, stamping, typesetting
+from review.production.rendering.kinds import Kind, kind_of
 from review.production.volumes import records
 from review.production.volumes.family import Range
-from review.redaction import redactions, watch
+from review.redaction import redactions, traces, watch
 from review.redaction.matching import Finder
 from review.redaction.reasons import Reason
-from review.redaction.redactions import Redaction
+from review.redaction.redactions import Redacted, Redaction
 from review.storage import folding, store, timezone
 from review.storage.log import begin
 from review.storage.matter import Matter
@@ -162,20 +164,16 @@ class _Entries:
             yield self._row(number, email, position, ["Withheld", basis, said])
 
     def redacted(self, number: int) -> Iterator[list[str]]:
-        email, own = store.email(self._matter, number), redactions.of(self._matter, number)
-        digests = [b"", *redactions.digests(self._matter, number)]
-        members: list[Email | Attachment] = [email, *email.attachments]
-        for position, (member, digest) in enumerate(zip(members, digests, strict=True)):
-            withheld = own.withheld(digest) if position else None
-            made = (
-                [withheld] if withheld else [r for r in own.redactions if _is_in(r, member, digest)]
-            )
+        email, own = store.with_originals(self._matter, number), redactions.of(self._matter, number)
+        digests = redactions.digests(self._matter, number)
+        finder = own.with_names(email.attachments, digests)
+        members = [
+            ("Redacted", _found(own, finder, watch.texts_of(email))),
+            *map(partial(_kept_back, own), email.attachments, digests),
+        ]
+        for position, (treatment, made) in enumerate(members):
             for reason, description in dict.fromkeys((r.reason, r.description) for r in made):
-                claim = [
-                    "Withheld" if withheld else "Redacted",
-                    _BASES.get(reason, reason.shown),
-                    description,
-                ]
+                claim = [treatment, _BASES.get(reason, reason.shown), description]
                 yield self._row(number, email, position, claim)
 
     def _row(self, number: int, email: Email, position: int, claim: list[str]) -> list[str]:
@@ -210,8 +208,21 @@ class _Entries:
         )
 
 
-def _is_in(redaction: Redaction, member: Email | Attachment, digest: bytes) -> bool:
-    if redaction.kind != "text":
-        return redaction.digest == digest
-    texts = watch.texts_of(member) if isinstance(member, Email) else [member.name, member.text]
-    return any(map(Finder([redaction.phrase]).matches, texts))
+def _kept_back(own: Redacted, attachment: Attachment, digest: bytes) -> tuple[str, list[Redaction]]:
+    """What a volume does with an attachment, and for which redactions."""
+    if withheld := own.withheld(digest):
+        return "Withheld", [withheld]
+    made = _found(own, own.finder, [attachment.name, attachment.text])
+    words = [each for each in own.redactions if each.kind == "text"]
+    if own.needs_a_look(attachment, digest):
+        return "Withheld", [*(made or words), *own.boxes(digest)]
+    made = made or [
+        r for r in words if traces.shows(attachment.original or b"", Finder([r.phrase]))
+    ]
+    has_pages = kind_of(attachment) is not Kind.OTHER
+    return "Redacted" if has_pages else "Withheld", [*made, *own.boxes(digest)]
+
+
+def _found(own: Redacted, finder: Finder, texts: list[str]) -> list[Redaction]:
+    numbers = {match.phrase.number for text in texts for match in finder.matches(text)}
+    return [each for each in own.redactions if each.number in numbers]

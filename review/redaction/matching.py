@@ -14,8 +14,15 @@ RUN = 8
 """A reply may quote only part of a passage. So many of its words in a row count as the passage."""
 _INSIDE_A_WORD = 5
 """With fewer letters, a match inside a longer word is chance: "Ann" in "planning"."""
-# What a link, or a mail program that failed to decode, leaves between words.
-_ESCAPED = re.compile(r"[%=](?:0[9AD]|2[0-9A-F]|3A|40|A0)|&nbsp;", re.IGNORECASE)
+_LONG_NUMBER = 7
+"""With fewer digits, a number without its leading zeros could be any other."""
+# What a link, or a mail program that failed to decode, leaves between words, and the name with
+# which some programs start each quoted line.
+_ESCAPED = re.compile(
+    r"%(?:25)+(?=[0-9A-F]{2})..|[%=](?:0[9AD]|2[0-9A-F]|3A|40|A0)"
+    r"|&(?:nbsp|amp|gt|quot|#32|#39|#160);|<br ?/?>|\n(?:[ \t>]{0,20}\w{1,12}>){1,9}",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -36,6 +43,31 @@ class Phrase:
     @cached_property
     def breaks(self) -> set[int]:
         return set(accumulate(map(len, self.words)))
+
+    def spellings(self, letters: str) -> Iterator["Phrase"]:
+        """The forms of it that stand in a text with these letters."""
+        yield from (each for each in self._forms if each.letters in letters)
+        for first, last in self._names:
+            if first in letters and last in letters:
+                initials = set(re.findall(f"{first}(\\D){last}", letters))
+                yield from (Phrase(f"{first} {each} {last}") for each in sorted(initials))
+
+    @cached_property
+    def _forms(self) -> list["Phrase"]:
+        # A spreadsheet stores 078-05-1120 as a number, which has no leading zero.
+        number = self.letters.lstrip("0")
+        others = [number] if number.isdigit() and len(number) >= _LONG_NUMBER else []
+        others += map(" ".join, self._names)
+        return [self, *(Phrase(each) for each in others if each.replace(" ", "") != self.letters)]
+
+    @cached_property
+    def _names(self) -> list[tuple[str, str]]:
+        """Both orders of what looks like a name, since address books put the surname first."""
+        whole = [word for word in self.words if len(word) > 1]
+        is_capitalised = not any(word[0].islower() for word in self.text.split())
+        if is_capitalised and self.letters.isalpha() and len(whole) == 2 and len(self.words) <= 3:
+            return [(whole[0], whole[1]), (whole[1], whole[0])]
+        return []
 
 
 @dataclass(frozen=True)
@@ -79,15 +111,19 @@ class Finder:
     def _matches(self, text: str) -> Iterator[Match]:
         words = folding.words(text)
         letters = "".join(words)
-        whole = [phrase for phrase in self.phrases if phrase.letters in letters]
+        whole = [(phrase, each) for phrase in self.phrases for each in phrase.spellings(letters)]
         if not whole and (not self._runs or self._runs.keys().isdisjoint(runs(words))):
             return
         spans = list(folding.spans(text))
         words = [word for word, _, _ in spans]
         letters, ends = "".join(words), list(accumulate(map(len, words)))
-        for phrase in whole:
-            for first, last in _places(phrase, letters, ends):
-                yield Match(spans[first][1], spans[last][2], phrase)
+        found: dict[Phrase, set[int]] = defaultdict(set)
+        for phrase, spelling in whole:
+            for first, last in _places(spelling, letters, ends):
+                # A name that stands twice in a row is not also its reverse between the two.
+                if not found[phrase].issuperset(place := range(first, last + 1)):
+                    found[phrase].update(place)
+                    yield Match(spans[first][1], spans[last][2], phrase)
         for first, run in enumerate(runs(words) if self._runs else ()):
             for phrase in self._runs.get(run, ()):
                 yield Match(spans[first][1], spans[first + RUN - 1][2], phrase)

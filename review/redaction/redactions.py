@@ -15,10 +15,15 @@ from review.redaction.matching import Finder, Phrase
 from review.redaction.reasons import Reason
 from review.storage import log
 from review.storage.matter import Matter
+from sources.files.origin import suffix_of
 from sources.ocr.pages import Box
+from sources.record import Attachment
 
 MADE, LEFT, CLEARED = "redaction", "unredacted", "cleared"
 """Kinds of code: it is made in the email; the email may show it; a file was seen not to show it."""
+
+WITHHELD = "Withheld"
+"""What stands in place of a withheld file's name."""
 
 REDACTED = f"e.number IN (SELECT email FROM codes WHERE kind = '{MADE}')"
 """SQL that holds for an email `e` with a redaction or a withheld attachment."""
@@ -56,6 +61,18 @@ class Redacted:
     def finder(self) -> Finder:
         return finder_of(self.redactions)
 
+    def with_names(self, attachments: Iterable[Attachment], digests: Iterable[bytes]) -> Finder:
+        """For the email itself, whose text often repeats the name of a file that is withheld."""
+        files = [(a.name, self.withheld(d)) for a, d in zip(attachments, digests, strict=True)]
+        shown = {name for name, withheld in files if not withheld}
+        # Without its suffix, a name is only words that the email may use for anything.
+        names = [
+            Phrase(name, WITHHELD, withheld.number)
+            for name, withheld in files
+            if withheld and suffix_of(name) and name not in shown
+        ]
+        return Finder([*self.finder.phrases, *names]) if names else self.finder
+
     def withheld(self, digest: bytes) -> Redaction | None:
         return next(
             (r for r in self.redactions if (r.kind, r.digest) == ("attachment", digest)), None
@@ -70,6 +87,11 @@ class Redacted:
 
     def is_cleared(self, digest: bytes) -> bool:
         return self.cleared.issuperset(self.clearances(digest))
+
+    def needs_a_look(self, attachment: Attachment, digest: bytes) -> bool:
+        """The words may stand in a part of the file that nothing has read."""
+        is_unread = bool(attachment.original) and attachment.status != "ok"
+        return is_unread and not self.is_cleared(digest)
 
 
 def finder_of(redactions: Iterable[Redaction]) -> Finder:
@@ -118,6 +140,12 @@ def make(action: log.Action, number: int, redaction: Redaction) -> Redaction:
 def digests(matter: Matter, number: int) -> list[bytes]:
     """Those of the email's attachments, in order."""
     sql = "SELECT digest FROM attachments WHERE email = ? ORDER BY position"
+    return matter.column(sql, [number])
+
+
+def unread(matter: Matter, number: int) -> list[int]:
+    """The positions of the email's attachments that were not read whole."""
+    sql = "SELECT position FROM attachments WHERE email = ? AND status != 'ok' ORDER BY position"
     return matter.column(sql, [number])
 
 

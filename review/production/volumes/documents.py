@@ -17,6 +17,7 @@ from review.production.volumes import labels
 from review.production.volumes.family import Document, Family, Treatment
 from review.production.volumes.formats import Format
 from review.redaction import traces
+from review.redaction.matching import Finder
 from review.redaction.reasons import Reason
 from review.redaction.watch import Watch
 from review.storage import timezone
@@ -27,6 +28,7 @@ from sources.record import Attachment
 _FORMATTED = re.compile(rb"(?i)text/html|/rtf")
 _PICTURE = re.compile(rb"(?i)data:image/|\\pict\b")
 _TYPESET = (Kind.TEXT, Kind.RICH_TEXT, Kind.SPREADSHEET)
+_SCANS = (Kind.PDF, Kind.PICTURE)
 
 
 def date_of(family: Family) -> str:
@@ -55,6 +57,7 @@ class Maker:
             attached = list(map(self._attachment, family.email.attachments, family.digests))
             for position, why in family.undrawable.items():
                 attached[position - 1] = self._undrawn(attached[position - 1], position, why)
+            self._search_scans(attached)
             made = [self._with_custodians(each) for each in (self._email(attached), *attached)]
         for position, document in enumerate(made if self._watch else ()):
             self.sighted |= {(position, each) for each in self._shown(document) - family.left}
@@ -65,8 +68,9 @@ class Maker:
         people = {"TO": email.to, "CC": email.cc, "BCC": email.bcc}
         given = {"FROM": email.sender, **{name: "; ".join(each) for name, each in people.items()}}
         given |= {"DATESENT": date_of(family), "SUBJECT": email.subject}
-        fields = {name: self._finder.redacted(value) for name, value in given.items()}
-        body = self._finder.redacted(email.text)
+        finder = family.redacted.with_names(email.attachments, family.digests)
+        fields = {name: finder.redacted(value) for name, value in given.items()}
+        body = finder.redacted(email.text)
         names = [
             each.fields.get("FILENAME", labels.WITHHELD_NAME) or labels.NO_NAME for each in attached
         ]
@@ -89,6 +93,8 @@ class Maker:
             del fields["DATESENT"]
         if native and family.details.format is Format.NATIVE:
             return self._native(text, fields, native)
+        if native and email.status != "ok" and not (any(given.values()) or body or names):
+            return self._unrendered(UnreadableError("none of it was read"), text, fields, native)
         try:
             is_tabular = b"text/html" in family.native[1]
             made = self._renderer.typeset(blocks.fields(head), *blocks.body(body, is_tabular))
@@ -147,7 +153,7 @@ class Maker:
         for each in redacted.boxes(digest):
             boxes[each.page - 1] += [Cover(each.box, each.reason.label)] if each.box else []
         is_cleared, data = redacted.is_cleared(digest), attachment.original
-        if data and attachment.status != "ok" and not is_cleared:
+        if redacted.needs_a_look(attachment, digest):
             raise UnreadableError("it was not read whole, so someone must look at it for the words")
         is_touched = bool(boxes) or any(map(finder.matches, (attachment.name, attachment.text)))
         is_touched = is_touched or traces.shows(data or b"", finder)
@@ -222,6 +228,20 @@ class Maker:
             texts = [piece for text in (shown, document.text) for piece in labels.between(text)]
             found |= self._watch.in_texts(texts, self._family.redacted)
         return found
+
+    def _search_scans(self, attached: list[Document]) -> None:
+        """Mail that was added without OCR has no text in which to find another's redactions."""
+        family = self._family
+        files = zip(family.email.attachments, attached, strict=True)
+        for position, (attachment, document) in enumerate(files if self._watch.finder else (), 1):
+            is_whole = document.treatment in (Treatment.IMAGED, Treatment.NATIVE)
+            if is_whole and attachment.status != "ok" and (kind := kind_of(attachment)) in _SCANS:
+                # The preview names every file that was not read whole.
+                with suppress(UnreadableError):
+                    made = self._renderer.pages(attachment, kind)
+                    texts = covering.planned(self._renderer.child, made, Finder(), {}).texts
+                    found = self._watch.in_texts(["\n".join(texts)], family.redacted)
+                    self.sighted |= {(position, each) for each in found - family.left}
 
     def _padded(self, document: Document, count: int) -> Document:
         """Every number that was sent needs a page to take its place."""

@@ -4,11 +4,12 @@ import re
 
 from review.production.rendering.renderer import APPENDIX
 from review.redaction.reasons import Reason
+from review.redaction.redactions import WITHHELD
 
 AS_NATIVE = "Produced in native format"
 NO_CONTENT = "This file was empty, or was not in the collected email"
 UNREDACTABLE = "Withheld: it cannot be redacted"
-WITHHELD_NAME = "[Withheld]"
+WITHHELD_NAME = f"[{WITHHELD}]"
 NO_NAME = "(no name)"
 BLANK = "This page was left blank by a redaction"
 HEADERS = {

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from review.production.rendering import office
 from review.production.volumes.planning import Plan
 from review.production.volumes.preview import Tally
-from review.redaction import suggestions
+from review.redaction import redactions, suggestions
 from review.storage.matter import Matter
 from review.storage.numbers import control_number
 
@@ -25,6 +25,12 @@ def notes(matter: Matter, plan: Plan, volume: Tally) -> list[str]:
         said.append(
             "Mail that goes has numbers or passwords that are usually redacted: "
             f"{some(map(control_number, personal))}."
+        )
+    unredacted = (each.family for each in plan.due if plan.watch and not each.state.unread)
+    if unread := [number for number in unredacted if redactions.unread(matter, number)]:
+        said.append(
+            "Mail that goes has attachments that were not read whole, and may show words that "
+            f"were redacted elsewhere: {some(map(control_number, unread))}."
         )
     exported = matter.column(
         "SELECT family FROM disclosed JOIN disclosures ON number = disclosure WHERE kind = 'export'"

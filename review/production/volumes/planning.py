@@ -124,7 +124,11 @@ def state(matter: Matter, number: int, protocol: Protocol) -> State:
         [value for kind, value in codes if kind == k] for k in (MADE, CLEARED, "tag")
     )
     numbers = tuple(sorted(map(int, made)))
-    return State(False, numbers, tuple(sorted(cleared)) if made else (), protocol.legend(tags))
+    if not numbers:
+        return State(legend=protocol.legend(tags))
+    has_words = redactions.finder_of(redactions.numbered(matter, numbers))
+    unread = tuple(redactions.unread(matter, number)) if has_words else ()
+    return State(False, numbers, tuple(sorted(cleared)), protocol.legend(tags), unread)
 
 
 def no_less_than(earlier: State, wanted: State) -> State:
@@ -132,7 +136,7 @@ def no_less_than(earlier: State, wanted: State) -> State:
     if earlier.withdrawn or wanted.withdrawn:
         return WITHDRAWN
     made = tuple(sorted({*earlier.redactions, *wanted.redactions}))
-    return State(False, made, earlier.cleared, wanted.legend or earlier.legend)
+    return replace(earlier, redactions=made, legend=wanted.legend or earlier.legend)
 
 
 def loaded(matter: Matter, orders: Iterable[Produced]) -> Iterator[tuple[Produced, Family]]:
@@ -168,5 +172,7 @@ def _cause(earlier: State, wanted: State) -> str:
         return "Privileged"
     if set(wanted.redactions) - set(earlier.redactions):
         return "Redacted"
+    if wanted.redactions == earlier.redactions and wanted.unread != earlier.unread:
+        return "Read again"
     is_legend = replace(wanted, legend=earlier.legend) == earlier
     return "Legend changed" if is_legend else "Released"

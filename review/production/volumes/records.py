@@ -31,6 +31,8 @@ class State:
     redactions: tuple[int, ...] = ()
     cleared: tuple[str, ...] = ()
     legend: str = ""
+    unread: tuple[int, ...] = ()
+    """If words are redacted, the positions of the attachments that were not read whole."""
 
 
 @dataclass(frozen=True, slots=True)
