@@ -47,6 +47,7 @@ def test_a_thread_is_coded_after_its_count_is_confirmed_and_one_undo_reverses_it
         "read_otherwise": 1,
         "not_read_whole": 1,
         "reversed": 0,
+        "produced": 0,
     }
     assert [desk.email(name)["responsive"] for name in ("t1", "t4", "scan")] == [True, False, None]
     files = desk.export(parts=["report", "csv", "audit-log", "training"])

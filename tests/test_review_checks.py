@@ -64,7 +64,7 @@ def test_counsel_is_highlighted_in_every_header(tmp_path):
     assert "<mark>" not in page
     page = Desk(tmp_path).ask("GET", "/review?queue=privilege").text
     assert re.findall("<mark>(.*?)</mark>", page) == ["Doe", "Jane", "Janie", "Doe"]
-    assert "<details open>" in page
+    assert page.index("<mark>Janie") < page.index("<summary>and 3 more")
 
 
 def test_the_headers_suggest_what_the_list_lacks(tmp_path):

@@ -14,7 +14,7 @@ from review.coding import relatives
 from review.errors import ConflictError
 from review.search import selection
 from review.search.selection import Selection
-from review.storage import log, requests, samples, sweeps
+from review.storage import disclosures, log, requests, samples, sweeps
 from review.storage.matter import Matter
 from review.storage.numbers import control_number
 from sources.errors import InputError
@@ -71,6 +71,8 @@ class Plan:
     """Partial or unreadable mail, which is never set aside until someone has seen its originals."""
     reversed: int = 0
     """Of those that get the decision, the ones that had been coded the other way, unread."""
+    produced: int = 0
+    """Of those that cease to be responsive, the ones that the other side has been sent."""
 
 
 def members(matter: Matter, chosen: Group | Selection) -> list[int]:
@@ -192,14 +194,16 @@ def _plan(matter: Matter, among: str, coding: Coding) -> Plan:
     if not coding.decision:
         return Plan(matter.value(f"SELECT count(*) FROM emails e WHERE {among}"))
     value = _VALUES[coding.decision]
-    emails, decided, already, otherwise, turned = matter.run(
+    emails, decided, already, otherwise, turned, gone = matter.run(
         f"SELECT count(*), count(*) FILTER (WHERE {_takes(value)}), "
         f"count(*) FILTER (WHERE e.responsive IS {value}), "
         f"count(*) FILTER (WHERE NOT {_UNREAD} AND e.responsive IS NOT {value}), "
-        f"count(*) FILTER (WHERE {_takes(value)} AND e.responsive != {value}) "
+        f"count(*) FILTER (WHERE {_takes(value)} AND e.responsive != {value}), "
+        f"count(*) FILTER (WHERE {_takes(value)} AND e.responsive = 1 AND {disclosures.PRODUCED}) "
         f"FROM emails e WHERE {among}"
     ).fetchone()
-    return Plan(emails, decided, already, otherwise, emails - decided - already - otherwise, turned)
+    flawed = emails - decided - already - otherwise
+    return Plan(emails, decided, already, otherwise, flawed, turned, gone)
 
 
 def _check(matter: Matter, count: int, coding: Coding) -> None:

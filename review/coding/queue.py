@@ -20,7 +20,7 @@ MEMBERS: dict[Queue, str] = {
     "unreadable": "e.responsive IS NULL AND e.status IN ('partial', 'unreadable')",
     "skipped": f"e.responsive IS NULL AND e.status = 'ok' AND e.skipped > 0 AND {IN_SCOPE}",
     "privilege": (
-        f"e.responsive = 1 AND ({IN_SCOPE} OR {disclosures.PRODUCED}) AND {privilege.AWAITING}"
+        f"(e.responsive = 1 AND {IN_SCOPE} OR {disclosures.PRODUCED}) AND {privilege.AWAITING}"
     ),
     "sample": f"e.number IN ({samples.SEALED} AND code IS NULL)",
 }
@@ -48,7 +48,7 @@ def serve(matter: Matter, reviewer: str, queue: Queue = "review") -> Served:
     while True:
         screening.catch_up_sources(matter)
         served = _serve(matter, reviewer, queue)
-        which = f"e.number = {served.number}" if served.number else screening.RESPONSIVE
+        which = f"e.number = {served.number}" if served.number else screening.OUTGOING
         screening.catch_up(matter, which)
         if served.number is None:
             return _serve(matter, reviewer, queue)

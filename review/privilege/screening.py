@@ -15,11 +15,12 @@ from review.privilege import counsel, earlier_checks, index, legends, passages, 
 from review.privilege.guard import Found, Guard
 from review.privilege.index import Index
 from review.privilege.ties import Tie, Ties
-from review.storage import groups, log, store
+from review.storage import disclosures, groups, log, store
 from review.storage.matter import Matter
 from review.storage.numbers import control_number
 
-RESPONSIVE = "e.responsive = 1"
+OUTGOING = f"(e.responsive = 1 OR {disclosures.PRODUCED})"
+"""Mail that may leave, or that has left, however it has been coded since."""
 
 _STALE = """
     SELECT e.number FROM emails e LEFT JOIN unpacked u ON u.email = e.number
@@ -30,7 +31,7 @@ _BATCH = 100
 
 
 def catch_up(
-    matter: Matter, which: str = RESPONSIVE, privileged: bool = False, seconds: float | None = None
+    matter: Matter, which: str = OUTGOING, privileged: bool = False, seconds: float | None = None
 ) -> int:
     """Screen the emails `e` for which the SQL holds. Gives how many there was no time for.
 
@@ -76,7 +77,7 @@ def catch_up_sources(matter: Matter) -> None:
         protected.catch_up(matter)
 
 
-def behind(matter: Matter, which: str = RESPONSIVE) -> bool:
+def behind(matter: Matter, which: str = OUTGOING) -> bool:
     """Whether some of these emails may lack a mark."""
     return bool(
         groups.behind(matter)

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 from review.redaction import elsewhere, redactions, watch
 from review.redaction.redactions import Redaction
-from review.search.selection import OPEN
+from review.search.selection import IN_SCOPE, UNSEALED
+from review.storage.disclosures import PRODUCED
 from review.storage.matter import Matter
 
 _WORDS_SHOWN = 200
@@ -21,8 +22,8 @@ class Pending:
 def candidates(matter: Matter) -> list[int]:
     """The mail that may go out, or that has."""
     return matter.column(
-        f"SELECT number FROM emails e WHERE responsive = 1 AND privileged IS NOT 1 AND {OPEN} "
-        "ORDER BY number"
+        f"SELECT number FROM emails e WHERE (responsive = 1 AND {IN_SCOPE} OR {PRODUCED}) "
+        f"AND privileged IS NOT 1 AND {UNSEALED} ORDER BY number"
     )
 
 

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 from reports.formats import counted
-from review.production import gate, privilege_log
+from review.coding import queue
+from review.production import privilege_log
 from review.production.volumes import planning, protocol, records
-from review.redaction import redactions
+from review.redaction import elsewhere, overview, redactions
 from review.reporting import wording
 from review.reporting.advice import advice
 from review.reporting.progress import Status
@@ -44,7 +45,7 @@ def steps(matter: Matter, status: Status) -> list[Step]:
         _scope(status),
         _review(status),
         _privilege(matter, status),
-        _redaction(matter, plan),
+        _redaction(matter, is_small=plan is not None),
         _validation(status),
         _production(matter, status, plan),
     ]
@@ -128,13 +129,16 @@ def _open_queue(status: Status) -> str:
 def _privilege(matter: Matter, status: Status) -> Step:
     state: State = "later"
     text = "Responsive mail that may be privileged will wait here for a check."
-    if waiting := status.awaiting_privilege_check:
-        state = "urgent" if status.produced_and_marked else "to do"
-        text = f"{counted(waiting, 'responsive email awaits', 'responsive emails await')} a check."
+    if waiting := queue.length(matter, "privilege"):
+        state, text = "to do", f"{counted(waiting, 'email awaits', 'emails await')} a check."
+        if gone := status.produced_and_marked:
+            state = "urgent"
+            text += f" Of those, {counted(gone, 'has', 'have')} already been produced."
     elif status.responsive:
         state = "up to date"
-        text = f"Nothing awaits a check, and {counted(status.withheld, 'email is', 'emails are')} "
-        text += "withheld as privileged."
+        text = "Nothing awaits a check."
+        if status.withheld:
+            text += f" {counted(status.withheld, 'email is', 'emails are')} withheld as privileged."
         if lacking := privilege_log.incomplete(matter):
             text += f" The privilege log lacks a ground or a description for {len(lacking):,}."
             address = f"/review/emails/{lacking[0]}"
@@ -142,14 +146,16 @@ def _privilege(matter: Matter, status: Status) -> Step:
     return Step("Privilege", state, text, "Check for privilege", "/review?queue=privilege")
 
 
-def _redaction(matter: Matter, plan: planning.Plan | None) -> Step:
-    held = [why for why in plan.held.values() if why in gate.FOR_REDACTION] if plan else []
-    if held:
-        text = f"{counted(len(held), 'email is', 'emails are')} withheld until someone decides "
-        text += "on what was redacted in other mail."
+def _redaction(matter: Matter, is_small: bool) -> Step:
+    pending = overview.pending(matter) if is_small else []
+    if held := {*elsewhere.adrift(matter), *(n for each in pending for n in each.emails)}:
+        text = f"{counted(len(held), 'email awaits', 'emails await')} a decision on a redaction."
         return Step("Redaction", "to do", text, "Decide on redactions", "/review/redactions")
     count = matter.value(f"SELECT count(*) FROM emails e WHERE {redactions.REDACTED}")
     text = f"{counted(count, 'email has', 'emails have')} redactions."
+    if count and not is_small:
+        text += " Other mail that shows the same is withheld until someone decides."
+        return Step("Redaction", "optional", text, "Look for such mail", "/review/redactions")
     text = text if count else "Nothing has been redacted."
     return Step("Redaction", "optional", text, "Look for personal data", _SUGGESTIONS)
 
@@ -172,6 +178,8 @@ def _production(matter: Matter, status: Status, plan: planning.Plan | None) -> S
     if replaced := len(plan.replacements if plan else records.unrecalled(matter)):
         text += f" {counted(replaced, 'email')} that went must be replaced."
         return Step("Production", "urgent", text, "Write the clawback", _VOLUMES)
+    if exported := {each.control_number for each in status.clawback if not each.bates}:
+        text += f" {counted(len(exported), 'exported email')} must be asked back as privileged."
     if plan is None:
         text += " A preview shows what is ready to go."
     elif plan.due:
