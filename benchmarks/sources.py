@@ -1,14 +1,19 @@
 """The reader: its speed and counts beside independent readers, the words that it gets from
 attachments, and the memory that scoring one huge mbox takes. It needs readpst, and Linux.
+
+With --against, it only compares the speed of `mailsift read` with that of an older checkout.
 """
 
 import argparse
 import email
 import email.policy
 import mailbox
+import os
 import re
+import resource
 import shutil
 import subprocess
+import sys
 import tarfile
 import tempfile
 import time
@@ -120,6 +125,36 @@ def huge_mbox(data: Path, folder: Path, megabytes: int) -> Iterator[Row]:
     )
 
 
+def reading_seconds(checkout: Path, source: Path) -> float:
+    """CPU time, start-up and child processes included. A checkout's own environment is used."""
+    python = checkout / ".venv/bin/python"
+    command = [python if python.exists() else sys.executable, "-m", "cli", "read", source]
+    paths = os.pathsep.join(filter(None, [str(checkout), os.environ.get("PYTHONPATH")]))
+    environment = os.environ | {"PYTHONPATH": paths, "MAILSIFT_NO_OCR": "1"}
+    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+    subprocess.run(command, cwd=checkout, env=environment, capture_output=True, check=True)
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+
+
+def against(older: Path, data: Path, folder: Path, runs: int) -> Iterator[Row]:
+    """The least time of some runs, taken in turns so that a busy spell costs both alike."""
+    sources = {}
+    for archive in sorted((data / "corpora").iterdir()):
+        sources[archive.name] = folder / archive.name.partition(".")[0]
+        with tarfile.open(archive) as members:
+            members.extractall(sources[archive.name], filter="data")
+    sources |= {f"The {kind} files": data / "formats" / kind for kind in ("mbox", "msg", "pst")}
+    sources["A CSV of 20,000 emails"] = corpus.write_table(
+        folder / "a.csv", corpus.generate(20_000)
+    )
+    sources["One email, for start-up"] = data / "awkward/no-date.eml"
+    checkouts = older.resolve(), Path(__file__).resolve().parents[1]
+    for name, source in sources.items():
+        times = [[reading_seconds(each, source) for each in checkouts] for _ in range(runs)]
+        then, now = map(min, zip(*times, strict=True))
+        yield name, f"{now:.2f} s of CPU against {then:.2f} s, {now / then - 1:+.0%}"
+
+
 def measure(data: Path, folder: Path, megabytes: int) -> Iterator[Row]:
     with tarfile.open(corpus.archive()) as archive:
         archive.extractall(folder, filter="data")
@@ -133,10 +168,17 @@ def measure(data: Path, folder: Path, megabytes: int) -> Iterator[Row]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--megabytes", type=int, default=2_000, help="the size of the huge mbox")
-    megabytes = parser.parse_args().megabytes
+    parser.add_argument("--against", type=Path, metavar="CHECKOUT", help="an older Mailsift")
+    parser.add_argument("--runs", type=int, default=5, help="of each source, with --against")
+    given = parser.parse_args()
     print("| Measure | Result |\n|---|--:|")
     with tempfile.TemporaryDirectory() as folder:
-        for name, figure in measure(corpus.data(), Path(folder), megabytes):
+        rows = (
+            against(given.against, corpus.data(), Path(folder), given.runs)
+            if given.against
+            else measure(corpus.data(), Path(folder), given.megabytes)
+        )
+        for name, figure in rows:
             print(f"| {name} | {figure} |", flush=True)
 
 

@@ -188,7 +188,7 @@ class _Walk:
     def _body(self, part: Part) -> str:
         data, kind = self._decoded(part), part.media_type
         charset = (not part.is_encoded and self._charset) or part.parameter("charset")
-        if b"\0" in data and is_binary(data) and not re.search("16|32|(?i:unicode)", charset):
+        if data.count(0) > 2 and is_binary(data) and not re.search("16|32|(?i:unicode)", charset):
             self._content.faults.append(GARBLED)
         if kind == "text/rtf" or data.startswith(b"{\\rtf1"):
             return rtf_text(self._content, data)
