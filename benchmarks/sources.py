@@ -128,7 +128,7 @@ def huge_mbox(data: Path, folder: Path, megabytes: int) -> Iterator[Row]:
 def reading_seconds(checkout: Path, source: Path) -> float:
     """CPU time, start-up and child processes included. A checkout's own environment is used."""
     python = checkout / ".venv/bin/python"
-    command = [python if python.exists() else sys.executable, "-m", "cli", "read", source]
+    command = [str(python if python.exists() else sys.executable), "-m", "cli", "read", str(source)]
     paths = os.pathsep.join(filter(None, [str(checkout), os.environ.get("PYTHONPATH")]))
     environment = os.environ | {"PYTHONPATH": paths, "MAILSIFT_NO_OCR": "1"}
     before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])

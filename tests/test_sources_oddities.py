@@ -3,16 +3,19 @@
 import base64
 import binascii
 import gzip
+import io
 import random
 
 import compressed_rtf
 import pytest
+from msoffcrypto.format.ooxml import OOXMLFile
+from xlsxwriter import Workbook
 
-from sources.errors import UnreadableError
+from sources.errors import InputError, UnreadableError
 from sources.options import ReadOptions
 from sources.outlook.compression import decompressed_rtf
 from sources.reader import read_upload
-from tests.document_samples import attached, pdf_with, picture
+from tests.document_samples import attached, office, pdf_with, picture
 from tests.mail_samples import message
 from tests.outlook_samples import msg
 
@@ -208,6 +211,28 @@ def test_an_outlook_item_without_its_body_or_its_files_is_marked():
     [preview] = read(msg(None, properties={0x3FD9: "The zebrafish"}), "a.msg")
     [stripped] = read(msg(properties={0x0E07: 0x10}), "a.msg")
     assert (preview.text, preview.status, stripped.status) == ("The zebrafish", *["partial"] * 2)
+
+
+def test_a_document_that_has_lost_a_page_or_a_part_is_marked():
+    corrupt = pdf_with("", "", ("/Filter/FlateDecode", "garbage"))
+    for second in (b"5", b"9"):
+        file = attached("a.pdf", corrupt.replace(b"ents 4 0 R", b"ents[4 0 R %b 0 R]" % second))
+        assert (file.text, file.reason) == ("Cover page", "a page is damaged")
+    link = '<Relationships><Relationship Type="x/comments" Target="comments.xml"/></Relationships>'
+    parts = {"word__document_xml_rels": link}
+    assert attached("a.docx", office(**parts)).reason == "a part of it is missing"
+    assert attached("a.docx", office(**parts, word__comments_xml="<a/>")).status == "ok"
+
+
+def test_a_locked_workbook_of_mail_opens_with_its_password():
+    plain, locked = io.BytesIO(), io.BytesIO()
+    with Workbook(plain) as book:
+        book.add_worksheet().write_column(0, 0, ["email", "Gravel"])
+    OOXMLFile(plain).encrypt("sesame", locked)
+    with pytest.raises(InputError, match="encrypted"):
+        read(locked.getvalue(), "a.xlsx")
+    options = ReadOptions(passwords=("sesame",))
+    assert next(read_upload("a.xlsx", locked.getvalue(), options=options)).text == "Gravel"
 
 
 def test_rtf_bodies_unpack_as_they_were_packed():

@@ -15,6 +15,7 @@ from sources.charsets import decode
 from sources.content import Content
 from sources.documents.fields import add_target
 from sources.documents.html import html_text
+from sources.documents.pdf.damage import has_damaged_page, objects_in
 from sources.documents.strings import names
 from sources.documents.xml.walk import Attributes, Closer, Walk
 from sources.errors import UnreadableError
@@ -23,7 +24,6 @@ _WORTH_PARSING = re.compile(
     rb"\(|(?<!<)<[0-9A-Fa-f]|/(EF|XFA|Metadata|EmbeddedFile|Widget|RC|RV|JS|Annot|Producer)\b"
 )
 _FONT = re.compile(rb"/Type/Font|/Registry\(")
-_OBJECT_END = re.compile(rb"endobj|stream\r?\n")
 _TEXTLESS = names("/Resources /DR /PieceInfo /Prop_Build /Reference /ColorSpace /CS /Params /Cert")
 # Keys whose strings are dates, fonts, identifiers, or the names of places in the document.
 _SETTINGS = names(
@@ -39,14 +39,14 @@ _DEEPEST = 50
 
 
 def add_objects(content: Content, data: bytes) -> None:
-    """`data` is as PDFium saves it: repaired, decrypted, and with no object inside another."""
-    wanted = {}
-    for start in re.finditer(rb" 0 obj\r\n", data):
-        written = data[max(0, start.start() - 10) : start.start()].rpartition(b"\n")[2]
-        end = _OBJECT_END.search(data, start.end())
-        head = data[start.end() : end.start() if end else None]
-        if written.isdigit() and _WORTH_PARSING.search(head) and not _FONT.search(head):
-            wanted[int(written)] = not head.lstrip().startswith(b"<<")
+    found = objects_in(data)
+    if has_damaged_page(data, found):
+        content.faults.append("a page is damaged")
+    wanted = {
+        number: not head.lstrip().startswith(b"<<")
+        for number, (head, _) in found.items()
+        if _WORTH_PARSING.search(head) and not _FONT.search(head)
+    }
     if wanted:
         from pypdf import PdfReader
 
@@ -120,8 +120,6 @@ class _Objects:
         for key, value in entries.items():
             if key in _MAY_BE_STREAMS and hasattr(found[key], "get_data"):
                 self._note(key, decode(found[key].get_data()))
-            elif key == "/FS" and hasattr(found[key], "get_data"):
-                self._add_files("", {key: found[key]})
             elif key == "/V" and isinstance(value, str) and value.startswith("/"):
                 # The choice that was made among some buttons.
                 content.add_note("" if value in ("/Off", "/Yes", "/On") else value.lstrip("/"))

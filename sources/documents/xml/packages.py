@@ -3,7 +3,9 @@
 import io
 import re
 from collections.abc import Callable
+from html import unescape
 from typing import TYPE_CHECKING
+from urllib.parse import unquote
 
 from sources.content import Content
 from sources.documents.archives import Zip
@@ -34,6 +36,11 @@ _RUNNING_TEXT = re.compile(
     r"|xl/(comments\d*\.xml|(comments|threadedComments|drawings)/[^/]+)"
     r"|\w+/(diagrams/data|charts/chart)\w*\.xml|(.*/)?content\.xml"
 )
+_LINK = re.compile(rb"<Relationship\s[^<>]*")
+_TARGET = re.compile(rb'\sTarget="([^"#]*)')
+_TO_TEXT = re.compile(
+    rb'/(comments|header|footer|footnotes|endnotes|aFChunk|slide|notesSlide|oleObject|package)"'
+)
 _XML = (".xml", ".rels", ".vml", ".rdf", ".psmdcp")
 
 
@@ -51,6 +58,9 @@ def add_zip(content: Content, data: bytes) -> None:
                 content.faults.append("a binary workbook, of which only the cells are read")
                 content.add_text(isolated(_binary_cells, data))
         _add_parts(content, package, OfficeWalk, done)
+        with content.guarded():
+            if _lacks_a_part(package):
+                content.faults.append("a part of it is missing")
     elif {"mimetype", "content.xml"}.issubset(names):
         manifest = names.get("META-INF/manifest.xml")
         if "encrypted-package" in names or (
@@ -70,6 +80,23 @@ def _is_office(package: Zip) -> bool:
     return any(re.match("(word|ppt|xl)/", name) for name in names) or (
         "_rels/.rels" in names and b'/officeDocument"' in package.read(names["_rels/.rels"])
     )
+
+
+def _lacks_a_part(package: Zip) -> bool:
+    """Whether it refers to a part that would hold text, and is not in the file."""
+    # Office writes NULL for a link that it has itself broken.
+    present = {unquote(name).lower().rpartition("/")[2] for name in [*package.names, "null"]}
+    for name, member in package.names.items():
+        for link in _LINK.findall(package.read(member)) if name.endswith(".rels") else ():
+            if (
+                _TO_TEXT.search(link)
+                and b"External" not in link
+                and (found := _TARGET.search(link))
+            ):
+                target = unquote(unescape(found[1].decode(errors="replace"))).lower()
+                if re.split(r"[/\\]", target)[-1] not in present:
+                    return True
+    return False
 
 
 def add_flat(content: Content, data: bytes) -> None:
