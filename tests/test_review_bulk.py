@@ -68,6 +68,14 @@ def test_the_confirmation_says_when_it_reverses_another_decision_on_many(tmp_pat
     assert "Of those, 2 are now responsive" in page
 
 
+def test_the_page_says_why_a_thread_outside_the_scope_has_nothing_to_code(tmp_path):
+    desk = Desk(tmp_path, [*thread(3), mail("late", date=None)])
+    desk.ask("PUT", "/v1/review/scope", json={"since": "2025-01-01"}).raise_for_status()
+    page = desk.ask("GET", "/review/bulk", params={"thread": "t0"}).text
+    assert "Code 0 emails" in page
+    assert "Mail outside the scope is left out" in page
+
+
 def test_mail_set_aside_unread_is_still_sampled_so_recall_is_not_inflated(tmp_path):
     desk = Desk(tmp_path, [*numbered(2, "found"), *numbered(8, "aside", subject="Digest")])
     for name in ("found0", "found1"):

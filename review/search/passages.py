@@ -48,7 +48,7 @@ def highlighted(
         if is_marked:
             stretches.append((start, start + len(piece)))
         start += len(piece)
-    return _pieces(text, sorted(stretches))
+    return _pieces(text, sorted(stretches, key=lambda each: (each[0], -each[1])))
 
 
 def passages(query: Query, email: Email, others: Sequence[Header] = ()) -> list[Passage]:

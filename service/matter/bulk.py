@@ -129,6 +129,7 @@ def bulk_page(
         coding=coding,
         problem=problem,
         requests=requests.every(matter),
+        scoped=bool(matter.setting("scope")),
         sampling=samples.current(matter) is not None,
         standing=elusion.at_stake(matter),
     )
