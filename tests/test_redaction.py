@@ -94,6 +94,11 @@ def recognised(volume):
             "He said:\n> the indemnity will not survive\n> a challenge and that!",
             "He said:\n> [x]!",
         ),
+        (
+            ADVICE,
+            "> the indemnity will\nWhy?\n> not survive a challenge\n\nIt will.\n> and that",
+            "> [x]\nWhy?\n> [x]\n\nIt will.\n> [x]",
+        ),
     ],
 )
 def test_words_are_found_however_they_are_written(words, text, left):
@@ -245,6 +250,28 @@ def test_a_withheld_attachment_leaves_in_no_other_wrapping(tmp_path):
     second = case.volume("VOL002")
     assert len(second.rows) == 7 and set(second.column("NATIVEPATH")) == {""}
     assert not re.search("indemnity|settlenow|homepng", first.letters() + second.letters())
+
+
+def test_a_boxed_file_does_not_go_as_the_text_of_a_redacted_message(tmp_path):
+    terms = ("terms.pdf", pdf("Account 99887766"))
+    inner = ("terms.eml", mime("Terms", "For Zorvalik", [terms]))
+    case = Case(tmp_path, mime("FW: Terms", "See these", [terms, inner]))
+    case.redact(1, attachment=1, page=1, box=[0.1, 0.1, 0.9, 0.4], words=False)
+    case.redact(1, "Zorvalik")
+    assert "redacted elsewhere: 1" in case.produce("--prefix", "A", "--dry-run")
+    case.post("redactions/1", apply=True)
+    case.produce("--prefix", "A")
+    assert "99887766" not in case.volume().letters()
+
+
+def test_an_interrupted_quote_of_a_withheld_file_costs_only_its_own_words(tmp_path):
+    reply = f"> {ADVICE.removesuffix(' June')}\nNot before June.\n> June"
+    case = Case(tmp_path, mime("Memo", "Here", [("a.txt", ADVICE.encode())]), mime("Re", reply))
+    case.redact(1, attachment=1, reason="privileged")
+    case.post("redactions/1", apply=True)
+    case.produce("--prefix", "A")
+    label = "[REDACTED: Privileged]"
+    assert case.volume().texts()[2].strip().endswith(f"> {label}\nNot before June.\n> {label}")
 
 
 def test_the_log_says_what_the_volume_does_with_each_member(tmp_path):

@@ -6,9 +6,12 @@ import shutil
 import pytest
 from PIL import Image
 
+from sources.options import ReadOptions
+from sources.reader import read_upload
 from tests import strict_volume
 from tests.document_samples import pdf_with
 from tests.matters import mime
+from tests.outlook_samples import msg
 from tests.volumes import Case, name
 
 
@@ -26,12 +29,13 @@ def test_a_strict_loader_accepts_every_format(tmp_path, monkeypatch):
         ("sign.png", picture()),
     ]
     case = Case(tmp_path)
-    case.ask("PUT", "/v1/review/setup", json={"tags": ["Confidential"]}).raise_for_status()
+    setup = {"tags": ["Confidential", "Hot"], "requests": [{"number": 3, "text": "All bids"}]}
+    case.ask("PUT", "/v1/review/setup", json=setup).raise_for_status()
     suffixes = {"pdf": {".pdf"}, "tiff": {".tif", ".jpg"}, "native": {".pdf"}}
     for number, kind in enumerate(suffixes, 1):
         subject = f"Bids þ as {kind}"
         case.receive(mime(subject, "A line.\n" * 70, files), mime("Alone", f"Locker {number}417"))
-        case.decide(name(case.size - 1), tags=["Confidential"])
+        case.decide(name(case.size - 1), tags=setup["tags"], requests=[3])
         case.redact(case.size, f"{number}417")
         case.produce("--prefix", "ABC", "--format", kind)
         documents = strict_volume.load(case.out / f"VOL00{number}")
@@ -42,9 +46,20 @@ def test_a_strict_loader_accepts_every_format(tmp_path, monkeypatch):
             subject,
             "CONFIDENTIAL",
         )
+        assert (sheet.fields["REQUESTS"], last.fields["REQUESTS"]) == ("3", "")
         assert sheet.native.read_bytes() == files[0][1]
         assert last.text.strip().endswith("Locker [REDACTED: Personal]")
 
     shutil.copy(first.images[0], last.images[0])
     with pytest.raises(strict_volume.RefusedError, match="not stamped"):
         strict_volume.load(case.out / "VOL003")
+
+
+def test_an_email_that_could_not_be_read_gets_a_slip_sheet(tmp_path):
+    case = Case(tmp_path)
+    case.add(read_upload("cut.msg", msg("Body", "Cut")[:600], options=ReadOptions(originals=True)))
+    case.decide(name(1), responsive=True)
+    assert "none of it was read" in case.produce("--prefix", "ABC")
+    [document] = strict_volume.load(case.out / "VOL001")
+    assert document.native.suffix == ".eml"
+    assert case.volume().pages(0)[0].startswith("Produced in native format")

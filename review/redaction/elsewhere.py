@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 
 from review.redaction import redactions, watch
-from review.redaction.matching import merged
+from review.redaction.matching import RUN, merged
 from review.redaction.redactions import LEFT, MADE, Redacted, Redaction
 from review.redaction.watch import Watch
 from review.storage import log, store
@@ -88,10 +88,12 @@ def _for(matter: Matter, number: int, over: Watch) -> Iterable[Redaction]:
         elif position in sighted or over.in_texts([attachment.name, attachment.text], own):
             yield replace(redaction, kind="attachment", digest=digest, page=0, box=None)
     for text in watch.texts_of(email):
-        for passage in merged(over.uncovered(text, own)):
-            yield replace(
-                redaction, kind="text", digest=b"", text=text[passage.start : passage.end]
-            )
+        found = merged(over.uncovered(text, own))
+        passages = [text[each.start : each.end] for each in found]
+        # A piece of an interrupted quote may be one word, which alone would be redacted everywhere.
+        is_long = any(len(each.phrase.words) >= RUN for each in found)
+        for passage in [" ".join(passages)] if is_long else passages:
+            yield replace(redaction, kind="text", digest=b"", text=passage)
 
 
 def _sightings(matter: Matter, number: int) -> list[tuple[int, int]]:

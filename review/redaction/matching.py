@@ -6,7 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, groupby
+from operator import itemgetter
 
 from review.storage import folding
 
@@ -23,6 +24,7 @@ _ESCAPED = re.compile(
     r"|&(?:nbsp|amp|gt|quot|#32|#39|#160);|<br ?/?>|\n(?:[ \t>]{0,20}\w{1,12}>){1,9}",
     re.IGNORECASE,
 )
+_QUOTATION = re.compile(r"(?:^[ \t]*>.*\n?)+", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -94,6 +96,7 @@ class Finder:
             return []
         unescaped = _ESCAPED.sub(lambda escape: " " * len(escape[0]), text)
         found = [match for each in {text, unescaped} for match in self._matches(each)]
+        found += self._interrupted(unescaped) if self._runs else ()
         return sorted(found, key=lambda match: (match.start, -match.end, match.phrase.number))
 
     def passages(self, text: str) -> list[Match]:
@@ -107,6 +110,24 @@ class Finder:
             pieces += [text[at : passage.start], f"[{passage.phrase.label}]"]
             at = passage.end
         return "".join([*pieces, text[at:]])
+
+    def _interrupted(self, text: str) -> Iterator[Match]:
+        """The pieces of long passages that a reply quotes, with its answers between them."""
+        quotations = list(_QUOTATION.finditer(text)) if ">" in text else []
+        if len(quotations) < 2:
+            return
+        if self._runs.keys().isdisjoint(runs(folding.words("".join(q[0] for q in quotations)))):
+            return
+        spans = [
+            (word, quotation.start(), start, end)
+            for quotation in quotations
+            for word, start, end in folding.spans(quotation[0])
+        ]
+        for first, run in enumerate(runs([span[0] for span in spans])):
+            for phrase in self._runs.get(run, ()):
+                for at, words in groupby(spans[first : first + RUN], itemgetter(1)):
+                    piece = list(words)
+                    yield Match(at + piece[0][2], at + piece[-1][3], phrase)
 
     def _matches(self, text: str) -> Iterator[Match]:
         words = folding.words(text)

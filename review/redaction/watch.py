@@ -41,13 +41,18 @@ class Watch:
     def in_texts(self, texts: Iterable[str], own: Redacted) -> set[int]:
         return {match.phrase.number for text in texts for match in self.uncovered(text, own)}
 
-    def in_file(self, content: bytes) -> set[int]:
-        """Those in a file that would leave as it is, in whatever is packed inside it."""
+    def in_file(self, content: bytes, as_text: bool = False) -> set[int]:
+        """Those in a file that would leave as it is, in whatever is packed inside it.
+
+        One that leaves redacted, `as_text`, still shows the text of the files inside it.
+        """
         found: set[int] = set()
         try:
             for part in unpacking.parts("", content) if self else ():
-                found |= {each.number for each in self.files.get(sha256(part.data).digest(), ())}
-                found |= self.in_texts(unpacking.texts(part), Redacted())
+                if not (as_text and part.data == content):
+                    found |= {r.number for r in self.files.get(sha256(part.data).digest(), ())}
+                if not as_text:
+                    found |= self.in_texts(unpacking.texts(part), Redacted())
         except unpacking.TooLargeError:
             return set(self.redactions)
         return found

@@ -16,8 +16,8 @@ from review.production.rendering.renderer import Renderer, unshown
 from review.production.volumes import labels
 from review.production.volumes.family import Document, Family, Treatment
 from review.production.volumes.formats import Format
+from review.production.volumes.sightings import Lookout
 from review.redaction import traces
-from review.redaction.matching import Finder
 from review.redaction.reasons import Reason
 from review.redaction.watch import Watch
 from review.storage import timezone
@@ -28,7 +28,6 @@ from sources.record import Attachment
 _FORMATTED = re.compile(rb"(?i)text/html|/rtf")
 _PICTURE = re.compile(rb"(?i)data:image/|\\pict\b")
 _TYPESET = (Kind.TEXT, Kind.RICH_TEXT, Kind.SPREADSHEET)
-_SCANS = (Kind.PDF, Kind.PICTURE)
 
 
 def date_of(family: Family) -> str:
@@ -57,10 +56,9 @@ class Maker:
             attached = list(map(self._attachment, family.email.attachments, family.digests))
             for position, why in family.undrawable.items():
                 attached[position - 1] = self._undrawn(attached[position - 1], position, why)
-            self._search_scans(attached)
             made = [self._with_custodians(each) for each in (self._email(attached), *attached)]
-        for position, document in enumerate(made if self._watch else ()):
-            self.sighted |= {(position, each) for each in self._shown(document) - family.left}
+            if self._watch:
+                self.sighted = set(Lookout(family, self._renderer, self._watch).sighted(made))
         return list(map(self._padded, made, [r.pages for r in family.ranges])) or made
 
     def _email(self, attached: list[Document]) -> Document:
@@ -220,28 +218,6 @@ class Maker:
         return replace(
             document, fields=document.fields | held | {"REQUESTS": "; ".join(details.requests)}
         )
-
-    def _shown(self, document: Document) -> set[int]:
-        found = self._watch.in_file(document.native[1]) if document.native else set()
-        if not document.is_plain:
-            shown = self._renderer.child.call(pages.shown_text, document.pages.pdf)
-            texts = [piece for text in (shown, document.text) for piece in labels.between(text)]
-            found |= self._watch.in_texts(texts, self._family.redacted)
-        return found
-
-    def _search_scans(self, attached: list[Document]) -> None:
-        """Mail that was added without OCR has no text in which to find another's redactions."""
-        family = self._family
-        files = zip(family.email.attachments, attached, strict=True)
-        for position, (attachment, document) in enumerate(files if self._watch.finder else (), 1):
-            is_whole = document.treatment in (Treatment.IMAGED, Treatment.NATIVE)
-            if is_whole and attachment.status != "ok" and (kind := kind_of(attachment)) in _SCANS:
-                # The preview names every file that was not read whole.
-                with suppress(UnreadableError):
-                    made = self._renderer.pages(attachment, kind)
-                    texts = covering.planned(self._renderer.child, made, Finder(), {}).texts
-                    found = self._watch.in_texts(["\n".join(texts)], family.redacted)
-                    self.sighted |= {(position, each) for each in found - family.left}
 
     def _padded(self, document: Document, count: int) -> Document:
         """Every number that was sent needs a page to take its place."""
