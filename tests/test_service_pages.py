@@ -130,6 +130,30 @@ def test_each_check_scores_its_own_mail_and_back_keeps_it(page, server):
     expect(verdict).to_contain_text("The schedule")
 
 
+def test_back_returns_to_the_results_of_files(page, server, tmp_path):
+    sign_in(page, server.url)
+    (file := tmp_path / "lunch.eml").write_bytes(eml(LUNCH))
+    page.get_by_label("drop files").set_input_files(file)
+    results = page.locator("#verdicts")
+    expect(results).to_contain_text("lunch.eml")
+    page.get_by_role("link", name="Model report").click()
+    page.wait_for_url("**/report")
+    page.go_back()
+    expect(results).to_contain_text("lunch.eml")
+    page.get_by_role("slider").fill("40")
+    expect(page.get_by_text("Choose the files again")).to_be_visible()
+    expect(results).to_contain_text("lunch.eml")
+    page.get_by_label("drop files").set_input_files(file)
+    expect(results).to_contain_text("about 40% of ordinary mail is flagged")
+
+
+def test_addresses_keep_to_https_behind_a_proxy(server):
+    headers = {"Authorization": f"Bearer {KEY}", "X-Forwarded-Proto": "https"}
+    moved = server.client.get("/report/", headers=headers, follow_redirects=False)
+    assert moved.headers["location"].startswith("https://")
+    assert "curl https://" in server.client.get("/docs", headers=headers).text
+
+
 def test_a_typed_limit_is_never_misread(page, server):
     sign_in(page, server.url)
     page.get_by_text("Change the limits").click()

@@ -55,6 +55,9 @@ class Guard:
         endpoint = self._direct.get(scope["path"]) if scope["method"] == "POST" else None
         try:
             headers = dict(scope["headers"])
+            # The scheme only shapes the addresses in this sender's own reply, so it needs no trust.
+            if headers.get(b"x-forwarded-proto") == b"https":
+                scope["scheme"] = "https"
             member = self._access.check(scope, headers)
             state = scope.setdefault("state", {})
             state["reviewer"] = member.name if member else None

@@ -40,6 +40,10 @@ async function score(signal) {
 }
 
 async function judge() {
+  if (checked.files.some((file) => typeof file === "string")) {
+    progress.textContent = "Choose the files again to score them anew. The results below have not changed.";
+    return false;
+  }
   pending.abort();
   pending = new AbortController();
   const { signal } = pending;
@@ -143,8 +147,10 @@ function remember(withResults = true) {
   if (withResults) results = verdicts.innerHTML;
   const fields = [...form.elements].filter((field) => field.name && field.type !== "file");
   const values = fields.map((field) => [field.name, field.value]);
+  // Only the files' names are kept: Chromium drops the whole entry if it holds a file.
+  const files = checked.files.map((file) => file.name ?? file);
   try {
-    history.replaceState({ values, checked, results }, "");
+    history.replaceState({ values, checked: { ...checked, files }, results }, "");
   } catch {
     history.replaceState({ values }, "");
   }
