@@ -34,6 +34,8 @@ def test_more_than_a_request_holds_comes_back_in_order(client):
     assert client.score([]) == []
     with pytest.raises(TypeError, match="Give a list"):
         client.score(BIDS)
+    with pytest.raises(TypeError, match=r"emails\[1\] is a float"):
+        client.score([BIDS, float("nan")])
 
 
 def test_a_frame_keeps_its_index_and_its_columns(client):

@@ -46,6 +46,8 @@ def test_a_rate_sets_both_limits_wherever_it_is_asked(service, mailsift, bundle,
 
     served = service(false_positive_rate=0.05)
     assert scored(served).json() == strict
+    assert served("GET", "/v1/model").json()["false_positive_rate"] == 0.05
+    assert ask("GET", "/v1/model").json()["false_positive_rate"] == 0.1
     assert scored(served, false_positive_rate=0.5).json() == loose
     own = scored(served, cutoff=7).json()
     assert (own["threshold"], own["cutoff"]) == (strict["threshold"], 7)

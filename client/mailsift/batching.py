@@ -1,7 +1,7 @@
 """Cuts any amount of mail into requests that the service takes."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import TypeVar
 
@@ -40,6 +40,8 @@ def _batches(items: Iterable[Item], size: Callable[[Item], int], most: int) -> I
 
 def _encoded(numbered: tuple[int, str | Email]) -> bytes:
     place, email = numbered
+    if not isinstance(email, str | Mapping):
+        raise TypeError(f"emails[{place}] is a {type(email).__name__}, not a text or a dictionary.")
     fields = {"text": email} if isinstance(email, str) else dict(email)
     if fields.get("id") is None:
         fields["id"] = f"emails[{place}]"

@@ -92,6 +92,8 @@ async def model(request: Request) -> Response:
     """Its id, how it was made, and the limits that apply when a request names none."""
     scorer = scorer_of(request)
     card = asdict(scorer.model.card)
+    if scorer.usual.false_positive_rate is not None:
+        del card["false_positive_rate"]  # The service's own rate set the limits, not training's.
     return _json(orjson.dumps(jobs.heading(scorer.model, scorer.usual) | card))
 
 

@@ -126,6 +126,9 @@ class FilesReply(ScoreReply):
 class ModelReply(_Served, extra="allow"):
     """With the rest of the model's card: its settings, training counts, loss history and notes."""
 
+    false_positive_rate: float | None = Field(
+        description="The service's rate, if it has one. Else that of the threshold in training."
+    )
     bottleneck: int = Field(description="Units in the autoencoder's narrowest layer.")
     vocabulary: int = Field(description="Terms that the autoencoder knows.")
 
