@@ -35,6 +35,8 @@ def test_produced_mail_that_is_set_aside_is_still_checked_for_a_clawback(tmp_pat
     case.decide(name(3), privileged=True)
     assert "1 has already been produced" in case.ask("GET", "/review/overview").text
     assert case.next(queue="privilege")["control_number"] == name(2)
+    case.decide(name(2), privileged=True)
+    assert f"{name(2)}, {name(3)}" in case.run("privilege-log", "--out", tmp_path / "log")
 
 
 @pytest.mark.skipif(not shutil.which("tesseract"), reason="Tesseract is not on PATH")

@@ -21,7 +21,8 @@ from review.redaction import redactions, traces, watch
 from review.redaction.matching import Finder
 from review.redaction.reasons import Reason
 from review.redaction.redactions import Redacted, Redaction
-from review.storage import folding, store, timezone
+from review.search.selection import UNSEALED
+from review.storage import disclosures, folding, store, timezone
 from review.storage.log import begin
 from review.storage.matter import Matter
 from review.storage.numbers import control_number
@@ -52,7 +53,9 @@ _GROUNDS = {"attorney-client": "Attorney-client privilege", "work product": "Wor
 _BASES = {Reason.PRIVILEGED: _GROUNDS["attorney-client"], Reason.PERSONAL: "Personal information"}
 _LOGGED = (
     f"SELECT number, privileged FROM emails e WHERE {holds.DUE} "
-    f"AND (privileged = 1 OR {redactions.REDACTED} AND {holds.MAY_LEAVE}) ORDER BY number"
+    f"AND (privileged = 1 OR {redactions.REDACTED} AND {holds.MAY_LEAVE}) "
+    # What is asked back needs its claim, however it has been coded or scoped since it went.
+    f"OR privileged = 1 AND {disclosures.PRODUCED} AND {UNSEALED} ORDER BY number"
 )
 _ROWS_AT_ONCE = 200
 _CELL = 32_767
