@@ -79,7 +79,6 @@ def test_the_term_report_and_the_scope(served, page):
     assert rows(download.value.path().read_bytes())[1]["Bob: hits"] == "1"
 
     click(page, "link", re.compile("^Setup$"))
-    click(page, "link", "Setup")
     click(page, "link", re.compile("^Scope$"))
     page.get_by_role("checkbox", name="Ann").check()
     page.get_by_label("Time zone").select_option("America/Chicago")
