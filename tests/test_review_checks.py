@@ -71,7 +71,7 @@ def test_the_headers_suggest_what_the_list_lacks(tmp_path):
     emails = [
         mail("a", sender="Jane Doe <partner7@firm.example>"),
         mail("b", sender="partner7@firm.example"),
-        mail("c", sender="J. Doe <jdoe2@home.example>"),
+        mail("c", sender="jdoe2@home.example"),
         mail("d", sender="Paul Doe <paul@example.com>"),
     ]
     suggested = Desk(tmp_path, emails, ["Jane Doe"]).get("counsel/suggestions")

@@ -1,9 +1,10 @@
 """Writes an export: one new folder, from one moment of the matter, whole or not at all."""
 
 import json
-from collections.abc import Collection, Iterator
+from collections import Counter
+from collections.abc import Collection, Container, Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from review.production import drafts, gate, methods, privilege_log, production, tables
@@ -45,7 +46,10 @@ def export(
             if produces:
                 sent = production.write(matter, folder / "production", provenance)
             status = progress.status(matter)
-            ambiguous = _write(matter, folder, parts, status, reviewer if waived else None)
+            held = status.held | Counter(sent.held.values())
+            written = replace(status, held=held, to_produce=status.to_produce - len(sent.held))
+            waived_by = reviewer if waived else None
+            ambiguous = _write(matter, folder, parts, written, sent.held, waived_by)
         with gate.screened(matter, writing=True):
             elsewhere.note_sightings(matter, sent.sighted)
             if produces:
@@ -61,6 +65,7 @@ def _write(
     folder: Path,
     parts: Collection[Part],
     status: progress.Status,
+    held: Container[int],
     waived_by: str | None,
 ) -> int:
     if Part.REPORT in parts:
@@ -69,8 +74,9 @@ def _write(
             json.dumps(asdict(status), indent=1),
         )
         write_files({"methods.html": page, "methods.json": figures}, folder)
+    if Part.CSV in parts:
+        tables.decisions(matter, folder, held)
     for part, write in (
-        (Part.CSV, tables.decisions),
         (Part.PRIVILEGE_LOG, tables.privilege_log),
         (Part.PRIVILEGE_LOG, tables.clawback),
         (Part.TRAINING, tables.training),
@@ -80,7 +86,7 @@ def _write(
             write(matter, folder)
     if Part.SERVED_LOG in parts:
         privilege_log.write(privilege_log.compiled(matter), folder / "served-log")
-    return tables.overlay(matter, folder) if Part.OVERLAY in parts else 0
+    return tables.overlay(matter, folder, held) if Part.OVERLAY in parts else 0
 
 
 @contextmanager

@@ -1,7 +1,7 @@
 """The exported tables. Only the training table holds body text, and none holds a note."""
 
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 from zoneinfo import ZoneInfo
@@ -50,17 +50,20 @@ _DECISIONS = f"""
 """
 
 
-def decisions(matter: Matter, folder: Path) -> None:
-    """A row for every copy, in the order in which they were added."""
+def decisions(matter: Matter, folder: Path, held: Container[int]) -> None:
+    """A row for every copy, in the order in which they were added.
+
+    `held` are the emails that the production kept back for a redaction.
+    """
     zone = timezone.of(matter)
     rows = (
-        [row["id"], *_decision(row, zone), row["custodian"], row["source"]]
+        [row["id"], *_decision(row, zone, held), row["custodian"], row["source"]]
         for row in matter.run(_DECISIONS)
     )
     _write(folder / "decisions.csv", ["id", *_FIELDS, "custodian", "source"], rows)
 
 
-def overlay(matter: Matter, folder: Path) -> int:
+def overlay(matter: Matter, folder: Path, held: Container[int]) -> int:
     """A row for every original id. Gives how many ids had to be set apart as ambiguous."""
     # Loaded by such an id, a decision could land on the wrong document.
     ambiguous = set(
@@ -73,7 +76,7 @@ def overlay(matter: Matter, folder: Path) -> int:
     def rows() -> Iterator[list[str]]:
         written: set[str] = set()
         for row in matter.run(_DECISIONS):
-            cells = [row["id"], *map(_load_file_cell, _decision(row, zone))]
+            cells = [row["id"], *map(_load_file_cell, _decision(row, zone, held))]
             if row["id"] in ambiguous:
                 apart.append([*cells, row["source"]])
             elif row["id"] not in written:
@@ -155,7 +158,7 @@ def audit_log(matter: Matter, folder: Path) -> None:
     _write(folder / "audit-log.csv", header, (_logged(row, zone) for row in rows))
 
 
-def _decision(row: sqlite3.Row, zone: ZoneInfo) -> list[Cell]:
+def _decision(row: sqlite3.Row, zone: ZoneInfo, held: Container[int]) -> list[Cell]:
     return [
         control_number(row["number"]),
         row["custodians"],
@@ -163,7 +166,7 @@ def _decision(row: sqlite3.Row, zone: ZoneInfo) -> list[Cell]:
         log.shown("responsive", row["responsive"]),
         log.shown("privileged", row["privileged"]),
         bool(row["awaiting"]),
-        bool(row["to_produce"]),
+        bool(row["to_produce"]) and row["number"] not in held,
         row["reviewer"],
         row["at"] and timezone.stamp(row["at"], zone),
         control_number(row["thread"]),
