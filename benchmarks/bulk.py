@@ -17,10 +17,10 @@ from pathlib import Path
 import httpx
 import numpy as np
 
-from benchmarks import corpus
-from benchmarks.servers import ROOT, serving
 from review.storage.matter import open_matter
 from sources.record import Email
+from tests.support import corpus
+from tests.support.servers import ROOT, serving
 
 MARKER = "xylograph"
 """A word that no real email has, planted in as many as are to be hit."""

@@ -5,69 +5,23 @@ then shows. It needs promtool on PATH.
 """
 
 import argparse
-import json
-import subprocess
 import tempfile
 from collections import defaultdict
-from dataclasses import dataclass
-from itertools import accumulate, pairwise
+from itertools import pairwise
 from pathlib import Path
 
 from prometheus_client.parser import text_string_to_metric_families
 
-from benchmarks import corpus, load
-from benchmarks.servers import ROOT, Server, serving
-from benchmarks.tasks import TASKS, load_task, split
+from benchmarks import load
 from models.bundle import save_model
 from sources.reader import looks_like_mime
 from sources.record import Email
+from tests.support import corpus
+from tests.support.alerts import Day, fires
+from tests.support.servers import Server, serving
+from tests.support.tasks import TASKS, load_task, split
 
 EMAILS = 400
-_STEPS_A_DAY = 288
-
-
-@dataclass(frozen=True)
-class Day:
-    tenths: tuple[float, ...]
-    """The emails in each tenth of the percentiles."""
-    unknown: float
-    expected: float
-
-
-def fires(day: Day) -> bool:
-    """Whether the alert is firing after two such days."""
-    totals = {
-        f'mailsift_percentile_bucket{{job="m",le="{10 * tenth}.0"}}': count
-        for tenth, count in enumerate(accumulate(day.tenths), 1)
-    }
-    totals['mailsift_percentile_count{job="m"}'] = sum(day.tenths)
-    totals['mailsift_words_total{job="m"}'] = 1e6
-    totals['mailsift_unknown_words_total{job="m"}'] = 1e6 * day.unknown
-    series = {name: f"0+{total / _STEPS_A_DAY:f}" for name, total in totals.items()}
-    series['mailsift_expected_unknown_words_ratio{job="m"}'] = f"{day.expected:f}+0"
-    firing = 'count(ALERTS{alertname="MailsiftNeedsRetraining",alertstate="firing"})'
-    case = {
-        "interval": "5m",
-        "input_series": [
-            {"series": name, "values": f"{values}x{2 * _STEPS_A_DAY}"}
-            for name, values in series.items()
-        ],
-        "promql_expr_test": [{"expr": firing, "eval_time": "2d", "exp_samples": []}],
-    }
-    test = {
-        "rule_files": [str(ROOT / "deploy" / "alerts.yml")],
-        "evaluation_interval": "5m",
-        "tests": [case],
-    }
-    with tempfile.NamedTemporaryFile("w", suffix=".yml") as file:
-        json.dump(test, file)
-        file.flush()
-        done = subprocess.run(
-            ["promtool", "test", "rules", file.name], capture_output=True, text=True
-        )
-    if done.returncode and "got: {} 1" not in done.stdout + done.stderr:
-        raise RuntimeError(done.stdout + done.stderr)
-    return bool(done.returncode)
 
 
 def day_of(server: Server, mail: list[Email]) -> Day:

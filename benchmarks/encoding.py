@@ -3,9 +3,9 @@
 import argparse
 import time
 
-from benchmarks import corpus
 from models.tokens import whole_text
 from sources.cores import cores
+from tests.support import corpus
 from training.meaning.finding import DEFAULT, load_encoder
 
 

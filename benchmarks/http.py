@@ -12,8 +12,8 @@ from pathlib import Path
 import psutil
 
 from benchmarks import load
-from benchmarks.servers import Server, serving
 from sources.record import Email
+from tests.support.servers import Server, serving
 
 PEERS = ("-m", "benchmarks.http_peers")
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}

@@ -9,9 +9,10 @@ from pathlib import Path
 import orjson
 import pandas as pd
 
-from benchmarks import corpus, load
-from benchmarks.servers import serving
+from benchmarks import load
 from client.mailsift import Client
+from tests.support import corpus
+from tests.support.servers import serving
 
 BATCH = 256
 

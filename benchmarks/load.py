@@ -12,10 +12,10 @@ from typing import Any
 
 import httpx
 
-from benchmarks import corpus
-from benchmarks.tasks import load_task
 from sources.reader import looks_like_mime, read_emails
 from sources.record import Email
+from tests.support import corpus
+from tests.support.tasks import load_task
 
 
 @dataclass(frozen=True)

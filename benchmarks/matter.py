@@ -20,10 +20,10 @@ import httpx
 import numpy as np
 import psutil
 
-from benchmarks import corpus
-from benchmarks.servers import ROOT, serving
 from review.storage.matter import open_matter
 from sources.record import Email
+from tests.support import corpus
+from tests.support.servers import ROOT, serving
 
 REVIEWERS = 4
 PAUSE = 0.1

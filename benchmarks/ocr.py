@@ -13,7 +13,7 @@ import time
 from pathlib import Path
 from statistics import fmean
 
-from benchmarks.scanner import mailed, printed, prose, saved, scanned, share_found
+from tests.support.scanner import mailed, printed, prose, saved, scanned, share_found
 
 TURNS = (2, 92, -2, 2, -2, 2)
 """Degrees. Every page is skewed, and one in six lies on its side."""

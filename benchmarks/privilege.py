@@ -20,13 +20,13 @@ from pathlib import Path
 import httpx
 import numpy as np
 
-from benchmarks import corpus
-from benchmarks.servers import ROOT, serving
 from review.intake.ingest import create_matter
 from review.privilege import marks, screening
 from review.storage import log
 from review.storage.matter import open_matter
 from sources.record import Attachment
+from tests.support import corpus
+from tests.support.servers import ROOT, serving
 
 COUNSEL = "Mark Taylor"
 

@@ -16,18 +16,19 @@ from functools import cache, partial
 import numpy as np
 from sklearn.model_selection import train_test_split
 
-from benchmarks import corpus, kept, quality_peers
-from benchmarks.tasks import FOLDERS, TASKS, load_folder, load_request, load_task
+from benchmarks import quality_peers
 from models.collection import in_order
-from models.model import Model
 from models.tokens import length
 from reports.metrics import auc, curve
 from sources.record import Email
+from tests.support import corpus, kept
+from tests.support.fitting import fit
+from tests.support.tasks import FOLDERS, TASKS, load_folder, load_request, load_task
 from training.corpus import UNLABELLED
 from training.fitting import Progress, fit_model
 from training.mail import gather
 from training.settings import Settings
-from training.train import train, try_model, with_meaning
+from training.train import try_model, with_meaning
 
 Figure = tuple[str, str, float]
 """A table's title, a row's name and one measurement."""
@@ -193,12 +194,6 @@ def peers(split: Split) -> Iterator[Figure]:
     }
     for name, each in scores.items():
         yield RANKING, name, auc(split.truth, each)
-
-
-def fit(emails: list[Email], **options) -> Model:
-    """On words alone."""
-    settings = Settings(**options)
-    return train(gather(emails, settings), settings)
 
 
 def by_class(emails: list[Email]) -> tuple[list[Email], list[Email]]:

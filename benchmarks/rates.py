@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from benchmarks.tasks import TASKS, load_task, split
 from models.model import Model
 from sources.record import Email
+from tests.support.tasks import TASKS, load_task, split
 from training.mail import gather
 from training.settings import Settings
 from training.train import train

@@ -16,11 +16,11 @@ from functools import partial
 from pathlib import Path
 from statistics import fmean, geometric_mean
 
-from benchmarks import corpus, kept
-from benchmarks.tasks import TASKS, load_request, load_task
 from models.collection import in_order
 from review.ranking.simulation import simulate
 from sources.record import Email
+from tests.support import corpus, kept
+from tests.support.tasks import TASKS, load_request, load_task
 
 BATCH = 10
 RECALLS = (0.8, 0.95)

@@ -17,8 +17,9 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks import corpus, load
-from benchmarks.clusters import local_cluster
+from benchmarks import load
+from tests.support import corpus
+from tests.support.clusters import local_cluster
 
 MAILSIFT = Path(sys.executable).with_name("mailsift")
 SCRIPT = (sys.executable, "-m", "benchmarks.plain_script")

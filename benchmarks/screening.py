@@ -22,8 +22,8 @@ from tempfile import TemporaryDirectory
 
 from sklearn.metrics import log_loss, roc_auc_score
 
-from benchmarks.corpus import data
 from reports.formats import span
+from tests.support.corpus import data
 
 Table = list[list[str]]
 AGENCY = "THE TRAVEL AGENCY IN THE PARK"

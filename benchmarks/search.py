@@ -17,8 +17,8 @@ from pathlib import Path
 import httpx
 import psutil
 
-from benchmarks import corpus
-from benchmarks.servers import ROOT, serving
+from tests.support import corpus
+from tests.support.servers import ROOT, serving
 
 QUERIES = [
     "gas* W/5 pric*",

@@ -13,10 +13,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from benchmarks.corpus import data
-from benchmarks.tasks import TASKS, load_task
 from review.ranking.simulation import KnownRequest, simulate
 from sources.record import Email
+from tests.support.corpus import data
+from tests.support.tasks import TASKS, load_task
 
 NAMES = [name for name, (file, _) in TASKS.items() if file == "berkeley.csv.gz"]
 TARGET = 0.8

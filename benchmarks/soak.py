@@ -16,11 +16,12 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks import corpus, load
-from benchmarks.servers import Server, serving
+from benchmarks import load
 from models.bundle import load_model, save_model
 from models.history import replace_model, roll_back
 from sources.record import Email
+from tests.support import corpus
+from tests.support.servers import Server, serving
 
 CONNECTIONS = 64
 SWAP_SECONDS = 20

@@ -9,7 +9,6 @@ import email
 import email.policy
 import mailbox
 import os
-import re
 import resource
 import shutil
 import subprocess
@@ -19,13 +18,13 @@ import tempfile
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
-from email.message import EmailMessage
 from pathlib import Path
 
-from benchmarks import corpus
 from benchmarks.scoring import MAILSIFT, run
 from sources.options import ReadOptions
-from sources.reader import read_emails, read_upload
+from sources.reader import read_emails
+from tests.support import corpus
+from tests.support.recovery import word_recovery
 
 Row = tuple[str, str]
 
@@ -84,24 +83,6 @@ def counts(data: Path, folder: Path) -> Iterator[Row]:
         subprocess.run(command, capture_output=True, check=True)
         theirs = len(files_in(folder / path.stem))
         yield f"{path.name}: records / `readpst -D`", f"{count(path)} / {theirs}"
-
-
-def word_recovery(data: Path) -> Iterator[tuple[str, float]]:
-    """The share of each reference text's words, repeats counted, that come out. Scans aside."""
-    for path in files_in(data / "formats/attachments"):
-        reference = path.with_suffix(".txt")
-        if path != reference and reference.exists() and "ocr" not in path.name:
-            message = EmailMessage()
-            message["Subject"] = "Attached"
-            message.add_attachment(path.read_bytes(), "application", "octet-stream")
-            [read] = read_upload("sample.eml", message.as_bytes())
-            wanted = _words(reference.read_text("utf-8"))
-            yield path.name, (wanted & _words(read.content)).total() / wanted.total()
-
-
-def _words(text: str) -> Counter[str]:
-    """Letters only: the references print a sheet's error cells as their numeric codes."""
-    return Counter(re.findall(r"[^\W\d_]+", text.lower()))
 
 
 def huge_mbox(data: Path, folder: Path, megabytes: int) -> Iterator[Row]:

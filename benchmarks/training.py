@@ -5,8 +5,8 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
-from benchmarks import corpus
 from benchmarks.scoring import MAILSIFT, run
+from tests.support import corpus
 
 
 def main() -> None:

@@ -17,9 +17,7 @@ from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 
-from benchmarks import corpus
 from benchmarks.matter import Memory
-from benchmarks.servers import ROOT
 from review.coding import checks, holds
 from review.intake import ingest
 from review.privilege import screening
@@ -28,6 +26,8 @@ from review.storage.matter import open_matter
 from sources.cores import cores
 from sources.record import Email
 from sources.tally import Tally
+from tests.support import corpus
+from tests.support.servers import ROOT
 
 PEER_EMAILS = 200
 EMAILS_A_KILL = 100

@@ -39,7 +39,7 @@ def data():
 @pytest.fixture(scope="session")
 def serve():
     """`with serve("--model", bundle) as server` runs a real server on a free loopback port."""
-    from benchmarks.servers import serving
+    from tests.support.servers import serving
 
     return serving
 
@@ -87,8 +87,8 @@ def collection(mailsift, bundle, sample, tmp_path_factory):
     from dataclasses import replace
     from types import SimpleNamespace
 
-    from benchmarks.corpus import write_mbox, write_table
     from sources.reader import read_emails
+    from tests.support.corpus import write_mbox, write_table
 
     folder = tmp_path_factory.mktemp("collection")
     emails = [replace(e, text=e.text + " " * 8000) for e in read_emails([sample])] * 16

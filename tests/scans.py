@@ -1,6 +1,6 @@
 """A small scan, and a stand-in for Tesseract that finds "zebrafish" on every page."""
 
-from benchmarks.scanner import printed
+from tests.support.scanner import printed
 
 # Each run waits a while for a second one, and notes whether it came.
 STAND_IN = r"""#!/bin/sh

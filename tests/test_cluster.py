@@ -10,8 +10,8 @@ from types import SimpleNamespace
 import pytest
 from distributed import Client
 
-from benchmarks.clusters import local_cluster
 from models.cluster import on_cluster
+from tests.support.clusters import local_cluster
 from tests.test_score import assert_refused, start
 from tests.waiting import until
 

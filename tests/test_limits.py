@@ -116,7 +116,7 @@ def test_metrics_name_the_model_and_show_what_it_met(service):
 
 @pytest.mark.skipif(not shutil.which("promtool"), reason="promtool is not on PATH")
 def test_the_alert_fires_on_drift_alone():
-    from benchmarks.drift import Day, fires
+    from tests.support.alerts import Day, fires
 
     flat = [100] * 10
     days = {

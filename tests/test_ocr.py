@@ -14,7 +14,6 @@ from hypothesis import strategies as st
 from PIL import Image, ImageDraw, ImageFilter, ImageFont, ImageOps
 from pypdf import PdfWriter
 
-from benchmarks.scanner import mailed, printed, prose, saved, scanned, share_found
 from sources.cores import cores
 from sources.ocr import ahead, pool
 from sources.ocr.jobs import Job, Reading
@@ -23,6 +22,7 @@ from sources.options import ReadOptions
 from sources.reader import read_upload
 from tests.mail_samples import mbox, message, pdf, zipped
 from tests.scans import note, use_stand_in
+from tests.support.scanner import mailed, printed, prose, saved, scanned, share_found
 
 SMALL_PAGE = (1700, 600)
 

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from benchmarks.quality import fit
-from benchmarks.tasks import load_task
+from tests.support.fitting import fit
+from tests.support.tasks import load_task
 
 
 @pytest.fixture(scope="module")

@@ -13,7 +13,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from benchmarks import scanner
 from review.intake import revision
 from review.production import privilege_log
 from review.production.rendering import office
@@ -24,6 +23,7 @@ from review.storage.rows import rows_of
 from tests.document_samples import pdf_with
 from tests.mail_samples import zipped
 from tests.matters import mail, mime, rows
+from tests.support import scanner
 from tests.volumes import Case, docx, name, paragraph
 
 ADVICE = (

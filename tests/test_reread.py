@@ -7,12 +7,12 @@ import time
 import pytest
 import pyzipper
 
-from benchmarks.scanner import saved
 from sources.options import ReadOptions
 from sources.reader import read_emails
 from tests.mail_samples import dat, message, write, zipped
 from tests.matters import Desk, mail
 from tests.scans import note, use_stand_in
+from tests.support.scanner import saved
 
 SCAN = saved("PNG", note("A scanned page"))
 

@@ -372,7 +372,7 @@ def test_a_simulation_names_what_is_wrong(emails, start, cause):
 
 @posix
 def test_killing_the_server_loses_no_acknowledged_decision(tmp_path):
-    from benchmarks import kills
+    from tests.support import killing
 
-    acknowledged, lost = kills.run(tmp_path / "case.matter", 3)
+    acknowledged, lost = killing.run(tmp_path / "case.matter", 3)
     assert (acknowledged >= 3, lost) == (True, 0)

@@ -18,10 +18,10 @@ import psutil
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from benchmarks.servers import SERVE
 from models.bundle import load_model, save_model
 from models.history import replace_model, roll_back
 from service.capacity import MAX_HEAD, MIB
+from tests.support.servers import SERVE
 from tests.waiting import until
 
 TROUBLED = (str(Path(__file__).with_name("troubled_server.py")), "serve", "--port", "0")

@@ -6,11 +6,11 @@ import re
 
 import pytest
 
-from benchmarks.sources import word_recovery
 from sources.options import ReadOptions
 from sources.outlook import libpff
 from sources.reader import read_emails, read_upload
 from tests.mail_samples import crashing_item
+from tests.support.recovery import word_recovery
 
 
 def by_file(folder):

@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from benchmarks.kept import share_networks
-from benchmarks.quality import fit
 from reports.page import render_report
 from sources.options import ReadOptions
 from sources.reader import read_emails
 from sources.record import Email
+from tests.support.fitting import fit
+from tests.support.kept import share_networks
 from training import network
 from training.learner import Learner
 

@@ -15,7 +15,6 @@ from PIL import Image
 from playwright.sync_api import expect
 from selectolax.lexbor import LexborHTMLParser
 
-from benchmarks.scanner import saved
 from review.display.blocks import blocks
 from review.display.bodies import Body
 from review.display.framing import framed
@@ -24,6 +23,7 @@ from sources.options import ReadOptions
 from sources.reader import read_upload
 from tests.mail_samples import docx, message, pdf, xlsx, zipped
 from tests.matters import Desk, mail
+from tests.support.scanner import saved
 
 RED = saved("PNG", Image.new("RGB", (60, 40), "red"))
 HOSTILE = """<html><head><base href="{url}/base/"><link rel=stylesheet href="{url}/link">

@@ -8,10 +8,10 @@ from PIL import Image
 
 from sources.options import ReadOptions
 from sources.reader import read_upload
-from tests import strict_volume
 from tests.document_samples import pdf_with
 from tests.matters import mime
 from tests.outlook_samples import msg
+from tests.support import strict_volume
 from tests.volumes import Case, name
 
 

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import httpx
 
-ROOT = Path(__file__).parent.parent
+ROOT = Path(__file__).parents[2]
 SERVE = ("-m", "cli", "serve", "--host", "127.0.0.1", "--port", "0")
 
 

@@ -1,6 +1,6 @@
 """Real mail for benchmarks, and any number of distinct emails made from it.
 
-    uv run python -m benchmarks.corpus 100000 mail.mbox     (or .csv, .jsonl)
+    uv run python -m tests.support.corpus 100000 mail.mbox     (or .csv, .jsonl)
 
 The real mail is the Enron maildir in MAILSIFT_DATA. A generated email joins the start of one real
 body to the end of another, so lengths and words are those of real mail. It also has a reference

@@ -6,8 +6,8 @@ import json
 import random
 from dataclasses import replace
 
-from benchmarks.corpus import data, folders, real
 from sources.record import Email
+from tests.support.corpus import data, folders, real
 
 TASKS = {
     "energy bids": ("energy_bids.csv", "responsive"),
