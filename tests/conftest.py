@@ -75,10 +75,22 @@ def sample():
 @pytest.fixture(scope="session")
 def bundle(mailsift, sample, tmp_path_factory):
     """The folder of a supervised model trained on the sample. Copy it before changing it."""
-    folder = tmp_path_factory.mktemp("bundle") / "model"
-    trained = mailsift("train", sample, "--out", folder)
-    assert trained.returncode == 0, trained.stderr
+    from filelock import FileLock
+
+    # The workers of one run share the folder above their own, and so train it once.
+    base = tmp_path_factory.getbasetemp()
+    folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "bundle" / "model"
+    with FileLock(folder.parent.with_suffix(".lock")):
+        if not folder.exists():
+            trained = mailsift("train", sample, "--out", folder)
+            assert trained.returncode == 0, trained.stderr
     return folder
+
+
+def pytest_collection_modifyitems(items):
+    """The slowest files start first, so that no worker is left with one at the end."""
+    slow = ["test_train", "test_review_commands", "test_score", "test_people", "test_service"]
+    items.sort(key=lambda item: item.path.stem not in slow)
 
 
 @pytest.fixture(scope="session")

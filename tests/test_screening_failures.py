@@ -40,7 +40,7 @@ def room(size):
 
 
 def test_a_disk_that_fills_at_the_last_file(mailsift, job, out):
-    done = mailsift(*job, "--splits", 0, "--out", out, preexec_fn=room(12_000))
+    done = mailsift(*job, "--splits", 0, "--out", out, preexec_fn=room(16_000))
     assert done.returncode == 1
     assert done.stderr == f"mailsift: Cannot write {out / 'report.html'}: File too large.\n"
 
