@@ -87,6 +87,11 @@ def bundle(mailsift, sample, tmp_path_factory):
     return folder
 
 
+def pytest_xdist_auto_num_workers():
+    """One more than the cores, since many tests wait on a server or a browser."""
+    return (os.cpu_count() or 1) + 1
+
+
 def pytest_collection_modifyitems(items):
     """The slowest files start first, so that no worker is left with one at the end."""
     slow = ["test_train", "test_review_commands", "test_score", "test_people", "test_service"]

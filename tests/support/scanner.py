@@ -13,7 +13,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFilter, ImageFont
 
 DPI = 200
-_SAMPLE = Path(__file__).parents[1] / "cli" / "sample" / "emails.csv"
+_SAMPLE = Path(__file__).parents[2] / "cli" / "sample" / "emails.csv"
 
 
 def prose(seed: int, lines: int = 40) -> str:
