@@ -1,4 +1,4 @@
-"""A matter saved in format version 1 must open for ever. It holds the invented sample."""
+"""A matter saved in any format must open for ever. These hold invented mail."""
 
 import lzma
 from pathlib import Path, PureWindowsPath
@@ -15,6 +15,27 @@ def test_a_matter_on_a_windows_share_has_an_address_that_sqlite_takes():
         _address(PureWindowsPath(r"\\files\legal\a b.matter"))
         == "file:////files/legal/a%20b.matter"
     )
+
+
+def test_a_matter_of_version_2_opens_whole(tmp_path):
+    saved = SAVED.with_name("matter-2.xz")
+    (tmp_path / "case.matter").write_bytes(lzma.decompress(saved.read_bytes()))
+    desk = Desk(tmp_path)
+    status = desk.get("status")
+    counts = ("emails", "responsive", "withheld", "awaiting_privilege_check")
+    assert [status[name] for name in counts] == [11, 6, 1, 1]
+    assert [each["emails"] for each in status["disclosures"]] == [4]
+    assert desk.email("MS0000002")["grounds"] == ["attorney-client"]
+    assert "Only lunch" in [each["value"] for each in desk.email("MS0000001")["history"]]
+    assert desk.found("tag:hot request:2") == ["mail/lee/8.eml"]
+    assert desk.found("bates:ABC0000001") == ["mail/lee/1.eml"]
+    original = desk.ask("GET", "/v1/review/emails/MS0000005/original").content
+    assert original.startswith(b"\xd0\xcf")
+    # The redacted family stays back, since an export holds whole files.
+    assert desk.produced() == [f"mail/lee/{name}" for name in ("1.eml", "5.msg", "8.eml")]
+    assert [
+        row["id"] for row in rows(desk.export()["decisions.csv"]) if row["to_produce"] == "true"
+    ] == desk.produced()
 
 
 def test_a_matter_of_version_1_opens_whole(tmp_path):
