@@ -65,7 +65,7 @@ class Ties:
                 matches.sort(key=lambda each: (-each[0].source.since, each[0].source.number))
                 found = 0
                 for source, own in groupby(matches, lambda each: each[0].source):
-                    if found < NAMED and any(
+                    if found < (NAMED if source.privileged else 1) and any(
                         self._tells(number, match, length, runs, files)
                         for match, length in sorted(own, key=lambda each: each[0].zone)
                     ):
