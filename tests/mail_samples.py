@@ -110,6 +110,14 @@ def dat(*rows):
     return "".join(lines).encode("utf-8-sig")
 
 
+def untar(path, folder, wanted=lambda name: True):
+    """Not `extractall`, whose safe form Python has only from 3.11.4."""
+    with tarfile.open(path, "r|xz") as archive:
+        for member in archive:
+            if member.isfile() and wanted(member.name):
+                write(folder, {member.name: archive.extractfile(member).read()})
+
+
 def write(folder, files):
     for name, data in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)

@@ -4,12 +4,12 @@ import lzma
 import sqlite3
 import subprocess
 import sys
-import tarfile
 from contextlib import closing
 from pathlib import Path
 
 import pytest
 
+from tests.mail_samples import untar
 from tests.matters import Desk, mail
 
 SAVED = Path(__file__).parent / "saved"
@@ -45,8 +45,7 @@ def test_a_check_from_before_can_be_undone(path):
 
 
 def test_adding_its_sources_again_fills_in_originals_and_families(mailsift, path):
-    with tarfile.open(SAVED / "matter-1-families-mail.tar.xz") as archive:
-        archive.extractall(path.parent, filter="data")
+    untar(SAVED / "matter-1-families-mail.tar.xz", path.parent)
     folder = path.parent / "mail"
     added = mailsift("review", "add", path, folder, check=True)
     assert "Added 0 new emails and 0 duplicates" in added.stderr
@@ -62,8 +61,7 @@ def test_adding_its_sources_again_fills_in_originals_and_families(mailsift, path
 
 
 def test_sources_that_have_moved_make_no_duplicates(mailsift, path):
-    with tarfile.open(SAVED / "matter-1-families-mail.tar.xz") as archive:
-        archive.extractall(path.parent, filter="data")
+    untar(SAVED / "matter-1-families-mail.tar.xz", path.parent)
     moved = (path.parent / "mail").rename(path.parent / "moved")
     assert "Added 0 new emails" in mailsift("review", "add", path, moved, check=True).stderr
     reply = Desk(path.parent).ask("GET", "/v1/review/emails/MS0000005/original")

@@ -2,7 +2,6 @@
 
 import html
 import re
-import tarfile
 from dataclasses import replace
 from datetime import UTC, datetime
 
@@ -19,6 +18,7 @@ from review.storage.matter import open_matter
 from sources.options import ReadOptions
 from sources.reader import read_emails
 from sources.record import Attachment
+from tests.mail_samples import untar
 from tests.matters import Desk, mail, rows
 
 
@@ -263,9 +263,8 @@ def test_a_bates_number_finds_the_email_with_that_page(mailsift, tmp_path):
 
 def test_counts_on_real_mail(data, tmp_path):
     custodians = ("arora-h", "donoho-l", "williams-w3", "zufferli-j")
-    with tarfile.open(data / "corpora" / "enron_maildir.tar.xz", "r|xz") as archive:
-        theirs = (each for each in archive if set(each.name.split("/")[1:2]) & set(custodians))
-        archive.extractall(tmp_path, theirs, filter="data")
+    corpus = data / "corpora" / "enron_maildir.tar.xz"
+    untar(corpus, tmp_path, lambda name: name.split("/")[1] in custodians)
     desk = Desk(tmp_path, read_emails([tmp_path / "maildir"], ReadOptions(originals=True)))
     counts = {
         "california NOT gas": 97,
