@@ -11,6 +11,8 @@ from hypothesis import settings
 os.environ["MAILSIFT_TESSERACT"] = "no-tesseract"
 # Nor do they need a download. Those of the encoder name one.
 os.environ["MAILSIFT_ENCODER"] = "none"
+# Other tests have the other cores, so further threads would only spin.
+os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
