@@ -217,7 +217,7 @@ def test_schemathesis_finds_no_failure_and_no_undescribed_reply(tmp_path, serve)
             for mode in schemathesis.GenerationMode
             if each.path.startswith("/v1/review")
         ]
-        assert len(cases) >= 2 * 26
+        assert len(cases) == 2 * 51
 
         @settings(max_examples=120, suppress_health_check=list(HealthCheck))
         @given(st.one_of(cases), st.booleans())
