@@ -4,7 +4,7 @@ import argparse
 import time
 
 from models.tokens import whole_text
-from sources.cores import cores
+from sources.processes.cores import cores
 from tests.support import corpus
 from training.meaning.finding import DEFAULT, load_encoder
 

@@ -23,7 +23,7 @@ from review.intake import ingest
 from review.privilege import screening
 from review.storage import log
 from review.storage.matter import open_matter
-from sources.cores import cores
+from sources.processes.cores import cores
 from sources.record import Email
 from sources.tally import Tally
 from tests.support import corpus

@@ -68,7 +68,7 @@ def attachment_options(
 
         options = replace(options, ocr_languages=checked_languages(ocr_languages))
     if passwords:
-        from sources.password_file import MOST_BYTES, parse_passwords
+        from sources.files.passwords import MOST_BYTES, parse_passwords
 
         with passwords.open("rb") as file:
             options = replace(options, passwords=parse_passwords(file.read(MOST_BYTES + 1)))

@@ -17,9 +17,9 @@ from multiprocessing.connection import Connection, wait
 from typing import Any, TypeVar
 
 from sources import limits
-from sources.cores import cores
 from sources.errors import InputError
 from sources.ocr import pool as ocr
+from sources.processes.cores import cores
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -35,7 +35,7 @@ def in_order(
 
     `function` is pickled to each worker once. A few items are done in this process.
     """
-    fewest = 2 if workers else limits.FEW_SHARES
+    fewest = 2 if workers else limits.FEW_CHUNKS
     workers = ocr.own().width = workers or cores()
     items = iter(items)
     first = list(islice(items, max(workers, fewest)))

@@ -12,9 +12,9 @@ from pathlib import Path
 
 from models.bundle import bundle_files, load_model, save_model, write_bundle
 from models.model import Model
-from sources.drafts import draft_folder, locked
 from sources.errors import InputError
 from sources.writing import write_files
+from sources.writing.temporary import locked, temporary_folder
 
 PREVIOUS = "previous"
 KEPT_MODELS = 5
@@ -71,7 +71,7 @@ def _keep(folder: Path, model: str) -> None:
     home = folder / PREVIOUS
     home.mkdir(mode=0o700, exist_ok=True)
     number = max((number for number, _, _ in _entries(folder)), default=0) + 1
-    with draft_folder(home, model) as draft:
+    with temporary_folder(home, model) as draft:
         write_files(bundle_files(folder), draft)
         draft.rename(home / f"{number}-{model}")
 

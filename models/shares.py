@@ -7,7 +7,7 @@ from typing import Generic, TypeVar
 from models.model import Limits, Model
 from models.result import Result
 from models.vocabulary import BATCH
-from sources.reader import Share, read_share
+from sources.reader import Chunk, read_chunk
 from sources.record import Email
 from sources.tally import Tally
 
@@ -30,14 +30,14 @@ def score_share(
     limits: Limits,
     explain: bool,
     render: Callable[[Verdicts], Rendered],
-    share: Share,
+    share: Chunk,
 ) -> ScoredShare[Rendered]:
     """Results are rendered here too, so that the process which gathers them has little to do."""
     tally, flagged = Tally(), 0
 
     def verdicts() -> Verdicts:
         nonlocal flagged
-        for batch in _batches(read_share(share, tally)):
+        for batch in _batches(read_chunk(share, tally)):
             results = model.score(batch, limits, explain)
             flagged += sum(result["flagged"] for result in results)
             yield from zip(batch, results, strict=True)

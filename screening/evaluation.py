@@ -12,7 +12,7 @@ from reports.metrics import Labels, Scores
 from reports.summary import Block
 from screening.frame import Known
 from screening.splits import Split, Verdicts
-from sources.cores import cores
+from sources.processes.cores import cores
 
 QUICK_ROWS = 2000
 

@@ -8,10 +8,10 @@ from typing import Any, Literal
 from urllib.parse import unquote
 
 from sources import limits
-from sources.charsets import unix_lines, valid
 from sources.errors import UnreadableError, reason_for
 from sources.options import ReadOptions
 from sources.record import Attachment
+from sources.text.charsets import unix_lines, valid
 
 SCANNED = "scanned, or a picture"
 REMOVED = "empty, or taken out of the message"

@@ -2,10 +2,10 @@
 
 MB = 1 << 20
 
-SHARE_BYTES = 2 * MB
-SHARE_ITEMS = 2_000
-FEW_SHARES = 6
-"""Fewer shares of mail than this are scored in about the time that workers take to start."""
+CHUNK_BYTES = 2 * MB
+CHUNK_ITEMS = 2_000
+FEW_CHUNKS = 6
+"""Fewer chunks of mail than this are scored in about the time that workers take to start."""
 
 MESSAGE_BYTES = 200 * MB
 """One message, attachment, workbook or table row."""

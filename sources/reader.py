@@ -1,4 +1,4 @@
-"""The one reader: paths in, a record for every email out, in one process or shared among many."""
+"""The one reader: paths in, a record for every email out, in one process or divided among many."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -13,21 +13,21 @@ from sources.collection.formats import split
 from sources.errors import InputError, reason_for
 from sources.files.origin import Origin, clean_name
 from sources.files.streams import File, Item, Task, UnpackLimit, opened, read_blocks, ready
-from sources.headers import looks_like_mime
 from sources.ocr import tesseract
 from sources.ocr.ahead import read_ahead
 from sources.options import DEFAULTS, ReadOptions
 from sources.record import Email, NotMail
 from sources.tally import Tally
+from sources.text.headers import looks_like_mime
 
 __all__ = [
-    "Share",
+    "Chunk",
     "find_not_mail",
     "looks_like_mime",
     "plan",
+    "read_chunk",
     "read_emails",
     "read_large_upload",
-    "read_share",
     "read_upload",
 ]
 
@@ -35,7 +35,7 @@ _JOINED_BYTES = 64 * limits.MB
 
 
 @dataclass(frozen=True, slots=True)
-class Share:
+class Chunk:
     """A few megabytes of mail that any process which sees the same files can read by itself."""
 
     tasks: tuple[Task, ...]
@@ -49,49 +49,49 @@ def read_emails(
     return _emails(_with_progress(_tasks(paths, options), tally), tally)
 
 
-def plan(paths: Iterable[Path], options: ReadOptions = DEFAULTS) -> Iterator[Share]:
-    shares = _shares(paths, options)
-    return _joined_if_few(shares) if options.ocr and tesseract.program() else shares
+def plan(paths: Iterable[Path], options: ReadOptions = DEFAULTS) -> Iterator[Chunk]:
+    chunks = _chunks(paths, options)
+    return _joined_if_few(chunks) if options.ocr and tesseract.program() else chunks
 
 
-def _joined_if_few(shares: Iterator[Share]) -> Iterator[Share]:
-    """A few shares are read one after another, and OCR looks ahead only within a share."""
-    first: list[Share] = []
+def _joined_if_few(chunks: Iterator[Chunk]) -> Iterator[Chunk]:
+    """A few chunks are read one after another, and OCR looks ahead only within a chunk."""
+    first: list[Chunk] = []
     try:
-        first.extend(islice(shares, limits.FEW_SHARES))
+        first.extend(islice(chunks, limits.FEW_CHUNKS))
     except InputError:
         yield from first
         raise
-    size = sum(share.size for share in first)
-    if 1 < len(first) < limits.FEW_SHARES and size < _JOINED_BYTES:
-        first = [Share(tuple(task for share in first for task in share.tasks), size)]
+    size = sum(chunk.size for chunk in first)
+    if 1 < len(first) < limits.FEW_CHUNKS and size < _JOINED_BYTES:
+        first = [Chunk(tuple(task for chunk in first for task in chunk.tasks), size)]
     while first:
         yield first.pop(0)
-    yield from shares
+    yield from chunks
 
 
-def _shares(paths: Iterable[Path], options: ReadOptions) -> Iterator[Share]:
+def _chunks(paths: Iterable[Path], options: ReadOptions) -> Iterator[Chunk]:
     tasks: list[Task] = []
     work = size = 0
     try:
         for task, on_disk in _tasks(paths, options):
             tasks.append(task)
             work, size = work + task.size, size + on_disk
-            if work * 2 >= limits.SHARE_BYTES or len(tasks) >= limits.SHARE_ITEMS:
-                yield Share(tuple(tasks), size)
+            if work * 2 >= limits.CHUNK_BYTES or len(tasks) >= limits.CHUNK_ITEMS:
+                yield Chunk(tuple(tasks), size)
                 tasks, work, size = [], 0, 0
     except InputError:
         # These come first, and may hold an earlier fault.
-        yield Share(tuple(tasks), size)
+        yield Chunk(tuple(tasks), size)
         raise
     if tasks:
-        yield Share(tuple(tasks), size)
+        yield Chunk(tuple(tasks), size)
 
 
-def read_share(share: Share, tally: Tally | None = None) -> Iterator[Email]:
-    yield from _emails(share.tasks, tally)
+def read_chunk(chunk: Chunk, tally: Tally | None = None) -> Iterator[Email]:
+    yield from _emails(chunk.tasks, tally)
     if tally:
-        tally.bytes_read += share.size
+        tally.bytes_read += chunk.size
 
 
 def read_upload(
@@ -153,9 +153,9 @@ def _tasks(paths: Iterable[Path], options: ReadOptions) -> Iterator[tuple[Task, 
 
 
 def _is_for_one_worker(name: str, size: int) -> bool:
-    """A small file is left unopened, unless it may unpack to far more than a share."""
+    """A small file is left unopened, unless it may unpack to far more than a chunk."""
     packed = (".gz", ".tgz", ".bz2", ".xz", ".zip", ".xlsx", ".parquet")
-    return size <= limits.SHARE_BYTES // 2 and not name.lower().endswith(packed)
+    return size <= limits.CHUNK_BYTES // 2 and not name.lower().endswith(packed)
 
 
 def _read_small(found: Found, options: ReadOptions) -> Iterator[Item]:

@@ -14,11 +14,11 @@ from hypothesis import strategies as st
 from PIL import Image, ImageDraw, ImageFilter, ImageFont, ImageOps
 from pypdf import PdfWriter
 
-from sources.cores import cores
 from sources.ocr import ahead, pool
 from sources.ocr.jobs import Job, Reading
 from sources.ocr.recognition import recognise
 from sources.options import ReadOptions
+from sources.processes.cores import cores
 from sources.reader import read_upload
 from tests.mail_samples import mbox, message, pdf, zipped
 from tests.scans import note, use_stand_in

@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 
 from sources import limits
 from sources.options import ReadOptions
-from sources.reader import plan, read_emails, read_share
+from sources.reader import plan, read_chunk, read_emails
 from sources.tally import Tally
 from tests.mail_samples import SEPARATOR, mbox, message, pdf, tarred, write, zipped
 
@@ -40,7 +40,7 @@ def bodies(lines):
 
 
 def originals(folder, name, data, share):
-    with mock.patch.object(limits, "SHARE_BYTES", share):
+    with mock.patch.object(limits, "CHUNK_BYTES", share):
         emails = list(read_emails(write(folder, {name: data}), ReadOptions(originals=True)))
     assert [e.id for e in emails] == [f"{name}#{n + 1}" for n in range(len(emails))]
     return [e.original for e in emails]
@@ -86,7 +86,7 @@ def test_separators_as_programs_write_them(tmp_path, line):
 
 def test_a_message_over_the_limit_is_marked_and_the_rest_read(tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "MESSAGE_BYTES", 5000)
-    monkeypatch.setattr(limits, "SHARE_BYTES", 1000)
+    monkeypatch.setattr(limits, "CHUNK_BYTES", 1000)
     data = mbox(message("one"), message("long\n" * 4000), message("three"), message("four"))
     emails = list(read_emails(write(tmp_path, {"a.mbox": data})))
     assert [(e.id, e.text, e.status) for e in emails] == [
@@ -179,12 +179,12 @@ def test_custodians_of_one_persons_folders_a_maildir_and_an_archive(tmp_path):
 
 
 def test_shares_can_be_read_elsewhere_and_their_tallies_add_up(tmp_path, monkeypatch):
-    monkeypatch.setattr(limits, "SHARE_BYTES", 4000)
+    monkeypatch.setattr(limits, "CHUNK_BYTES", 4000)
     files = {"a.mbox": mbox(*MANY), "b.tgz": gzip.compress(TAR), "c.zip": zipped({"t": TAR})}
     paths = write(tmp_path, files)
     shares = [pickle.loads(pickle.dumps(share)) for share in plan(paths)]
     tallies = [Tally() for _ in shares]
-    emails = [e for pair in zip(shares, tallies, strict=True) for e in read_share(*pair)]
+    emails = [e for pair in zip(shares, tallies, strict=True) for e in read_chunk(*pair)]
     total = Tally()
     for tally in tallies:
         total += tally

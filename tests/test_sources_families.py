@@ -10,7 +10,7 @@ import pytest
 
 from sources import limits
 from sources.options import ReadOptions
-from sources.reader import plan, read_emails, read_share
+from sources.reader import plan, read_chunk, read_emails
 from tests.mail_samples import dat, message, pdf, write, xlsx, zipped
 
 ORIGINALS = ReadOptions(originals=True)
@@ -81,7 +81,7 @@ def test_a_family_is_found_in_any_row_order(tmp_path, columns, cells):
             expected[ids[0]] = ids[1:]
         dice.shuffle(rows)
         data = form(["Control Number", "Text", "Text Path", *columns], *rows)
-        with mock.patch.object(limits, "SHARE_BYTES", 30):
+        with mock.patch.object(limits, "CHUNK_BYTES", 30):
             assert families(write(tmp_path, {name: data})) == expected
 
 
@@ -200,8 +200,8 @@ def test_what_read_prints_keeps_families_cautions_and_what_was_given(mailsift, t
     printed = mailsift("read", tmp_path / "in").stdout
     for lines in printed.splitlines(), printed.splitlines()[::-1]:
         [path] = write(tmp_path, {"back.jsonl": "\n".join(lines).encode()})
-        with mock.patch.object(limits, "SHARE_BYTES", 100):
-            back = {e.id: e for share in plan([path]) for e in read_share(share)}
+        with mock.patch.object(limits, "CHUNK_BYTES", 100):
+            back = {e.id: e for share in plan([path]) for e in read_chunk(share)}
         loose, parent, child = back["in/HOT/1.eml"], back["A1"], back["A2"]
         assert (loose.id_given, loose.custodian_given, loose.cautions) == (False, False, ())
         assert (parent.id_given, parent.custodian_given, child.attached_to) == (True, True, "A1")

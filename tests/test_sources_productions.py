@@ -6,9 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sources import limits, loadfile
+from sources import limits
 from sources.options import ReadOptions
 from sources.reader import read_emails, read_upload
+from sources.writing import loadfile
 from tests.mail_samples import dat, message, pdf, write, xlsx, zipped
 
 
@@ -120,7 +121,7 @@ def test_an_email_has_its_attachments_and_each_row_a_record(tmp_path_factory, si
         for id in ids:
             rows.append([id, ids[0] if column == "BEGATTACH" or id != ids[0] else "", f"of {id}"])
         expected += [(ids[0], [f"of {id}" for id in ids[1:]]), *((id, []) for id in ids[1:])]
-    with mock.patch.object(limits, "SHARE_BYTES", share):
+    with mock.patch.object(limits, "CHUNK_BYTES", share):
         data = dat(["BEGBATES", column, "TEXT"], *rows)
         emails = read(tmp_path_factory.getbasetemp(), "families.dat", data)
     assert [(e.id, [file.text for file in e.attachments]) for e in emails] == expected

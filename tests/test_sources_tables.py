@@ -11,13 +11,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sources import limits, loadfile
+from sources import limits
 from sources.errors import InputError
 from sources.options import ReadOptions
 from sources.reader import plan, read_emails
 from sources.record import Attachment, Email
 from sources.tables import open_table
-from sources.writing import write_csv, writing_text
+from sources.writing import loadfile, write_csv, writing_text
 from tests.mail_samples import message, xlsx
 
 LABELS = ReadOptions(labels=True)
@@ -61,7 +61,7 @@ def read(folder, name, data, options=LABELS):
 
 
 def outcome(folder, name, data, share):
-    with mock.patch.object(limits, "SHARE_BYTES", share):
+    with mock.patch.object(limits, "CHUNK_BYTES", share):
         try:
             return read(folder, name, data)
         except InputError as error:

@@ -9,8 +9,8 @@ from review.privilege import marks, screening
 from review.storage import log, samples
 from review.storage.matter import Matter
 from review.storage.numbers import control_number
-from sources.charsets import valid
 from sources.errors import InputError
+from sources.text.charsets import valid
 
 Ground = Literal["attorney-client", "work product"]
 

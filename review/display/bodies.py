@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from html import escape
 
 from sources import limits
-from sources.charsets import decode, valid
 from sources.documents.html import page_source
 from sources.errors import UnreadableError
 from sources.files.signatures import is_picture
 from sources.messages.parts import Part
+from sources.text.charsets import decode, valid
 
 HTML_CHARACTERS = 5_000_000
 STYLE = (

@@ -6,7 +6,7 @@ from queue import Empty, LifoQueue
 from typing import TypeVar
 
 from sources.errors import UnreadableError
-from sources.isolated import Child
+from sources.processes.isolated import IsolatedProcess
 
 Result = TypeVar("Result")
 
@@ -14,9 +14,9 @@ SECONDS = 15
 _CHILDREN = 3
 
 # The one used last is used next, so the others start only if requests overlap.
-_idle: LifoQueue[Child] = LifoQueue()
+_idle: LifoQueue[IsolatedProcess] = LifoQueue()
 for _ in range(_CHILDREN):
-    _idle.put(_child := Child())
+    _idle.put(_child := IsolatedProcess())
     atexit.register(_child.stop)
 
 

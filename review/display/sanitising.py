@@ -17,7 +17,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from review.display.bodies import Body, Sanitised
 from review.display.pages import page_image
 from review.display.styles import Look, Rules, restyled
-from sources.headers import decode_base64
+from sources.text.headers import decode_base64
 
 _BOXES = {"blockquote", "center", "div", "hr", "p", "pre", "h1", "h2", "h3", "h4", "h5", "h6"}
 _BOXES |= {"dd", "dl", "dt", "li", "ol", "ul"}

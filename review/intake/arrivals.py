@@ -7,8 +7,8 @@ from review.storage.folding import words
 from review.storage.matter import Matter
 from review.storage.rows import Rows, rows_of
 from review.storage.words import BOUNDARY
-from sources.charsets import valid
 from sources.record import Email
+from sources.text.charsets import valid
 
 _KEPT_WORDS = 0.9
 

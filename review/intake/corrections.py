@@ -10,9 +10,9 @@ from review.search import scope, vocabulary
 from review.storage import gaps, log
 from review.storage.matter import Matter
 from review.storage.places import WITHIN
-from sources.charsets import valid
 from sources.errors import InputError
 from sources.files.origin import clean_name
+from sources.text.charsets import valid
 
 LONGEST_REASON = 1_000
 LONGEST_CUSTODIAN = 200

@@ -16,7 +16,7 @@ from review.search import vocabulary
 from review.storage.matter import Matter, open_matter
 from sources.errors import InputError
 from sources.options import ReadOptions
-from sources.reader import Share, plan, read_share
+from sources.reader import Chunk, plan, read_chunk
 from sources.record import Email
 from sources.tally import Tally
 
@@ -97,6 +97,6 @@ def create_matter(
         ranker.rank_once(matter)
 
 
-def _prepare(share: Share) -> tuple[list[Arrival], Tally]:
+def _prepare(share: Chunk) -> tuple[list[Arrival], Tally]:
     tally = Tally()
-    return [prepare(email) for email in read_share(share, tally)], tally
+    return [prepare(email) for email in read_chunk(share, tally)], tally

@@ -17,9 +17,9 @@ from review.storage.matter import Matter
 from review.storage.migration import FROM_LOAD_FILE
 from review.storage.places import WITHIN, file_of
 from review.validation import elusion
-from sources.charsets import valid
 from sources.tables.gaps import ORPHAN
 from sources.tally import Tally
+from sources.text.charsets import valid
 
 WHOLE_ARCHIVE = "this file is a whole archive, with other emails of the matter inside it"
 

@@ -11,7 +11,7 @@ from sources.content import SCANNED, Budget, Content
 from sources.dispatch.children import read_children
 from sources.dispatch.emails import read_any_file, read_message
 from sources.dispatch.pictures import lines_not_in
-from sources.dispatch.records import ONLY_A_PICTURE, verdict
+from sources.dispatch.records import ONLY_A_PICTURE, status_and_reason
 from sources.files.origin import Origin
 from sources.options import ReadOptions
 from sources.record import Attachment, Email
@@ -32,7 +32,7 @@ def read_again(stored: Email, options: ReadOptions) -> Email:
         faults = [fault for fault in faults if not fault.startswith(_CURABLE)]
         faults += _own_faults(fresh)
     content = Content(Budget(options), texts=[text] * bool(text), faults=faults, attachments=files)
-    status, reason = verdict(content)
+    status, reason = status_and_reason(content)
     if _WORST_FIRST.index(status) < _WORST_FIRST.index(stored.status):
         status = stored.status
     return replace(stored, text=text, attachments=tuple(files), status=status, reason=reason)

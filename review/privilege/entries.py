@@ -8,8 +8,8 @@ from pathlib import Path
 
 from review.privilege.patterns import domain, is_role, name_words
 from review.storage.folding import words
-from sources.charsets import decode, valid
 from sources.errors import InputError
+from sources.text.charsets import decode, valid
 
 MOST_TERMS = 2_000
 LONGEST_TERM = 200

@@ -17,7 +17,7 @@ from email.header import decode_header
 from email.message import Message
 from urllib.parse import unquote
 
-from sources.charsets import decode
+from sources.text.charsets import decode
 
 MOST_BYTES = 500 << 20
 MOST_PARTS = 20_000

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from review.storage.matter import Matter
-from sources.drafts import draft_folder, sweep
 from sources.errors import InputError
+from sources.writing.temporary import sweep, temporary_folder
 
 _HOMES = 20
 
@@ -26,7 +26,7 @@ def hidden(home: Path, name: str, failure: str) -> Iterator[Path]:
     """A folder in `home`. A fault of the disk is told by `failure`, with its cause for the {}."""
     try:
         home.mkdir(parents=True, exist_ok=True)
-        with draft_folder(home, name) as draft:
+        with temporary_folder(home, name) as draft:
             yield draft
     except (OSError, InputError) as error:
         cause = error if isinstance(error, OSError) else error.__cause__

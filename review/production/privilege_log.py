@@ -28,7 +28,7 @@ from review.storage.matter import Matter
 from review.storage.numbers import control_number
 from sources.errors import InputError, UnreadableError
 from sources.files.origin import suffix_of
-from sources.isolated import Child
+from sources.processes.isolated import IsolatedProcess
 from sources.record import Attachment, Email
 from sources.writing import write_files
 
@@ -129,7 +129,7 @@ def workbook(log: Log) -> bytes:
 
 
 def pdf(log: Log) -> bytes:
-    (header, *rows), child = map(_narrowed, log.rows), Child()
+    (header, *rows), child = map(_narrowed, log.rows), IsolatedProcess()
     header[5] = "Recipients"
     title = blocks.body(f"PRIVILEGE LOG\n{_KEY}" + "\n\nNothing is withheld." * (not rows))
     try:

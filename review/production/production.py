@@ -11,8 +11,8 @@ from review.production.provenance import Provenance
 from review.redaction import elsewhere, watch
 from review.storage import copies, store, timezone
 from review.storage.matter import Matter
-from sources import loadfile
 from sources.record import Email
+from sources.writing import loadfile
 
 _HEADER = (*loadfile.HEADER, "ORIGINALIDS", "ATTACHMENTNAMES", "SHA256", "NATIVEPATH")
 

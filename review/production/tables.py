@@ -12,8 +12,8 @@ from review.search.selection import IN_SCOPE
 from review.storage import copies, disclosures, log, samples, store, timezone
 from review.storage.matter import Matter
 from review.storage.numbers import control_number
-from sources.loadfile import write_load_file
 from sources.writing import Cell, write_csv, writing_text
+from sources.writing.loadfile import write_load_file
 
 _FIELDS = [
     *("control_number", "custodians", "status", "responsive", "privileged"),

@@ -7,8 +7,8 @@ import numpy as np
 from models.tokens import whole_text
 from review.storage import likelihood, log, meanings, store
 from review.storage.matter import Matter
-from sources.cores import cores
 from sources.errors import InputError
+from sources.processes.cores import cores
 from training.meaning.encoder import Encoder
 from training.meaning.finding import NONE, find_encoder
 

@@ -10,8 +10,8 @@ from review.search import hits, selection
 from review.search.query import LONGEST, QueryError
 from review.storage import folding, log, store
 from review.storage.matter import Matter
-from sources.charsets import valid
 from sources.errors import InputError
+from sources.text.charsets import valid
 
 LONGEST_REQUEST = 20_000
 _BATCH = 1_000

@@ -21,8 +21,8 @@ from review.search.query import (
     QueryError,
     walk,
 )
-from sources.charsets import valid
 from sources.errors import InputError
+from sources.text.charsets import valid
 
 DEEPEST = 30
 FARTHEST = 10_000

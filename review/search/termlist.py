@@ -6,8 +6,8 @@ from pathlib import Path
 
 from review.search.parsing import parse
 from review.search.query import Query, QueryError
-from sources.charsets import decode
 from sources.errors import InputError
+from sources.text.charsets import decode
 
 MOST_TERMS = 1_000
 MOST_BYTES = 1_000_000

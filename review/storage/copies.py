@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from review.storage.matter import Matter
-from sources.charsets import valid
 from sources.record import Email
+from sources.text.charsets import valid
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Mapping
 from review.errors import ConflictError
 from review.storage import log, samples
 from review.storage.matter import Matter
-from sources.charsets import valid
 from sources.errors import InputError
+from sources.text.charsets import valid
 
 LAST_NUMBER = 99
 LONGEST_TEXT = 5_000

@@ -8,8 +8,8 @@ from datetime import datetime
 
 from review.storage import keys, originals, timezone, words
 from review.storage.words import Runs
-from sources.charsets import valid
 from sources.record import Attachment, Email, Status
+from sources.text.charsets import valid
 
 _HEAD = re.compile(rb"(?:[^\r\n][^\n]*\n)*+")
 _OTHER_PEOPLE = re.compile(

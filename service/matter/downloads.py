@@ -15,8 +15,8 @@ from review.errors import StorageError
 from review.production import folder
 from review.production.parts import Part
 from review.storage.matter import Matter
-from sources.drafts import draft_folder
 from sources.writing import Cell, write_csv
+from sources.writing.temporary import temporary_folder
 
 _BYTES = "application/octet-stream"
 _CHUNK = 1 << 20
@@ -41,7 +41,7 @@ def file_reply(kind: str) -> dict[str, Any]:
 def zipped_export(matter: Matter, reviewer: str, parts: Collection[Part], waive: bool) -> Response:
     # Beside the matter, since the system's temporary folder may be small, shared or unencrypted.
     beside = matter.path.resolve().parent
-    with _writing_in(beside), draft_folder(beside, "export") as scratch:
+    with _writing_in(beside), temporary_folder(beside, "export") as scratch:
         folder.export(matter, reviewer, out := Path(scratch, "export"), parts, waive, "a download")
         return _zipped(f"{matter.path.stem}-export.zip", out, out)
 

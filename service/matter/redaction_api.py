@@ -17,8 +17,8 @@ from service.matter.api import Name
 from service.matter.context import Caller, Opened
 from service.matter.roles import for_reviewers
 from service.matter.schemas import Closed
-from sources.charsets import valid
 from sources.errors import InputError
+from sources.text.charsets import valid
 
 router = APIRouter(prefix="/v1/review", tags=["redaction"])
 

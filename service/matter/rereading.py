@@ -15,8 +15,8 @@ from service import forms, ocr
 from service.matter import reread_job
 from service.matter.context import Caller, Opened, Visitor, page
 from service.matter.schemas import Closed
+from sources.files.passwords import MOST_PASSWORDS, parse_passwords
 from sources.ocr import tesseract
-from sources.password_file import MOST_PASSWORDS, parse_passwords
 
 api = APIRouter(prefix="/v1/review/reread", tags=["review"])
 pages = APIRouter(prefix="/review/reread", include_in_schema=False)

@@ -33,7 +33,7 @@ from service.matter import (
 from service.matter.context import NamelessError
 from service.matter.roles import MatterTeam
 from service.matter.uploading.adding import Uploads
-from sources.drafts import sweep
+from sources.writing.temporary import sweep
 
 _STATUSES: dict[type[Exception], int] = {NotFoundError: 404, ConflictError: 409, StorageError: 507}
 

@@ -17,7 +17,6 @@ from sources.files.origin import Origin
 from sources.files.packing import decompressed
 from sources.files.signatures import OLE, TNEF, is_binary
 from sources.files.streams import ByteRange, File, Gap, Item, Task, load, ready
-from sources.headers import looks_like_message
 from sources.messages.macintosh import APPLE_DOUBLE
 from sources.messages.mbox import holds_messages
 from sources.options import ReadOptions
@@ -25,6 +24,7 @@ from sources.record import Email, NotMail
 from sources.tables.columns import NoTextColumnError, expected_names
 from sources.tables.rows import split_table
 from sources.tables.sheets import SUFFIXES, WORKBOOKS, matches, refusing
+from sources.text.headers import looks_like_message
 
 _MESSAGES = {".eml", ".msg", ".oft", ".tnef"}
 _MAILBOXES = {".mbox", ".mbx", ".pst", ".ost", ".zip", ".tar", ".tgz"}

@@ -7,13 +7,13 @@ from functools import partial
 from itertools import chain
 
 from sources import limits
-from sources.dates import mail_date
 from sources.dispatch.emails import read_message
 from sources.files.origin import Origin
 from sources.files.streams import ByteRange, File, Task, load, ready, too_large
 from sources.messages.mbox import FIRST, LONGEST_SEPARATOR, separators, with_separators
 from sources.options import ReadOptions
 from sources.record import Email
+from sources.text.dates import mail_date
 
 
 def mended(file: File) -> File:

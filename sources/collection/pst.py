@@ -12,12 +12,12 @@ from sources.dispatch.children import email_from
 from sources.errors import UnreadableError, missing_extra
 from sources.files.origin import Origin, clean_name
 from sources.files.streams import File, Task, finished, ready
-from sources.isolated import isolated
 from sources.options import ReadOptions
 from sources.outlook import libpff
 from sources.outlook.eml import item_as_eml
 from sources.outlook.libpff import Route
 from sources.outlook.mapi import add_item
+from sources.processes.isolated import isolated
 from sources.record import Email
 
 _ITEMS_A_TASK = 200
@@ -41,7 +41,7 @@ def _tasks(path: Path, origin: Origin, options: ReadOptions) -> Iterator[Task]:
     def ranges(route: Route, name: str, count: int) -> Iterator[Task]:
         for start in range(0, count, _ITEMS_A_TASK):
             indexes = range(start, min(count, start + _ITEMS_A_TASK))
-            size = len(indexes) * limits.SHARE_BYTES // _ITEMS_A_TASK
+            size = len(indexes) * limits.CHUNK_BYTES // _ITEMS_A_TASK
             yield Task(size, partial(_read, path, route, name, indexes, origin, options))
 
     seen = set()

@@ -7,10 +7,10 @@ from sources.dispatch.children import email_from, read_children
 from sources.dispatch.kinds import message_parser
 from sources.files.origin import Origin, file_name
 from sources.files.signatures import OLE, TNEF
-from sources.headers import looks_like_message
 from sources.messages.mime import add_message
 from sources.options import ReadOptions
 from sources.record import Email
+from sources.text.headers import looks_like_message
 
 
 def read_message(

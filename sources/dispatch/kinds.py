@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable
 
-from sources.charsets import decode
 from sources.content import Content
 from sources.documents.archives import add_tar
 from sources.documents.calendar import add_calendar
@@ -15,12 +14,13 @@ from sources.files.origin import Origin, suffix_of
 from sources.files.packing import decompressed
 from sources.files.signatures import OLE, TNEF, ZIP, is_binary
 from sources.files.streams import File
-from sources.headers import looks_like_mime
 from sources.messages.bodies import add_body, add_checked, check_letters
 from sources.messages.mbox import holds_messages, messages
 from sources.messages.mime import add_message
 from sources.outlook.msg import add_msg, is_msg
 from sources.outlook.tnef import add_tnef
+from sources.text.charsets import decode
+from sources.text.headers import looks_like_mime
 
 _RTF = re.compile(rb"(?:\xef\xbb\xbf)?\s{0,100}\{\\rtf")
 _PROLOG = r"(?s)(?:<\?.*?\?>\s*|<!--.*?-->\s*)*+"

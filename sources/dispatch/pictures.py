@@ -10,10 +10,10 @@ from sources import limits
 from sources.content import SCANNED, Child, Content, Picture, words
 from sources.errors import UnreadableError
 from sources.files.signatures import picture_size
-from sources.isolated import isolated
 from sources.ocr import tesseract
 from sources.ocr.ahead import readings
 from sources.ocr.jobs import Job, Reading, measure
+from sources.processes.isolated import isolated
 
 OCR_HEADING = "[OCR]"
 """The line before recognised text that stands in a body, or after a document's own text."""

@@ -2,10 +2,10 @@
 
 import re
 
-from sources.charsets import valid
 from sources.content import LINK, SCANNED, Child, Content
 from sources.files.origin import Origin
 from sources.record import Attachment, Email, Status
+from sources.text.charsets import valid
 
 ONLY_A_PICTURE = "the body is only a picture"
 
@@ -16,7 +16,7 @@ _COMPARISONS = 1_000_000_000
 
 
 def as_email(content: Content, origin: Origin, original: bytes | None) -> Email:
-    status, reason = verdict(content)
+    status, reason = status_and_reason(content)
     return Email(
         id=origin.id,
         text=_own_text(content),
@@ -33,7 +33,7 @@ def as_email(content: Content, origin: Origin, original: bytes | None) -> Email:
 
 def as_attachment(child: Child, content: Content) -> Attachment:
     """Its text takes in that of all the files inside it."""
-    status, reason = verdict(content)
+    status, reason = status_and_reason(content)
     inside = (f"{file.name}\n{file.text}".lstrip("\n") for file in content.attachments)
     text = "\n".join(filter(None, [_heading(content), _own_text(content), *inside]))
     kept = child.data if content.budget.options.originals else None
@@ -62,7 +62,7 @@ def _stands_in(note: str, text: str) -> bool:
     return start >= 0 and not any(map(str.isalnum, around))
 
 
-def verdict(content: Content) -> tuple[Status, str | None]:
+def status_and_reason(content: Content) -> tuple[Status, str | None]:
     if not (content.faults or content.attachments or content.has_logos):
         return "ok", None
     has_text = bool(content.texts) or any(attachment.text for attachment in content.attachments)

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from sources import limits
-from sources.charsets import decode
 from sources.content import Content
 from sources.errors import reason_for
 from sources.files.packing import open_zip, zip_blocks
 from sources.files.streams import too_large
+from sources.text.charsets import decode
 
 if TYPE_CHECKING:
     from zipfile import ZipFile, ZipInfo

@@ -3,10 +3,10 @@
 import binascii
 import re
 
-from sources.charsets import decode
 from sources.content import Content
 from sources.documents.fields import add_target
-from sources.headers import decode_base64
+from sources.text.charsets import decode
+from sources.text.headers import decode_base64
 
 # A colon between quotes belongs to a parameter.
 _PROPERTY = re.compile(r'((?:[^:"]++|"[^"]*+")*+):(.*)', re.DOTALL)

@@ -4,7 +4,7 @@ import re
 from urllib.parse import unquote_to_bytes
 
 from sources.content import Content, Picture
-from sources.headers import decode_base64
+from sources.text.headers import decode_base64
 
 # Their arguments are switches, formats and the names of bookmarks.
 _COMPUTED = re.compile(

@@ -6,13 +6,13 @@ from functools import partial
 from html import unescape
 from typing import Any
 
-from sources.charsets import decode
 from sources.content import Budget, Content, with_new_lines
 from sources.documents.fields import add_target, note_name
 from sources.documents.layout import Change, Layout
 from sources.documents.strings import names
-from sources.isolated import isolated
 from sources.options import DEFAULTS
+from sources.processes.isolated import isolated
+from sources.text.charsets import decode
 
 _BLOCKS = names(
     "address article aside blockquote br button caption center dd details dialog div dl dt fieldset"

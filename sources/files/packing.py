@@ -69,6 +69,6 @@ def _password(archive: "ZipFile", member: "ZipInfo", passwords: Sequence[str]) -
     )
     for password in dict.fromkeys(spellings):
         with suppress(Exception), archive.open(member, pwd=password) as stream:
-            stream.read(limits.SHARE_BYTES)
+            stream.read(limits.CHUNK_BYTES)
             return password
     raise LockedError

@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple, cast
 
 from sources import limits
-from sources.drafts import draft_folder
 from sources.errors import InputError, UnreadableError
 from sources.files.origin import Origin, suffix_of
 from sources.ocr.ahead import read_ahead
 from sources.record import Email, NotMail
+from sources.writing.temporary import temporary_folder
 
 Item = Email | NotMail
 _SAMPLE_BYTES = limits.MB
@@ -69,12 +69,12 @@ def read_blocks(stream: IO[bytes] | io.BufferedIOBase) -> Iterator[bytes]:
     read = getattr(stream, "read1", stream.read)
     block = bytearray()
     try:
-        while more := read(limits.SHARE_BYTES):
-            if not block and len(more) == limits.SHARE_BYTES:
+        while more := read(limits.CHUNK_BYTES):
+            if not block and len(more) == limits.CHUNK_BYTES:
                 yield more
                 continue
             block += more
-            if len(block) >= limits.SHARE_BYTES:
+            if len(block) >= limits.CHUNK_BYTES:
                 yield bytes(block)
                 block.clear()
     except Exception:
@@ -176,7 +176,7 @@ class File:
         if self.path:
             yield self.path
             return
-        with draft_folder(Path(tempfile.gettempdir()), "archive") as folder:
+        with temporary_folder(Path(tempfile.gettempdir()), "archive") as folder:
             path = Path(folder, "copy")
             with path.open("wb") as copy:
                 copy.writelines(self.blocks())

@@ -3,11 +3,11 @@
 import re
 from functools import reduce
 
-from sources.charsets import GARBLED, looks_garbled, mended
 from sources.content import Content, with_new_lines
-from sources.headers import encoded_words
 from sources.messages import stubs
 from sources.messages.encoded import without_encoded_files
+from sources.text.charsets import GARBLED, looks_garbled, mended
+from sources.text.headers import encoded_words
 
 
 def add_body(content: Content, text: str) -> None:

@@ -4,9 +4,9 @@ import binascii
 import re
 from functools import partial
 
-from sources.charsets import decode, unix_lines
 from sources.content import Content, with_new_lines
-from sources.headers import decode_base64
+from sources.text.charsets import decode, unix_lines
+from sources.text.headers import decode_base64
 
 # Anything shorter is as likely to be a key or a reference number.
 _SHORTEST_FILE = 120

@@ -3,7 +3,7 @@
 import re
 
 from sources.content import Content
-from sources.headers import ADDRESS, addresses
+from sources.text.headers import ADDRESS, addresses
 
 _ENVELOPE = re.compile(r"(?im)^[ \t]*(sender|on-behalf-of|to|cc|bcc|recipients?):[ \t]*(.*)")
 

@@ -5,13 +5,19 @@ from contextlib import suppress
 from email.message import Message
 
 from sources import limits
-from sources.charsets import GARBLED, decode
 from sources.content import REMOVED, Content, words
 from sources.documents.html import html_text, page_source, shows
 from sources.documents.rtf import rtf_text
 from sources.errors import UnreadableError
 from sources.files.signatures import is_binary
-from sources.headers import (
+from sources.messages import stubs
+from sources.messages.bodies import add_body, add_versions, check_letters
+from sources.messages.composing import FIELD_HEADER
+from sources.messages.encoded import is_all_base64, without_quoted_printable
+from sources.messages.journals import is_journal, unwrap_journal
+from sources.messages.parts import WITH_PARAMETERS, Part
+from sources.text.charsets import GARBLED, decode
+from sources.text.headers import (
     decode_base64,
     decode_words,
     header_fields,
@@ -20,12 +26,6 @@ from sources.headers import (
     shown_people,
     subject,
 )
-from sources.messages import stubs
-from sources.messages.bodies import add_body, add_versions, check_letters
-from sources.messages.composing import FIELD_HEADER
-from sources.messages.encoded import is_all_base64, without_quoted_printable
-from sources.messages.journals import is_journal, unwrap_journal
-from sources.messages.parts import WITH_PARAMETERS, Part
 
 _BODIES = ("text/plain", "text/html", "text/rtf", "text/enriched", "text/richtext")
 _MESSAGES = ("message/rfc822", "message/global", "message/partial", "message/news")

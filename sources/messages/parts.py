@@ -11,7 +11,7 @@ from email.message import Message
 from functools import lru_cache
 from typing import Literal
 
-from sources.headers import decode_base64
+from sources.text.headers import decode_base64
 
 _BLANK_LINE = re.compile(rb"\r*\n")
 _HEAD_END = re.compile(rb"\n\r*\n")

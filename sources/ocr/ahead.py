@@ -14,9 +14,9 @@ from itertools import islice
 from typing import Any, Generic, TypeVar
 
 from sources import limits
-from sources.cores import cores
 from sources.ocr import pool
 from sources.ocr.jobs import Job, Reading
+from sources.processes.cores import cores
 
 Item = TypeVar("Item")
 Read = Callable[[], Iterable[Item]]

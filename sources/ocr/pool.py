@@ -19,11 +19,11 @@ from queue import Empty, Queue
 from typing import TYPE_CHECKING, Protocol
 
 from sources import limits
-from sources.cores import cores
 from sources.errors import reason_for
-from sources.isolated import Child
 from sources.ocr import jobs
 from sources.ocr.jobs import Job, Reading
+from sources.processes.cores import cores
+from sources.processes.isolated import IsolatedProcess
 
 if TYPE_CHECKING:
     from multiprocessing.connection import Connection
@@ -47,7 +47,7 @@ class Pool:
         self._readings: OrderedDict[Job, Future[Reading]] = OrderedDict()
         # A full queue makes its callers wait, which bounds the pictures held in memory.
         self._queue: Queue[tuple[Job, Future[Reading]]] = Queue(2 * self.width)
-        self._children: set[Child] = set()
+        self._children: set[IsolatedProcess] = set()
         self._is_closed = False
 
     def read(self, wanted: Sequence[Job], wait: bool) -> list[Reading | None]:
@@ -84,10 +84,10 @@ class Pool:
     def _hire(self) -> None:
         with self._lock:
             if len(self._children) < self.width:
-                self._children.add(child := Child())
+                self._children.add(child := IsolatedProcess())
                 threading.Thread(target=self._work, args=(child,), daemon=True).start()
 
-    def _work(self, child: Child) -> None:
+    def _work(self, child: IsolatedProcess) -> None:
         while not self._is_closed:
             try:
                 job, reading = self._queue.get(timeout=_IDLE_SECONDS)
@@ -106,7 +106,7 @@ class Pool:
             reading.set_result(found)
         child.stop()
 
-    def _run(self, child: Child, job: Job) -> Reading:
+    def _run(self, child: IsolatedProcess, job: Job) -> Reading:
         return child.call(jobs.read, job, seconds=_PAGE_SECONDS)
 
 
@@ -125,7 +125,7 @@ class LimitedPool(Pool):
             return Reading("", f"past the limit of {self._pages:,} pages of OCR for an upload")
         return None
 
-    def _run(self, child: Child, job: Job) -> Reading:
+    def _run(self, child: IsolatedProcess, job: Job) -> Reading:
         if (left := int(self._deadline - time.monotonic())) > 0:
             try:
                 return child.call(jobs.read, job, seconds=min(left + 1, _PAGE_SECONDS))

@@ -9,7 +9,7 @@ import zlib
 from compressed_rtf.compressed_rtf import INIT_DICT
 
 from sources.errors import UnreadableError
-from sources.isolated import isolated
+from sources.processes.isolated import isolated
 
 _WINDOW = 4096
 _QUICK_BYTES = 1_000_000

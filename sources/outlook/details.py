@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 
 from sources.content import words
-from sources.headers import decode_words, person
 from sources.outlook.people import one_off_people, sent_by, transport_headers
 from sources.outlook.properties import CLASS, END, FIRST_NAMED, NAMED, START, SUBJECT, Item
+from sources.text.headers import decode_words, person
 
 _MAIL = re.compile(r"(?i)$|ipm$|ipm\.(note|post|microsoft mail\.note)\b|report\.")
 _TIMES = {

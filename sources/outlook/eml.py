@@ -8,7 +8,6 @@ from typing import Any
 from sources.content import Budget, Content, words
 from sources.documents.html import html_text
 from sources.documents.rtf import rtf_text
-from sources.headers import decode_words
 from sources.messages import composing
 from sources.messages.stubs import INCOMPLETE_HEADER
 from sources.outlook import people
@@ -25,6 +24,7 @@ from sources.outlook.properties import (
     file_name,
     is_shown,
 )
+from sources.text.headers import decode_words
 
 NO_FILE = "a link or an embedded object, with no file to read"
 

@@ -10,7 +10,6 @@ from typing import Any
 
 from olefile import OleFileIO
 
-from sources.charsets import decode
 from sources.content import Content
 from sources.messages.stubs import DETACHED
 from sources.outlook.mapi import add_item
@@ -23,6 +22,7 @@ from sources.outlook.properties import (
     Properties,
     named_properties,
 )
+from sources.text.charsets import decode
 
 _VALUE, _FIXED, _NAMES = "__substg1.0_", "__properties_version1.0", "__nameid_version1.0"
 _MESSAGE = f"{_VALUE}3701000d"

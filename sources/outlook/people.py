@@ -5,9 +5,7 @@ from email.parser import HeaderParser
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from sources.charsets import decode
 from sources.content import words
-from sources.headers import ADDRESS, header_fields, message_ids, person
 from sources.outlook.properties import (
     NAME,
     RECEIVED,
@@ -18,6 +16,8 @@ from sources.outlook.properties import (
     Item,
     Properties,
 )
+from sources.text.charsets import decode
+from sources.text.headers import ADDRESS, header_fields, message_ids, person
 
 MESSAGE_ID, REFERENCES, IN_REPLY_TO, RECIPIENT_KIND = 0x1035, 0x1039, 0x1042, 0x0C15
 

@@ -4,13 +4,13 @@ import struct
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
-from sources.charsets import decode, looks_garbled
 from sources.content import Content
 from sources.documents.html import page_source, shows
 from sources.documents.rtf import wrapped_html
 from sources.errors import UnreadableError
 from sources.outlook import codepages
 from sources.outlook.compression import decompressed_rtf
+from sources.text.charsets import decode, looks_garbled
 
 UNICODE, ANSI, BINARY, OBJECT, MANY = 0x1F, 0x1E, 0x102, 0x0D, 0x1000
 

@@ -23,7 +23,7 @@ from sources.tables.sheets import (
     refusing,
     too_many_cells,
 )
-from sources.writing import unescaped
+from sources.writing.spreadsheets import unescaped
 
 __all__ = ["Table", "find_column", "open_table", "parse_label"]
 

@@ -12,9 +12,7 @@ from functools import cache
 from typing import NamedTuple
 
 from sources.errors import InputError
-
-COLUMN, QUOTE, NEWLINE, VALUES = "\x14", "þ", "®", ";"
-"""The Concordance dialect."""
+from sources.writing.loadfile import QUOTE
 
 _LINE_END = rb"\r{0,2}\n|\r"
 

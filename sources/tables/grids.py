@@ -8,12 +8,12 @@ from itertools import chain, islice
 from typing import Any
 
 from sources import limits
-from sources.charsets import decode
 from sources.errors import UnreadableError, missing_extra
 from sources.files.streams import File
-from sources.isolated import isolated
 from sources.options import ReadOptions
+from sources.processes.isolated import isolated
 from sources.tables.sheets import SAMPLE_ROWS, Header, Row, RowRange, Sheet, find_header
+from sources.text.charsets import decode
 
 Lines = list[tuple[int, list[str]]]
 
@@ -44,8 +44,8 @@ def held_ranges(rows: Iterable[Row]) -> Iterator[RowRange]:
     for row in rows:
         held.append(row)
         size += sum(map(len, row[2]))
-        if size >= limits.SHARE_BYTES or len(held) >= limits.SHARE_ITEMS:
-            yield RowRange(max(size, limits.SHARE_BYTES), len(held), partial(list, held))
+        if size >= limits.CHUNK_BYTES or len(held) >= limits.CHUNK_ITEMS:
+            yield RowRange(max(size, limits.CHUNK_BYTES), len(held), partial(list, held))
             held, size = [], 0
     yield RowRange(size, len(held), partial(list, held))
 

@@ -3,7 +3,6 @@
 import re
 from dataclasses import replace
 
-from sources.charsets import decode, unix_lines
 from sources.content import with_new_lines, words
 from sources.dispatch.emails import read_any_file
 from sources.errors import UnreadableError, reason_for
@@ -11,6 +10,7 @@ from sources.files.origin import Origin, suffix_of
 from sources.files.signatures import is_binary
 from sources.options import ReadOptions
 from sources.record import Email
+from sources.text.charsets import decode, unix_lines
 
 _FILE_NAME = re.compile(r"[^\n]{1,250}\.txt", re.IGNORECASE)
 _PATH_START = re.compile(r"[./]*[\w .-]{1,30}/")

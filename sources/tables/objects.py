@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import chain
 
-from sources.charsets import valid
 from sources.errors import InputError
 from sources.files.streams import ByteRange, File, load
 from sources.tables.cautions import rule_for
@@ -14,6 +13,7 @@ from sources.tables.delimited import misfit
 from sources.tables.grids import cell_text, held_ranges
 from sources.tables.ranges import row_ranges, sample_of
 from sources.tables.sheets import FAMILY_FILES, SAMPLE_ROWS, Row, Sheet, all_keys
+from sources.text.charsets import valid
 
 # Numbers stay as written, so that an id keeps its digits.
 _JSON = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: "", strict=False)

@@ -6,21 +6,21 @@ from dataclasses import dataclass, replace
 from itertools import starmap, zip_longest
 from typing import Any, cast, get_args
 
-from sources.charsets import unix_lines, valid
-from sources.dates import parse_date, parse_zone
 from sources.dispatch.emails import read_message
 from sources.errors import InputError
 from sources.files.origin import Origin
-from sources.headers import addresses, looks_like_mime, message_ids, person
 from sources.options import ReadOptions
 from sources.record import Attachment, Email, Status
 from sources.tables import natives
 from sources.tables.cautions import cautions
 from sources.tables.columns import Columns, columns_of
-from sources.tables.delimited import NEWLINE
 from sources.tables.labels import parse_label
 from sources.tables.sheets import Header, Row, fitted, too_many_cells
-from sources.writing import unescaped
+from sources.text.charsets import unix_lines, valid
+from sources.text.dates import parse_date, parse_zone
+from sources.text.headers import addresses, looks_like_mime, message_ids, person
+from sources.writing.loadfile import NEWLINE
+from sources.writing.spreadsheets import unescaped
 
 _EXCEL_CELL_LIMIT = 32_767
 _TOTAL = re.compile(r"(grand )?totals?:?", re.IGNORECASE)

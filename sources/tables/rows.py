@@ -8,7 +8,6 @@ from itertools import chain
 from pathlib import PurePath
 
 from sources import limits
-from sources.dates import day_comes_first
 from sources.errors import InputError
 from sources.files import neighbours
 from sources.files.origin import Origin
@@ -32,6 +31,7 @@ from sources.tables.links import Links, links_of
 from sources.tables.opening import sheets
 from sources.tables.records import Layout, cell, email_of
 from sources.tables.sheets import Header, Row, RowRange, Sheet
+from sources.text.dates import day_comes_first
 
 # A row that names files is short, and yet as much work as a message.
 _ROWS_A_PIECE = 200
@@ -131,8 +131,8 @@ def _by_family(
         held: list[Family] = []
         size = count = 0
         for family in grouping.families():
-            if size >= limits.SHARE_BYTES or count >= _ROWS_A_PIECE:
-                yield Task(max(size, limits.SHARE_BYTES), partial(_read_families, layouts, held))
+            if size >= limits.CHUNK_BYTES or count >= _ROWS_A_PIECE:
+                yield Task(max(size, limits.CHUNK_BYTES), partial(_read_families, layouts, held))
                 held, size, count = [], 0, 0
             held.append(family)
             size += sum(sum(map(len, member.row[2])) for member in family.members)

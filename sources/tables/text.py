@@ -7,14 +7,15 @@ from functools import partial
 from itertools import islice, tee
 from typing import NamedTuple
 
-from sources.charsets import file_encoding
 from sources.errors import InputError
 from sources.files.streams import ByteRange, File, load
 from sources.options import ReadOptions
-from sources.tables.delimited import COLUMN, QUOTE, Dialect, misfit
+from sources.tables.delimited import Dialect, misfit
 from sources.tables.objects import json_array, json_lines
 from sources.tables.ranges import row_ranges, sample_of
 from sources.tables.sheets import Header, Row, Sheet, find_header
+from sources.text.charsets import file_encoding
+from sources.writing.loadfile import COLUMN, QUOTE
 
 _DELIMITERS = (COLUMN, "\t", ",", ";", "|", "¶")
 _NO_DELIMITER = "\x1f"

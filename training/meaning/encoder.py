@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from models.vocabulary import Floats
-from sources.cores import cores
 from sources.errors import InputError
+from sources.processes.cores import cores
 from training.meaning.prose import prose
 
 PASSAGES = 4

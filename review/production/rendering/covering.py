@@ -13,9 +13,9 @@ from review.redaction.matching import Finder
 from review.storage import folding
 from sources import limits
 from sources.content import with_new_lines
-from sources.isolated import Child
 from sources.ocr import recognition, tesseract
 from sources.ocr.pages import Box
+from sources.processes.isolated import IsolatedProcess
 
 _TOUCHED = 0.3
 """A letter is gone from the text once this share of it is covered."""
@@ -46,7 +46,7 @@ class Covering:
 
 
 def planned(
-    child: Child, made: Pages, finder: Finder, boxes: Mapping[int, list[Cover]]
+    child: IsolatedProcess, made: Pages, finder: Finder, boxes: Mapping[int, list[Cover]]
 ) -> Covering:
     """`boxes` are those that reviewers drew, by page from 0."""
     read = [layers(child, made.pdf, number) for number in range(made.count)]
@@ -64,14 +64,14 @@ def planned(
     return Covering(covers, texts, words)
 
 
-def covered(child: Child, made: Pages, covering: Covering) -> Pages:
+def covered(child: IsolatedProcess, made: Pages, covering: Covering) -> Pages:
     """Every page becomes pixels, since a PDF's pages can share what they draw."""
     both = enumerate(zip(covering.covers, covering.texts, strict=True))
     burnt = [child.call(burning.burnt, made.pdf, number, *page) for number, page in both]
     return child.call(pages.joined, burnt)
 
 
-def layers(child: Child, pdf: bytes, number: int) -> Layers:
+def layers(child: IsolatedProcess, pdf: bytes, number: int) -> Layers:
     own, is_drawn = child.call(burning.pieces, pdf, number)
     if not (is_drawn and (program := tesseract.program())):
         return own, []
@@ -84,7 +84,7 @@ def layers(child: Child, pdf: bytes, number: int) -> Layers:
     return own, recognised
 
 
-def words_under(child: Child, pdf: bytes, number: int, box: Box) -> str:
+def words_under(child: IsolatedProcess, pdf: bytes, number: int, box: Box) -> str:
     """Those that a box covers wholly or mostly."""
 
     def under(pieces: list[Piece]) -> str:

@@ -11,7 +11,7 @@ from review.production.rendering.office import STEM, Office
 from review.production.rendering.pages import Pages
 from review.storage import folding
 from sources.errors import UnreadableError
-from sources.isolated import Child
+from sources.processes.isolated import IsolatedProcess
 from sources.record import Attachment
 
 APPENDIX = "Text of this file that its pages may not show, such as comments and notes"
@@ -26,7 +26,7 @@ class Renderer:
     """Each method raises UnreadableError if it cannot render."""
 
     def __init__(self, scratch: Path) -> None:
-        self.child = Child()
+        self.child = IsolatedProcess()
         self._office = Office(scratch)
         self._converted: dict[bytes, bytes | UnreadableError] = {}
         self._slip_sheets: dict[str, Pages] = {}

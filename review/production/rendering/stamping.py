@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from review.production.rendering.pages import each_page, opened, place, saved, write
-from sources.isolated import Child
+from sources.processes.isolated import IsolatedProcess
 
 _FONT, _SIZE, _ADVANCE = "Courier-Bold", 10.0, 0.6
 """Every reader has this font, and each of its letters is as wide as the next."""
@@ -19,7 +19,7 @@ Files = list[tuple[str, bytes]]
 
 
 def stamped(
-    child: Child,
+    child: IsolatedProcess,
     pdf: bytes,
     numbers: Sequence[str],
     legend: str = "",

@@ -16,8 +16,8 @@ from review.redaction.redactions import Redacted
 from review.redaction.watch import Watch
 from review.storage.numbers import control_number
 from sources.errors import UnreadableError
-from sources.isolated import Child
-from sources.tables.delimited import COLUMN, NEWLINE, QUOTE
+from sources.processes.isolated import IsolatedProcess
+from sources.writing.loadfile import COLUMN, NEWLINE, QUOTE
 
 _MAIL_FIELDS = ("FROM", "TO", "CC", "BCC", "SUBJECT", "FILENAME")
 _OWN_FIELDS = ("CUSTODIAN", "ALLCUSTODIANS", "DATESENT")
@@ -90,7 +90,7 @@ def entries(folder: Path, columns: Mapping[str, str], expected: list[Expected]) 
         raise CheckError("it holds other files than its load files name")
 
 
-def check(child: Child, folder: Path, batch: list[Entry], watch: Watch) -> None:
+def check(child: IsolatedProcess, folder: Path, batch: list[Entry], watch: Watch) -> None:
     images = [[within(folder, path) for path in entry.images] for entry in batch]
     try:
         seconds = 60 + sum(entry.expected.pages for entry in batch) // 10

@@ -20,8 +20,8 @@ from review.redaction import elsewhere, watch
 from review.storage import log
 from review.storage.matter import Matter
 from review.storage.numbers import control_number
-from sources.cores import cores
 from sources.errors import InputError, UnreadableError
+from sources.processes.cores import cores
 from sources.writing import write_csv, writing_text
 
 _MOST_WORKERS = 8

@@ -11,8 +11,8 @@ from review.production.volumes.family import Range
 from review.production.volumes.formats import Format
 from review.storage import folding, log
 from review.storage.matter import Matter
-from sources.charsets import decode
 from sources.errors import InputError
+from sources.text.charsets import decode
 
 FIELDS = (
     *("BEGBATES", "ENDBATES", "BEGATTACH", "ENDATTACH", "PARENTBATES", "CUSTODIAN"),

@@ -17,8 +17,8 @@ from review.redaction import actions
 from review.storage import store
 from review.storage.matter import Matter
 from sources.errors import InputError, UnreadableError
-from sources.isolated import Child
 from sources.ocr.pages import Box
+from sources.processes.isolated import IsolatedProcess
 
 
 def saved(matter: Matter, digest: bytes) -> pages.Pages | None:
@@ -47,7 +47,7 @@ def picture(made: pages.Pages, page: int) -> Drawing:
 
 
 def words_under(made: pages.Pages, page: int, box: Box) -> str:
-    child = Child()
+    child = IsolatedProcess()
     try:
         with _refusing("The page cannot be read"):
             return covering.words_under(child, made.pdf, page - 1, box)

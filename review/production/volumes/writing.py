@@ -11,8 +11,8 @@ from review.production.rendering import stamping
 from review.production.volumes.family import Document, Family, Range, Treatment
 from review.production.volumes.formats import Format
 from sources.errors import UnreadableError
-from sources.isolated import Child
-from sources.loadfile import write_load_file
+from sources.processes.isolated import IsolatedProcess
+from sources.writing.loadfile import write_load_file
 
 FILES_A_FOLDER = 1_000
 
@@ -65,7 +65,7 @@ class Layout:
         native = self._next("NATIVES", stamps[0]) if document.native else ""
         return Placed(document, numbers, stamps, images, self._next("TEXT", stamps[0]), native)
 
-    def write(self, child: Child, family: Family, members: list[Placed]) -> list[Written]:
+    def write(self, child: IsolatedProcess, family: Family, members: list[Placed]) -> list[Written]:
         whole = {"BEGATTACH": members[0].stamps[0], "ENDATTACH": members[-1].stamps[-1]}
         written = []
         for position, member in enumerate(members):
@@ -89,7 +89,7 @@ class Layout:
             write_load_file(data / f"{self.name}.dat", list(columns.values()), rows())
 
     def _write(
-        self, child: Child, family: Family, placed: Placed, links: dict[str, str]
+        self, child: IsolatedProcess, family: Family, placed: Placed, links: dict[str, str]
     ) -> Written:
         document, stamps = placed.document, placed.stamps
         as_images = family.details.format is Format.TIFF

@@ -23,7 +23,7 @@ from service.matter.uploading import reader, record
 from service.matter.uploading.reader import Job, Outcome, Report
 from service.matter.uploading.receiving import Receiver, Spool
 from service.matter.uploading.record import Upload
-from sources.drafts import draft_folder
+from sources.writing.temporary import temporary_folder
 
 _REPORT = TypeAdapter(Report)
 _SAVE_SECONDS = 0.4
@@ -52,7 +52,7 @@ class Uploads:
         await run_in_threadpool(record.save, self._path, reviewer, upload)
         for spool in receiver.spools:
             job = Job(str(self._path), reviewer, receiver.custodian, spool.large, spool.files)
-            with spool.stream, draft_folder(self._path.parent, "upload") as unpacked:
+            with spool.stream, temporary_folder(self._path.parent, "upload") as unpacked:
                 await self._read(spool, job, upload, unpacked)
         upload.state = "finished"
         await run_in_threadpool(record.save, self._path, reviewer, upload)

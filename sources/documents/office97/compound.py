@@ -19,7 +19,7 @@ from sources.documents.strings import note_strings
 from sources.documents.xml.custom import add_custom_xml
 from sources.errors import LockedError, UnreadableError, reason_for
 from sources.files.signatures import OLE
-from sources.isolated import isolated
+from sources.processes.isolated import isolated
 
 # In lower case. What kind an object is, its previews, and the indexes of a macro project.
 _TEXTLESS = re.compile(

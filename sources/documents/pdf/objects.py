@@ -11,7 +11,6 @@ from typing import Any
 from xml.parsers.expat import ExpatError
 
 from sources import limits
-from sources.charsets import decode
 from sources.content import Content
 from sources.documents.fields import add_target
 from sources.documents.html import html_text
@@ -19,6 +18,7 @@ from sources.documents.pdf.damage import has_damaged_page, objects_in
 from sources.documents.strings import names
 from sources.documents.xml.walk import Attributes, Closer, Walk
 from sources.errors import UnreadableError
+from sources.text.charsets import decode
 
 _WORTH_PARSING = re.compile(
     rb"\(|(?<!<)<[0-9A-Fa-f]|/(EF|XFA|Metadata|EmbeddedFile|Widget|RC|RV|JS|Annot|Producer)\b"

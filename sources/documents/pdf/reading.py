@@ -7,8 +7,8 @@ from sources.content import Budget, Content, Picture
 from sources.documents.pdf.objects import add_objects
 from sources.documents.pdf.pages import page_text
 from sources.errors import LockedError, UnreadableError
-from sources.isolated import isolated
 from sources.options import DEFAULTS
+from sources.processes.isolated import isolated
 
 
 def add_pdf(content: Content, data: bytes) -> None:

@@ -18,7 +18,7 @@ from sources.documents.xml.walk import Walk, add_part
 from sources.documents.xml.workbooks import add_cells
 from sources.errors import UnreadableError
 from sources.files.origin import natural_order
-from sources.isolated import isolated
+from sources.processes.isolated import isolated
 
 if TYPE_CHECKING:
     from zipfile import ZipInfo

@@ -11,7 +11,7 @@ from sources.documents.layout import Change, Layout, plain
 from sources.documents.metafiles import TOO_SMALL_FOR_WORDS, add_picture, is_metafile
 from sources.errors import UnreadableError
 from sources.files.signatures import is_picture
-from sources.headers import decode_base64
+from sources.text.headers import decode_base64
 
 Attributes = dict[str, str]
 Closer = Callable[[], object] | None

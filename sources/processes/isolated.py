@@ -22,7 +22,7 @@ from sources.errors import UnreadableError, reason_for
 Result = TypeVar("Result")
 
 
-class Child:
+class IsolatedProcess:
     """One such process. It starts at the first call, and again after a call that killed it."""
 
     def __init__(self) -> None:
@@ -69,12 +69,14 @@ class Child:
 
 
 # By process id, so that a forked worker never talks to its parent's child.
-_children: dict[int, Child] = {}
+_children: dict[int, IsolatedProcess] = {}
 
 
 def isolated(job: Callable[..., Result], *arguments: object, seconds: int | None = None) -> Result:
-    """`Child.call`, with the one child that all of this process's readers share."""
-    return _children.setdefault(os.getpid(), Child()).call(job, *arguments, seconds=seconds)
+    """`IsolatedProcess.call`, with the one child that all of this process's readers share."""
+    return _children.setdefault(os.getpid(), IsolatedProcess()).call(
+        job, *arguments, seconds=seconds
+    )
 
 
 def serve() -> None:
@@ -98,9 +100,9 @@ def _answer(job: Callable[..., object], arguments: tuple[object, ...]) -> bytes:
 
 def _start() -> subprocess.Popen[bytes]:
     # -P keeps the working folder, which may be full of mail, off the import path.
-    code = "import sys; sys.path.append(sys.argv[1]); from sources.isolated import serve; serve()"
+    code = f"import sys; sys.path.append(sys.argv[1]); from {__name__} import serve; serve()"
     return subprocess.Popen(
-        [sys.executable, "-P", "-c", code, str(Path(__file__).parents[1])],
+        [sys.executable, "-P", "-c", code, str(Path(__file__).parents[2])],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,

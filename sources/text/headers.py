@@ -7,8 +7,8 @@ from contextlib import suppress
 from itertools import groupby
 from typing import Any
 
-from sources.charsets import decode, mended
-from sources.dates import mail_date
+from sources.text.charsets import decode, mended
+from sources.text.dates import mail_date
 
 _HEADER_START = re.compile(r"\s{0,200}+\ufeff?(?:From [^\n]{0,200}\n)?(?=[A-Za-z][\w-]{0,60}:)")
 _HEADER_LINE = re.compile(r"([!-9;-~]+) ?:[^\n]*(?:\n[ \t][^\n]*)*\n?")

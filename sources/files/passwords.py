@@ -1,8 +1,8 @@
 """A text file of passwords, one a line. No message here quotes one."""
 
 from sources import limits
-from sources.charsets import decode, file_encoding, unix_lines
 from sources.errors import InputError
+from sources.text.charsets import decode, file_encoding, unix_lines
 
 MOST_PASSWORDS = 1_000
 MOST_BYTES = limits.MB

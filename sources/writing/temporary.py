@@ -16,20 +16,20 @@ SUFFIX = ".mailsift.part"
 
 
 @contextmanager
-def draft_folder(home: Path, name: str) -> Iterator[Path]:
+def temporary_folder(home: Path, name: str) -> Iterator[Path]:
     """An owner-only folder in `home`. It is removed at the end, unless it has been renamed."""
-    with _draft(home, name, is_folder=True) as folder:
+    with _temporary(home, name, is_folder=True) as folder:
         yield folder
 
 
 @contextmanager
-def draft_file(home: Path, name: str) -> Iterator[Path]:
-    with _draft(home, name, is_folder=False) as file:
+def temporary_file(home: Path, name: str) -> Iterator[Path]:
+    with _temporary(home, name, is_folder=False) as file:
         yield file
 
 
 def sweep(home: Path) -> None:
-    """Remove the drafts in this folder that killed runs left."""
+    """Remove the temporary files and folders that killed runs left in this folder."""
     with suppress(OSError), os.scandir(home) as entries:
         for entry in entries:
             if entry.name.startswith(".") and entry.name.endswith(SUFFIX):
@@ -38,7 +38,7 @@ def sweep(home: Path) -> None:
 
 
 @contextmanager
-def _draft(home: Path, name: str, is_folder: bool) -> Iterator[Path]:
+def _temporary(home: Path, name: str, is_folder: bool) -> Iterator[Path]:
     sweep(home)
     while True:
         if is_folder:
@@ -74,7 +74,7 @@ if sys.platform == "win32":
 
     @contextmanager
     def locked(path: Path, wait: bool) -> Iterator[None]:
-        """Windows cannot rename what is held open, so there a draft counts as in use for a day."""
+        """Windows cannot rename what is held open, so there a file counts as in use for a day."""
         if not wait and time.time() - path.stat().st_mtime < _LONGEST_RUN:
             raise BlockingIOError
         yield

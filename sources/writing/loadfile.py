@@ -5,11 +5,12 @@ from datetime import UTC, tzinfo
 from itertools import chain
 from pathlib import Path
 
-from sources.charsets import unix_lines
 from sources.record import Email
-from sources.tables.delimited import COLUMN, NEWLINE, QUOTE, VALUES
-from sources.writing import writing_text
+from sources.text.charsets import unix_lines
+from sources.writing.files import writing_text
 
+COLUMN, QUOTE, NEWLINE, VALUES = "\x14", "þ", "®", ";"
+"""The marks between fields, around a field, for a line break in one, and between its values."""
 HEADER = (
     *("BEGBATES", "CUSTODIAN", "FROM", "TO", "CC", "BCC", "DATESENT", "SUBJECT"),
     *("MESSAGEID", "REFERENCES", "READSTATUS", "READREASON", "TEXT"),

@@ -1,0 +1,1 @@
+"""Turns bytes into text, and the text of headers into people and dates."""
