@@ -18,7 +18,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from benchmarks.matter import Memory
-from review.coding import checks, holds
+from review.coding import holds, privilege_checks
 from review.intake import ingest
 from review.privilege import screening
 from review.storage import log
@@ -74,7 +74,7 @@ def _add(path: Path, count: int, seed: int = 0) -> None:
         with matter.writing():
             action = log.begin(matter, "lead", "import")
             for number in (number for number, why in holds.reasons(matter).items() if why):
-                checks.clear(action, number, log.last(matter))
+                privilege_checks.clear(action, number, log.last(matter))
         screening.catch_up(matter)
 
 

@@ -80,8 +80,8 @@ def demo(
 
 def _tour(path: Path, emails: list[Email]) -> dict[str, str]:
     """What to do at each stop, by its page's address."""
+    from review.storage.control_numbers import control_number, named
     from review.storage.matter import open_matter
-    from review.storage.numbers import control_number, named
 
     ids = {email.subject: email.id for email in emails}
     with open_matter(path) as matter:

@@ -16,9 +16,9 @@ from models.tokens import Tokeniser
 from review.intake import revision
 from review.ranking import encoding, start
 from review.ranking.ranker import Ranker
-from review.storage import meanings, samples, store
+from review.storage import embeddings, samples, store
+from review.storage.control_numbers import control_number
 from review.storage.matter import open_matter
-from review.storage.numbers import control_number
 from review.storage.rows import rows_of
 from review.validation import elusion
 from sources.options import ReadOptions
@@ -187,14 +187,14 @@ def test_a_matter_is_encoded_likeliest_first_and_then_ranked_by_meaning(desk, mo
 
 def test_a_vector_follows_its_text(desk):
     with open_matter(desk.path) as matter:
-        worker, before = encode(matter), meanings.of(matter, 1)
+        worker, before = encode(matter), embeddings.of(matter, 1)
         with matter.writing():
             revision.revise(matter, "ann", 1, rows_of(mail("pipeline0", "Ask the lawyer.")))
-        meanings.save(matter, "1", [(1, 1), (999, 1)], np.array([before, before]))  # Too late.
-        assert not meanings.has(matter, 1) and worker.step(matter)
-        assert meanings.of(matter, 1).tolist() == [1, 0, 0]
-        meanings.adopt(matter, "another", "2")
-        assert meanings.encoding(matter).encoded == 0
+        embeddings.save(matter, "1", [(1, 1), (999, 1)], np.array([before, before]))  # Too late.
+        assert not embeddings.has(matter, 1) and worker.step(matter)
+        assert embeddings.of(matter, 1).tolist() == [1, 0, 0]
+        embeddings.adopt(matter, "another", "2")
+        assert embeddings.encoding(matter).encoded == 0
 
 
 def test_similar_emails_keep_the_blind_sample_sealed(desk):
@@ -289,5 +289,5 @@ def test_a_served_matter_finds_mail_that_shares_no_word_with_the_request(real, s
         start.set_words(matter, "ann", "All documents concerning litigation.")
         with serve("--matter", desk.path):
             until(lambda: matter.value("SELECT email FROM ranking ORDER BY position") == 25)
-            until(lambda: meanings.encoding(matter).encoded == 25)
+            until(lambda: embeddings.encoding(matter).encoded == 25)
     assert desk.next()["id"] == "wanted"

@@ -2,7 +2,7 @@
 
 import random
 
-from review.storage import requests, sweeps
+from review.storage import bulk_actions, requests
 from review.storage.matter import open_matter
 from tests.matters import Desk, mail, numbered, rows
 
@@ -143,9 +143,9 @@ def test_a_bulk_step_that_is_interrupted_is_finished_when_the_server_starts(tmp_
     desk = Desk(tmp_path, numbered(5))
     desk.decide("e0", responsive=True)
     before = state(desk)
-    monkeypatch.setattr(sweeps, "_SLICE", 2)
+    monkeypatch.setattr(bulk_actions, "_SLICE", 2)
     with monkeypatch.context() as crashing:
-        crashing.setattr(sweeps, "time", None)
+        crashing.setattr(bulk_actions, "time", None)
         desk.post("bulk", expect=500, search={}, decision="not responsive", emails=5)
     assert desk.get("status")["set_aside"] == 1
     assert "being coded at once" in desk.post("validation", expect=409)["detail"]

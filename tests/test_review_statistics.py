@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import hypergeom
 
-from review.reporting import wording
+from review.reporting import recall_wording
 from review.validation import statistics
 
 
@@ -115,5 +115,5 @@ def test_the_guidance_is_that_of_buscarpy(start, dry, emails, target, p):
 
 
 def test_a_bound_is_shown_rounded_down():
-    shown = map(wording.down, (0.79999, 0.8, 0.57, 0.99999, 1))
+    shown = map(recall_wording.down, (0.79999, 0.8, 0.57, 0.99999, 1))
     assert list(shown) == ["79.9%", "80%", "57%", "99.9%", "100%"]

@@ -53,7 +53,7 @@ def add(
     from review.privilege.counsel import add as add_counsel
     from review.privilege.entries import read
     from review.ranking import encoding, ranker, start
-    from review.reporting import wording
+    from review.reporting import intake_wording
     from review.storage import requests
     from training.meaning.finding import checked
 
@@ -71,7 +71,7 @@ def add(
         if sources:
             with reading(sources) as tally:
                 added = ingest.add_sources(matter, user(), sources, options, tally, workers)
-            typer.echo("\n".join(wording.addition(added)), err=True)
+            typer.echo("\n".join(intake_wording.addition(added)), err=True)
         screening.catch_up(matter)
         comment_on(matter, entries)
         if trained:

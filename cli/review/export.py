@@ -35,9 +35,9 @@ def export(
     """
     from review.production import folder
     from review.production.volumes.notes import some
-    from review.reporting import wording
+    from review.reporting import recall_wording
+    from review.storage.control_numbers import control_number
     from review.storage.matter import open_matter
-    from review.storage.numbers import control_number
 
     with open_matter(path) as matter, producing_with(matter, counsel):
         done = folder.export(matter, user(), out, only or USUAL, waive_privilege)
@@ -62,4 +62,4 @@ def export(
             f"Ids that name more than one email: {done.ambiguous_ids:,}. "
             "Their rows are in overlay-ambiguous.dat, each with its source."
         )
-    output.say(*lines, *output.warnings(found), wording.claim(found).headline, err=True)
+    output.say(*lines, *output.warnings(found), recall_wording.claim(found).headline, err=True)

@@ -70,9 +70,9 @@ def finds(requests: "list[RequestFinds]") -> list[str]:
 
 
 def claim(found: "Status") -> list[str]:
-    from review.reporting import wording
+    from review.reporting import recall_wording
 
-    said = wording.claim(found)
+    said = recall_wording.claim(found)
     lines = [said.headline, *said.details]
     if sample := found.open_sample:
         lines.append(

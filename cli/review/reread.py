@@ -22,7 +22,7 @@ def reread(
     """
     from review.intake import rereading
     from review.ranking import ranker
-    from review.reporting import reread_wording
+    from review.reporting import intake_wording
     from review.storage.matter import open_matter
 
     options = attachment_options(no_ocr, ocr_languages, passwords)
@@ -37,7 +37,7 @@ def reread(
         if done.gained_text:
             ranker.rank_once(matter)
         left = rereading.unread(matter)
-    lines = [*reread_wording.outcome(done), *about_scans(left.with_scans)]
+    lines = [*intake_wording.outcome(done), *about_scans(left.with_scans)]
     if left.emails:
         lines.append(
             f"Still partial or unreadable: {left.emails:,}, of which {left.with_scans:,} have "

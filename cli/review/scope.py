@@ -44,7 +44,7 @@ def scope(
     """
     from review.reporting import scope_wording
     from review.search import scope as rules
-    from review.search import termlist
+    from review.search import term_list
     from review.storage import timezone as zones
     from review.storage.matter import open_matter
     from review.validation import elusion
@@ -56,7 +56,7 @@ def scope(
             since=str(since.date()) if since else earlier.since,
             until=str(until.date()) if until else earlier.until,
             custodians=tuple(custodian or earlier.custodians),
-            terms=tuple(termlist.read_file(terms).splitlines()) if terms else earlier.terms,
+            terms=tuple(term_list.read_file(terms).splitlines()) if terms else earlier.terms,
         )
         stood = elusion.standing(matter)
         if wanted != rules.current(matter) or timezone is not None:

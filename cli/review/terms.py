@@ -25,14 +25,14 @@ def terms(
 ) -> None:
     """Count the emails that each search term hits, and those that no other term hits."""
     from review.reporting import term_wording
-    from review.search import termlist
-    from review.search import terms as counting
+    from review.search import term_list
+    from review.search import term_report as counting
     from review.storage.matter import open_matter
     from sources.writing import write_csv, writing_text
 
     if out and out.resolve() in (path.resolve(), file.resolve()):
         raise InputError(f"The report would take the place of {out}. Name another file.")
-    listed = termlist.terms_of(termlist.read_file(file))
+    listed = term_list.terms_of(term_list.read_file(file))
     with open_matter(path) as matter:
         report = counting.report(matter, listed)
     if out:

@@ -62,7 +62,7 @@ def validate(
     or in a spreadsheet with --out and --codes. Run it again for recall and its 95% lower bound.
     """
     from review.coding import labels
-    from review.reporting import progress, wording
+    from review.reporting import progress, recall_wording
     from review.storage import samples
     from review.storage.matter import open_matter
     from review.validation import elusion
@@ -103,5 +103,7 @@ def validate(
     output.say(*output.claim(found))
     if plan:
         output.say(
-            "", *wording.cost(plan, found), *([] if draw else ["Nothing is drawn yet: add --draw."])
+            "",
+            *recall_wording.cost(plan, found),
+            *([] if draw else ["Nothing is drawn yet: add --draw."]),
         )

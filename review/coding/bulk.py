@@ -10,13 +10,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
-from review.coding import relatives
+from review.coding import related_mail
 from review.errors import ConflictError
 from review.search import selection
 from review.search.selection import Selection
-from review.storage import disclosures, log, requests, samples, sweeps
+from review.storage import bulk_actions, disclosures, log, requests, samples
+from review.storage.control_numbers import control_number
 from review.storage.matter import Matter
-from review.storage.numbers import control_number
 from sources.errors import InputError
 
 BULK = "bulk"
@@ -31,7 +31,7 @@ _UNREAD = "(e.responsive IS NULL OR e.in_bulk)"
 
 @dataclass(frozen=True)
 class Group:
-    kind: relatives.Kind
+    kind: related_mail.Kind
     number: int
     """The email that the reviewer has read, and from which they code the rest."""
 
@@ -79,15 +79,15 @@ def members(matter: Matter, chosen: Group | Selection) -> list[int]:
     if isinstance(chosen, Selection):
         return selection.numbers(matter, chosen)
     with matter.snapshot():
-        relatives.require_unsealed(matter, chosen.number)
-        together = relatives.together(chosen.number, chosen.kind)
+        related_mail.require_unsealed(matter, chosen.number)
+        together = related_mail.together(chosen.number, chosen.kind)
         return matter.column(f"SELECT number FROM emails e WHERE {together} AND {selection.OPEN}")
 
 
 def plan(matter: Matter, chosen: Group | Selection, coding: Coding) -> Plan:
     numbers = members(matter, chosen)
     _check(matter, len(numbers), coding)
-    return _plan(matter, sweeps.among(numbers), coding)
+    return _plan(matter, bulk_actions.among(numbers), coding)
 
 
 def code(
@@ -108,19 +108,19 @@ def code(
         _check(matter, len(numbers), coding)
         action = log.begin(matter, reviewer, BULK)
         action.record(read, BULK, _named(chosen), f"{len(numbers):,} at once: {coding}")
-        sweeps.start(action, numbers, {"read": read, "coding": asdict(coding)})
+        bulk_actions.start(action, numbers, {"read": read, "coding": asdict(coding)})
     return Plan(**finish(matter, action.number))
 
 
 def start_undoing(action: log.Action, first: sqlite3.Row) -> int:
     """Begin to reverse the action whose first row this is, and give an email to show for it."""
     matter = action.matter
-    if first["action"] in sweeps.unfinished(matter):
+    if first["action"] in bulk_actions.unfinished(matter):
         raise ConflictError("Those emails are still being coded. Undo it in a moment.")
     changed = "FROM log CROSS JOIN emails e ON e.number = email WHERE action = ?"
     numbers = matter.column(f"SELECT DISTINCT email {changed}", [first["action"]])
     action.record(first["email"], BULK, first["value"], None)
-    sweeps.start(action, numbers, {"read": first["email"]})
+    bulk_actions.start(action, numbers, {"read": first["email"]})
     return int(numbers[0] if numbers else matter.value("SELECT min(number) FROM emails"))
 
 
@@ -132,12 +132,12 @@ def finish(matter: Matter, number: int) -> Counter[str]:
             return {"kept": _take_back(action, among, details["read"])}
         return asdict(_apply(action, among, Coding(**details["coding"]), details["read"]))
 
-    return sweeps.finish(matter, number, step)
+    return bulk_actions.finish(matter, number, step)
 
 
 def resume(matter: Matter) -> None:
     """Finish the actions that a crash interrupted, so that none is left half done."""
-    for action in sweeps.unfinished(matter):
+    for action in bulk_actions.unfinished(matter):
         finish(matter, action)
 
 
@@ -146,9 +146,9 @@ def _apply(action: log.Action, among: str, coding: Coding, read: int | None) -> 
     if coding.decision:
         value = _VALUES[coding.decision]
         unread = f"{value} IS NOT NULL AND e.number != {read or 0}"
-        sweeps.decide(action, value, unread, f"emails e WHERE {among} AND {_takes(value)}")
-        sweeps.drop_stray_requests(action, among)
-    change = sweeps.take_off if coding.remove else sweeps.put_on
+        bulk_actions.decide(action, value, unread, f"emails e WHERE {among} AND {_takes(value)}")
+        bulk_actions.drop_stray_requests(action, among)
+    change = bulk_actions.take_off if coding.remove else bulk_actions.put_on
     for number in coding.requests:
         change(action, "request", str(number), f"{among} AND +e.responsive = 1")
     for tag in requests.checked_tags(coding.tags):
@@ -167,21 +167,21 @@ def _take_back(action: log.Action, among: str, read: int | None) -> int:
     untouched = f"e.responsive IS l.value AND ({_UNREAD} OR e.number = {read or 0})"
     kept = matter.column(f"SELECT l.email FROM {decided} AND NOT ({untouched})")
     # Only undecided mail, and mail coded in bulk, can have been changed.
-    sweeps.decide(action, "l.earlier", "l.earlier IS NOT NULL", f"{decided} AND {untouched}")
+    bulk_actions.decide(action, "l.earlier", "l.earlier IS NOT NULL", f"{decided} AND {untouched}")
     codes = matter.run(
         f"SELECT field, earlier, value, json_group_array(email) FROM {own} "
         "AND field IN ('request', 'tag') GROUP BY field, earlier, value"
     )
     for kind, earlier, value, emails in codes.fetchall():
-        which = sweeps.among(emails)
+        which = bulk_actions.among(emails)
         if kind == "request":
-            which += f" AND NOT {sweeps.among(kept)}"
+            which += f" AND NOT {bulk_actions.among(kept)}"
         if value:
-            sweeps.take_off(action, kind, value, which)
+            bulk_actions.take_off(action, kind, value, which)
         else:
             answers = " AND +e.responsive = 1" if kind == "request" else ""
-            sweeps.put_on(action, kind, earlier, which + answers)
-    sweeps.drop_stray_requests(action, among)
+            bulk_actions.put_on(action, kind, earlier, which + answers)
+    bulk_actions.drop_stray_requests(action, among)
     return len(kept)
 
 

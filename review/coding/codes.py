@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from review.errors import ConflictError
 from review.search.selection import IN_SCOPE
 from review.storage import log, requests, samples
+from review.storage.control_numbers import control_number
 from review.storage.matter import Matter
-from review.storage.numbers import control_number
 
 
 @dataclass(frozen=True)

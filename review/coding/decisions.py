@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from review.coding import checks, codes
+from review.coding import codes, privilege_checks
 from review.errors import ConflictError, UninspectedError
 from review.storage import log, requests, samples
 from review.storage.matter import Matter
@@ -28,7 +28,7 @@ class Decision:
     """The reviewer has looked at the originals of mail that was not read whole."""
     hold: bool = False
     """Should this be a sample's last code, the sample stays open, so that it can be corrected."""
-    claim: checks.Claim = field(default_factory=checks.Claim)
+    claim: privilege_checks.Claim = field(default_factory=privilege_checks.Claim)
     requests: Sequence[int] | None = None
     """All that it answers. Any at all make it responsive."""
     tags: Sequence[str] | None = None
@@ -42,7 +42,7 @@ def decide(matter: Matter, reviewer: str, number: int, version: int, decision: D
     """Record a decision, unless it rests on a `version` that has since been overtaken."""
     decision = _checked(decision)
     if decision.privileged is False:
-        checks.prepare(matter, [number])
+        privilege_checks.prepare(matter, [number])
     with matter.writing():
         log.require_version(matter, version)
         email = matter.run("SELECT * FROM emails WHERE number = ?", [number]).fetchone()
@@ -67,13 +67,13 @@ def decide(matter: Matter, reviewer: str, number: int, version: int, decision: D
                 "Look at its originals, then confirm that you have (`inspected`)."
             )
         if decision.privileged is False:
-            checks.require_seen(matter, number, version)
+            privilege_checks.require_seen(matter, number, version)
         action = log.begin(matter, reviewer, "sample" if sampled else served or DIRECT)
         for name, value in changes.items():
             action.change(number, name, value)
         if decision.privileged is False:
-            checks.clear(action, number, version)
-        checks.save_claim(action, number, decision.claim)
+            privilege_checks.clear(action, number, version)
+        privilege_checks.save_claim(action, number, decision.claim)
         _save_codes(action, number, version, decision)
         if decision.inspected and email["status"] != "ok":
             action.record(number, "inspected", None, True)

@@ -7,8 +7,8 @@ from typing import Literal
 from review.coding.decisions import code_for
 from review.errors import ConflictError
 from review.storage import copies, log, samples, store, timezone
+from review.storage.control_numbers import named
 from review.storage.matter import Matter
-from review.storage.numbers import named
 from sources.errors import InputError
 from sources.tables import open_table, parse_label
 from sources.writing import Cell, write_csv, writing_text

@@ -3,14 +3,14 @@
 import sqlite3
 from dataclasses import dataclass
 
-from review.coding import bulk, checks, codes, queue
+from review.coding import bulk, codes, privilege_checks, queue
 from review.coding.decisions import DIRECT
 from review.errors import ConflictError
 from review.storage import log, samples
+from review.storage.control_numbers import control_number
 from review.storage.matter import Matter
-from review.storage.numbers import control_number
 
-_VIAS = (*queue.MEMBERS, DIRECT, checks.GROUP, bulk.BULK)
+_VIAS = (*queue.MEMBERS, DIRECT, privilege_checks.GROUP, bulk.BULK)
 _FACTS = ("note", "inspected", "confirmed")
 """Rows that say what a reviewer wrote or did. They stay true when the decision is taken back."""
 _STANDS = "undoes IS NULL AND NOT EXISTS (SELECT 1 FROM log u WHERE u.undoes = log.action)"
@@ -69,7 +69,7 @@ def latest_step(matter: Matter, reviewer: str) -> str | None:
         return None
     if step["via"] == bulk.BULK:
         return str(step["value"])
-    if step["via"] == checks.GROUP:
+    if step["via"] == privilege_checks.GROUP:
         sql = "SELECT count(DISTINCT email) FROM log WHERE action = ?"
         return f"A privilege check of {matter.value(sql, [step['action']]):,} emails"
     rows = matter.run(

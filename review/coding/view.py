@@ -4,9 +4,9 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from review.coding import checks, codes, relatives
+from review.coding import codes, privilege_checks, related_mail
 from review.coding.codes import Codes
-from review.coding.relatives import Relatives
+from review.coding.related_mail import Relatives
 from review.privilege import evidence, screening
 from review.privilege import marks as privilege
 from review.search.summaries import flag
@@ -20,7 +20,7 @@ from sources.record import Email
 
 _NOBODY = Relatives(0, [])
 _SEALED = tuple(samples.SEALED_KINDS.values())
-_NO_CLAIM = checks.Claim([], "")
+_NO_CLAIM = privilege_checks.Claim([], "")
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ class View:
     evidence: Sequence[str] = ()
     """What marks it and is not to be seen in its text."""
     awaiting_check: bool = False
-    claim: checks.Claim = _NO_CLAIM
+    claim: privilege_checks.Claim = _NO_CLAIM
     disclosures: Sequence[Sent] = ()
     terms: Sequence[str] = ()
     thread: Relatives = _NOBODY
@@ -117,12 +117,12 @@ def view(matter: Matter, number: int, reviewer: str | None) -> View:
             privileged=flag(row["privileged"]),
             marks=found.lines,
             evidence=evidence.unseen(matter, number, found),
-            claim=checks.claim_of(matter, number),
+            claim=privilege_checks.claim_of(matter, number),
             disclosures=disclosures.of(matter, number),
             awaiting_check=privilege.awaiting(matter, number),
             terms=_terms(matter, number),
-            thread=relatives.nearest(matter, number, "thread"),
-            near_duplicates=relatives.nearest(matter, number, "near-duplicates"),
+            thread=related_mail.nearest(matter, number, "thread"),
+            near_duplicates=related_mail.nearest(matter, number, "near-duplicates"),
         )
 
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 from review.storage import copies, store
 from review.storage.folding import words
+from review.storage.fulltext import BOUNDARY
 from review.storage.matter import Matter
 from review.storage.rows import Rows, rows_of
-from review.storage.words import BOUNDARY
 from sources.record import Email
 from sources.text.charsets import valid
 

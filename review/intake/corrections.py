@@ -9,7 +9,7 @@ from review.intake.retirement import retire
 from review.search import scope, vocabulary
 from review.storage import gaps, log
 from review.storage.matter import Matter
-from review.storage.places import WITHIN
+from review.storage.source_paths import WITHIN
 from sources.errors import InputError
 from sources.files.origin import clean_name
 from sources.text.charsets import valid

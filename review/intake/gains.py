@@ -5,8 +5,8 @@ from enum import IntEnum
 
 from review.intake.arrivals import said
 from review.storage.folding import words
+from review.storage.fulltext import BOUNDARY
 from review.storage.rows import Rows
-from review.storage.words import BOUNDARY
 
 _ROUTING = "Sent by|Reply to|Resent by|Categories|Link"
 _PROPERTIES = "Author|Saved by|Changed by|Company|Manager|Title"

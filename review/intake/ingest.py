@@ -7,8 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from models.collection import in_order
+from review.intake.addition import Added, Load
 from review.intake.arrivals import Arrival, prepare
-from review.intake.loading import Added, Load
 from review.privilege import counsel as counsel_list
 from review.privilege import entries, screening
 from review.ranking import ranker, start

@@ -6,7 +6,7 @@ from functools import partial
 
 from review.errors import NotFoundError
 from review.intake import revision
-from review.intake.second_reading import read_again
+from review.intake.merged_reading import read_again
 from review.privilege import screening
 from review.storage import copies, store
 from review.storage.matter import Matter

@@ -3,8 +3,8 @@
 from review.errors import ConflictError
 from review.redaction.redactions import MADE
 from review.storage import log, samples, store
+from review.storage.control_numbers import control_number
 from review.storage.matter import Matter
-from review.storage.numbers import control_number
 
 
 def retire(action: log.Action, number: int, why: str, family: int | None = None) -> None:

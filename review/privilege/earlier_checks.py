@@ -4,8 +4,8 @@ import json
 
 from review.privilege import marks
 from review.storage import log
+from review.storage.control_numbers import control_number
 from review.storage.matter import Matter
-from review.storage.numbers import control_number
 
 
 def pending(matter: Matter) -> list[int]:

@@ -7,9 +7,9 @@ from review.privilege.guard import Guard
 from review.privilege.marks import Marks
 from review.privilege.passages import Runs
 from review.storage import store
+from review.storage.control_numbers import control_number
 from review.storage.folding import spans, words
 from review.storage.matter import Matter
-from review.storage.numbers import control_number
 
 
 class Highlighter:

@@ -5,8 +5,8 @@ All here reads the marks as they were last saved. `screening` brings them up to 
 
 from dataclasses import dataclass
 
+from review.storage.control_numbers import control_number
 from review.storage.matter import Matter
-from review.storage.numbers import control_number
 
 GROUPS = {"thread": "In the thread of", "near": "A near-duplicate of"}
 

@@ -15,8 +15,8 @@ import numpy as np
 from review.privilege import passages, unpacking
 from review.privilege.zones import Zone, file_zone
 from review.storage import log, store
+from review.storage.control_numbers import control_number
 from review.storage.matter import Matter
-from review.storage.numbers import control_number
 from sources.record import Attachment, Email
 
 TIES = "('passage', 'file', 'unchecked passage', 'unchecked file')"

@@ -16,8 +16,8 @@ from review.privilege.guard import Found, Guard
 from review.privilege.index import Index
 from review.privilege.ties import Tie, Ties
 from review.storage import disclosures, groups, log, store
+from review.storage.control_numbers import control_number
 from review.storage.matter import Matter
-from review.storage.numbers import control_number
 
 OUTGOING = f"(e.responsive = 1 OR {disclosures.PRODUCED})"
 """Mail that may leave, or that has left, however it has been coded since."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from review.privilege import counsel, patterns
 from review.privilege.patterns import Finder
-from review.storage import words
+from review.storage import fulltext
 from review.storage.folding import words as words_of
 from review.storage.matter import Matter
 
@@ -65,7 +65,7 @@ def _people_like(matter: Matter, term: str) -> list[str]:
         for sender, saved in matter.run(
             "SELECT c.sender, headers FROM words CROSS JOIN contents c ON email = words.rowid "
             "WHERE words MATCH ? LIMIT ?",
-            [f"{{{' '.join(words.PEOPLE[:4])}}}: ({query})", _EMAILS_A_TERM],
+            [f"{{{' '.join(fulltext.PEOPLE[:4])}}}: ({query})", _EMAILS_A_TERM],
         ):
             headers = json.loads(saved)
             people.update([sender, *headers["to"], *headers["cc"], *headers["bcc"]])

@@ -8,7 +8,7 @@ from markupsafe import Markup
 
 from reports.charts import Axis, Series, line_chart
 from reports.page import templates
-from review.reporting import progress, scope_wording, wording
+from review.reporting import progress, recall_wording, scope_wording
 from review.storage import log, timezone
 from review.storage.matter import Matter
 
@@ -31,7 +31,7 @@ def render(matter: Matter, status: progress.Status, waived_by: str | None = None
         .render(
             name=matter.path.stem,
             status=status,
-            wording=wording,
+            wording=recall_wording,
             curve=gain_curve(matter),
             reviewers=reviewers,
             waivers=waivers,

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from review.coding import checks, holds
+from review.coding import holds, privilege_checks
 from review.privilege import counsel, patterns
 from review.production import gate
 from review.production.rendering import blocks, pages, stamping, typesetting
@@ -23,9 +23,9 @@ from review.redaction.reasons import Reason
 from review.redaction.redactions import Redacted, Redaction
 from review.search.selection import UNSEALED
 from review.storage import disclosures, folding, store, timezone
+from review.storage.control_numbers import control_number
 from review.storage.log import begin
 from review.storage.matter import Matter
-from review.storage.numbers import control_number
 from sources.errors import InputError, UnreadableError
 from sources.files.origin import suffix_of
 from sources.processes.isolated import IsolatedProcess
@@ -82,7 +82,7 @@ def incomplete(matter: Matter) -> list[str]:
 
     def is_whole(number: int, privileged: bool) -> bool:
         if privileged:
-            claim = checks.claim_of(matter, number)
+            claim = privilege_checks.claim_of(matter, number)
             return bool(claim.grounds and claim.description)
         made = redactions.of(matter, number).redactions
         return all(each.description for each in made if each.reason.is_privilege)
@@ -160,7 +160,10 @@ class _Entries:
         self._secrets = redactions.finder_of(redactions.standing(matter))
 
     def withheld(self, number: int) -> Iterator[list[str]]:
-        email, claim = store.email(self._matter, number), checks.claim_of(self._matter, number)
+        email, claim = (
+            store.email(self._matter, number),
+            privilege_checks.claim_of(self._matter, number),
+        )
         basis = "; ".join(_GROUNDS[each] for each in claim.grounds or ()) or "Privileged"
         for position in range(len(email.attachments) + 1):
             said = f"Attached to {email.id}" if position else claim.description or ""

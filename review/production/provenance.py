@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cache
 
-from review.storage import copies, words
+from review.storage import copies, fulltext
 from review.storage.folding import words as words_of
 from review.storage.matter import Matter
 
@@ -48,6 +48,6 @@ class Provenance:
         count = self._matter.value(f"SELECT count(*) FROM ({held})", [custodian])
         own = self._matter.value(
             f"SELECT count(*) FROM words WHERE words MATCH ? AND +rowid IN ({held})",
-            [f"{{{' '.join(words.PEOPLE)}}}: NEAR({parts}, 2)", custodian],
+            [f"{{{' '.join(fulltext.PEOPLE)}}}: NEAR({parts}, 2)", custodian],
         )
         return bool(own >= _OWN_SHARE * count)

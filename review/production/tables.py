@@ -6,12 +6,12 @@ from itertools import chain
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
-from review.coding import checks, holds
+from review.coding import holds, privilege_checks
 from review.privilege import marks as privilege
 from review.search.selection import IN_SCOPE
 from review.storage import copies, disclosures, log, samples, store, timezone
+from review.storage.control_numbers import control_number
 from review.storage.matter import Matter
-from review.storage.numbers import control_number
 from sources.writing import Cell, write_csv, writing_text
 from sources.writing.loadfile import write_load_file
 
@@ -186,7 +186,7 @@ def _load_file_cell(value: Cell) -> str:
 
 def _withheld(matter: Matter, number: int) -> list[Cell]:
     email, held = store.email(matter, number), copies.of(matter, number)
-    claim = checks.claim_of(matter, number)
+    claim = privilege_checks.claim_of(matter, number)
     decided, zone = log.latest(matter, number, "privileged"), timezone.of(matter)
     by = None
     if decided and decided["value"]:

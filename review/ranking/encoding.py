@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from models.tokens import whole_text
-from review.storage import likelihood, log, meanings, store
+from review.storage import embeddings, likelihood, log, store
 from review.storage.matter import Matter
 from sources.errors import InputError
 from sources.processes.cores import cores
@@ -24,7 +24,7 @@ def choose(matter: Matter, reviewer: str, choice: str) -> None:
             matter.set("encoder", choice)
             log.begin(matter, reviewer, "setup").record(None, "encoder", earlier, choice)
         if choice == NONE:
-            meanings.clear(matter)
+            embeddings.clear(matter)
 
 
 def fetch(matter: Matter, say: Callable[[str], None]) -> Encoder | None:
@@ -63,15 +63,15 @@ class Encoding:
             self.encoder = fetch(matter, self._say)
             self._chosen, self._finished = (choice, matter.setting("encoder_problem")), None
             if self.encoder:
-                meanings.adopt(matter, self.encoder.name, self.encoder.digest)
-        state = matter.size(), matter.setting("revised"), meanings.last(matter)
+                embeddings.adopt(matter, self.encoder.name, self.encoder.digest)
+        state = matter.size(), matter.setting("revised"), embeddings.last(matter)
         if self.encoder is None or self._finished == state:
             return False
         planned = _plan(matter)
         if not planned:
             self._finished = state
         for start in range(0, len(planned), _AT_ONCE):
-            if meanings.maker(matter) != self.encoder.digest:
+            if embeddings.maker(matter) != self.encoder.digest:
                 self._chosen = None
                 break
             _encode(matter, self.encoder, planned[start : start + _AT_ONCE])
@@ -109,4 +109,4 @@ def _encode(matter: Matter, encoder: Encoder, numbers: list[int]) -> None:
         texts = [whole_text(store.email(matter, number)) for number, _ in read]
     # One core is left to the server and the ranker.
     vectors = encoder.encode(texts, max(1, cores() - 1))
-    meanings.save(matter, encoder.digest, read, np.asarray(vectors, np.float32))
+    embeddings.save(matter, encoder.digest, read, np.asarray(vectors, np.float32))

@@ -4,7 +4,7 @@ import time
 
 import numpy as np
 
-from review.storage import meanings
+from review.storage import embeddings
 from review.storage.matter import Matter
 
 _PAUSE_SECONDS = 2
@@ -23,12 +23,12 @@ class VectorCopy:
             return
         size = len(self.table)
         with matter.snapshot():
-            state = meanings.maker(matter), meanings.last(matter)
+            state = embeddings.maker(matter), embeddings.last(matter)
             if state == self.state:
                 return
             if state[0] != self.state[0] or state[1] < self.state[1]:
                 self.table, self.state = np.zeros((size, 0), np.float32), (None, 0)
-            for numbers, vectors in meanings.blocks(matter, self.state[1], state[1]):
+            for numbers, vectors in embeddings.blocks(matter, self.state[1], state[1]):
                 if not self.table.shape[1]:
                     self.table = np.zeros((size, vectors.shape[1]), np.float32)
                 self.table[numbers[numbers <= size] - 1] = vectors[numbers <= size]

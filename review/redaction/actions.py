@@ -8,8 +8,8 @@ from review.redaction import elsewhere, redactions, traces, watch
 from review.redaction.matching import Finder
 from review.redaction.redactions import CLEARED, MADE, Redaction
 from review.storage import copies, log, samples, store
+from review.storage.control_numbers import number_of
 from review.storage.matter import Matter
-from review.storage.numbers import number_of
 from sources.errors import InputError
 
 LONGEST_TEXT = 20_000

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from reports.formats import counted
 from review.reporting.progress import Status
-from review.reporting.wording import Tone, down, target
+from review.reporting.recall_wording import Tone, down, target
 from review.validation.elusion import deciding
 
 

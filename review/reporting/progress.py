@@ -10,7 +10,7 @@ from review.search import hits as search
 from review.search import scope
 from review.search.scope import Standing
 from review.search.selection import IN_SCOPE
-from review.storage import disclosures, gaps, meanings, samples, timezone
+from review.storage import disclosures, embeddings, gaps, samples, timezone
 from review.storage.disclosures import Disclosure, Sent
 from review.storage.matter import Matter
 from review.validation import elusion, guidance, second_look
@@ -77,7 +77,7 @@ class Status:
     produced_and_marked: int
     """Produced, and marked for a check since."""
     ranked_at: str | None
-    encoding: meanings.Encoding
+    encoding: embeddings.Encoding
     timezone: str
     scope: Standing | None
     guidance: Guidance
@@ -151,7 +151,7 @@ def status(matter: Matter) -> Status:
             clawback=disclosures.clawback(matter),
             produced_and_marked=count(f"{disclosures.PRODUCED} AND {marks.AWAITING}"),
             ranked_at=matter.setting("ranked", {}).get("at"),
-            encoding=meanings.encoding(matter),
+            encoding=embeddings.encoding(matter),
             timezone=timezone.of(matter).key,
             scope=scope.standing(matter),
             guidance=_guidance(matter, found, undecided + set_aside, attempts),

@@ -1,7 +1,7 @@
 """The sentences in which the command line, the pages and the report state a scope."""
 
 from reports.formats import counted
-from review.search import readings, termlist
+from review.search import paraphrase, term_list
 from review.search.scope import EARLIEST_YEAR, Effect, Scope
 
 _NAMED = 5
@@ -10,7 +10,7 @@ _NAMED = 5
 def rules(scope: Scope) -> str:
     parts = []
     if scope.days:
-        parts.append(f"sent {readings.days(scope.days)}")
+        parts.append(f"sent {paraphrase.days(scope.days)}")
     if len(scope.custodians) > _NAMED:
         parts.append(f"held by one of {len(scope.custodians):,} custodians")
     elif scope.custodians:
@@ -24,8 +24,10 @@ def rules(scope: Scope) -> str:
 
 def terms(scope: Scope) -> dict[str, str]:
     """How each term was read."""
-    queries = (term.query for term in termlist.terms_of("\n".join(scope.terms)))
-    return {q.text: f"{readings.reading(q)} {readings.caution(q) or ''}".strip() for q in queries}
+    queries = (term.query for term in term_list.terms_of("\n".join(scope.terms)))
+    return {
+        q.text: f"{paraphrase.reading(q)} {paraphrase.caution(q) or ''}".strip() for q in queries
+    }
 
 
 def counts(scope: Scope, effect: Effect) -> dict[str, int]:

@@ -1,7 +1,7 @@
 """What the command line and the page both say of a term report."""
 
 from reports.formats import counted
-from review.search.terms import Report
+from review.search.term_report import Report
 
 
 def summary(report: Report) -> list[str]:

@@ -7,11 +7,11 @@ from fnmatch import translate
 from zoneinfo import ZoneInfo
 
 from review.search import proximity
-from review.search.leaves import bates_range, words_of
 from review.search.query import Address, Days, Near, Phrase, Value
+from review.search.term_parsing import bates_range, words_of
 from review.storage import folding, samples, timezone
+from review.storage.control_numbers import named
 from review.storage.matter import Matter
-from review.storage.numbers import named
 
 # What reviewers said of an email in the open sample would give away its code.
 _UNSEALED = f"email NOT IN ({samples.SEALED})"

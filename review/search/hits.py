@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from review.search import fields, index, matching, passages, readings, selection, summaries
+from review.search import fields, highlighting, index, matching, paraphrase, selection, summaries
 from review.search.query import Address, Days, Phrase, Query, Value, sought, walk
 from review.search.selection import Selection
 from review.storage import copies, likelihood, samples, store, timezone
@@ -42,7 +42,7 @@ class Found:
 
 @dataclass(frozen=True)
 class Hit(summaries.Summary):
-    passages: list[passages.Passage]
+    passages: list[highlighting.Passage]
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,7 @@ def find(matter: Matter, chosen: Selection, sort: Sort = "match") -> Found:
             cautions.append("An address must match whole. Write * for a part that you do not know.")
         if sort == "likelihood" and likelihood.load(matter) is None:
             cautions.append("The mail is not ranked yet, so it is in the order of control numbers.")
-    reading = readings.reading(query) if query else ""
+    reading = paraphrase.reading(query) if query else ""
     if exact and not (query and isinstance(query.root, Value)):
         reading = f"The email known as “{chosen.q.strip()}”. {reading and f'Also: {reading}'}"
     outside = int((matched & ~allowed).sum())
@@ -137,8 +137,10 @@ def custodians(matter: Matter) -> dict[str, int]:
     return {name: count for name, count in rows if name}
 
 
-def _passages(matter: Matter, query: Query, number: int) -> list[passages.Passage]:
-    return passages.passages(query, store.email(matter, number), store.other_people(matter, number))
+def _passages(matter: Matter, query: Query, number: int) -> list[highlighting.Passage]:
+    return highlighting.passages(
+        query, store.email(matter, number), store.other_people(matter, number)
+    )
 
 
 def _summaries(matter: Matter, numbers: list[int]) -> Iterator[tuple[int, summaries.Summary]]:
@@ -194,7 +196,7 @@ def _cautions(matter: Matter, query: Query | None) -> Iterator[str]:
     if query and query.unbracketed_or is not None:
         yield "It mixes OR with AND or NOT. If you meant it another way, add brackets."
     if query:
-        yield from readings.lookalikes(query)
+        yield from paraphrase.lookalikes(query)
     for node in dict.fromkeys(_nodes(query)):
         if isinstance(node, Value) and node.field in ("custodian", "tag"):
             names = fields.names(matter, node)

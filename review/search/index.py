@@ -8,14 +8,14 @@ import numpy as np
 from review.search import proximity, vocabulary
 from review.search.proximity import EMAIL_SHIFT, FIELD_SHIFT, Places
 from review.search.query import ANY_WORD, Near, Node, Phrase, TooBroadError, is_plain, prefix_of
-from review.storage import words
+from review.storage import fulltext
 from review.storage.matter import Matter
 
 MOST_PLACES = 20_000_000
 _WORTH_NARROWING = 0.3
 
 COLUMNS: dict[str | None, Sequence[str]] = {
-    None: words.COLUMNS,
+    None: fulltext.COLUMNS,
     "from": ["sender"],
     "to": ["recipients"],
     "cc": ["cc"],
@@ -27,7 +27,7 @@ COLUMNS: dict[str | None, Sequence[str]] = {
 }
 
 # Most words are in the text, which is the last column, so it is asked about first.
-_COLUMN = " ".join(f"WHEN '{name}' THEN {at}" for at, name in enumerate(reversed(words.COLUMNS)))
+_COLUMN = " ".join(f"WHEN '{name}' THEN {at}" for at, name in enumerate(reversed(fulltext.COLUMNS)))
 _PLACE = f"(doc << {EMAIL_SHIFT}) + (CASE col {_COLUMN} END << {FIELD_SHIFT}) + offset"
 
 
@@ -59,7 +59,7 @@ class Index:
         return self._fetched[word, field]
 
     def boundaries(self) -> Places:
-        return self.places(words.BOUNDARY, None)
+        return self.places(fulltext.BOUNDARY, None)
 
     def _fetch(self, word: str, field: str | None) -> Places:
         values: list[str | bytes]

@@ -8,7 +8,6 @@ from functools import cache
 
 from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedToken
 
-from review.search.leaves import FIELDS, leaf
 from review.search.query import (
     LONGEST,
     AllOf,
@@ -21,6 +20,7 @@ from review.search.query import (
     QueryError,
     walk,
 )
+from review.search.term_parsing import FIELDS, leaf
 from sources.errors import InputError
 from sources.text.charsets import valid
 

@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from review.errors import ConflictError
-from review.search import fields, matching, termlist, vocabulary
+from review.search import fields, matching, term_list, vocabulary
 from review.search.query import CODING_FIELDS, Days, Phrase, TooBroadError, Value, walk
 from review.storage import log, samples, timezone
 from review.storage.matter import Matter
@@ -117,7 +117,7 @@ def checked(matter: Matter, scope: Scope) -> Scope:
         if not spellings and name not in current(matter).custodians:
             raise InputError(f"The matter has no custodian called “{name[:80]}”.")
         custodians += spellings or [name]
-    terms = termlist.terms_of("\n".join(scope.terms))
+    terms = term_list.terms_of("\n".join(scope.terms))
     for term in terms:
         nodes = (each for each in walk(term.query.root) if isinstance(each, Phrase | Value))
         if field := next((each.field for each in nodes if each.field in CODING_FIELDS), None):
@@ -223,7 +223,7 @@ def _state(matter: Matter) -> list[object]:
 
 
 def _prepare(matter: Matter, scope: Scope) -> None:
-    vocabulary.prepare(matter, (term.query for term in termlist.terms_of("\n".join(scope.terms))))
+    vocabulary.prepare(matter, (term.query for term in term_list.terms_of("\n".join(scope.terms))))
 
 
 def _judge(matter: Matter, scope: Scope, zone: ZoneInfo) -> tuple[NDArray[np.int8], Effect]:
@@ -243,7 +243,7 @@ def _judge(matter: Matter, scope: Scope, zone: ZoneInfo) -> tuple[NDArray[np.int
         named = matching.mask_of(matter, matter.column(held, [json.dumps(scope.custodians)]))
         foreign = ~named & ~unassigned
     too_broad = 0
-    if terms := termlist.terms_of("\n".join(scope.terms)):
+    if terms := term_list.terms_of("\n".join(scope.terms)):
         unhit = live.copy()
         for term in terms:
             try:

@@ -17,8 +17,8 @@ from review.search import matching, scope, vocabulary
 from review.search.parsing import parse
 from review.search.query import Days, Query, QueryError
 from review.storage import samples
+from review.storage.control_numbers import named
 from review.storage.matter import Matter
-from review.storage.numbers import named
 
 SCREENING_SECONDS = 30
 

@@ -7,7 +7,7 @@ import numpy as np
 from review.errors import ConflictError
 from review.search import selection
 from review.search.summaries import SUMMARY, Summary, summary
-from review.storage import meanings
+from review.storage import embeddings
 from review.storage.matter import Matter
 
 MOST = 20
@@ -31,11 +31,11 @@ def similar(matter: Matter, number: int) -> Similar:
         if matter.value(sealed, [number]):
             # The decisions on its neighbours would tell the reviewer what to say.
             raise ConflictError("This email is in the open blind sample, and is judged by itself.")
-        waiting = matter.count() - meanings.encoding(matter).encoded
-        if (own := meanings.of(matter, number)) is None:
+        waiting = matter.count() - embeddings.encoding(matter).encoded
+        if (own := embeddings.of(matter, number)) is None:
             return Similar([], False, waiting)
         likeness = np.zeros(matter.size() + 1, np.float32)
-        for numbers, vectors in meanings.blocks(matter, 0, meanings.last(matter)):
+        for numbers, vectors in embeddings.blocks(matter, 0, embeddings.last(matter)):
             likeness[numbers] = vectors @ own
         likeness[number] = 0
         likeness[matter.column(f"SELECT e.number FROM emails e WHERE NOT ({selection.OPEN})")] = 0

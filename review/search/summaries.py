@@ -3,7 +3,7 @@
 import sqlite3
 from dataclasses import dataclass
 
-from review.storage.numbers import control_number
+from review.storage.control_numbers import control_number
 from sources.record import Status
 
 

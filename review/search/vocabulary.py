@@ -9,8 +9,8 @@ from collections.abc import Iterable
 
 from review.search import proximity
 from review.search.query import Phrase, Query, TooBroadError, walk
+from review.storage.fulltext import BOUNDARY
 from review.storage.matter import Matter
-from review.storage.words import BOUNDARY
 
 MOST_WORDS = 100_000
 LAST = "\U0010ffff"

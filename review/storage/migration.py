@@ -6,9 +6,9 @@ import zlib
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from review.storage.places import file_of
 from review.storage.rows import email_of, rows_of
 from review.storage.schema import APPLICATION_ID, VERSION, create_tables
+from review.storage.source_paths import file_of
 from sources.record import Attachment
 
 FROM_LOAD_FILE = (

@@ -6,8 +6,8 @@ import sqlite3
 from dataclasses import astuple, dataclass
 from datetime import datetime
 
-from review.storage import keys, originals, timezone, words
-from review.storage.words import Runs
+from review.storage import fulltext, keys, originals, timezone
+from review.storage.fulltext import Runs
 from sources.record import Attachment, Email, Status
 from sources.text.charsets import valid
 
@@ -41,7 +41,7 @@ class Rows:
         run("UPDATE emails SET sent = ?, day = ? WHERE number = ?", [*self.sent, number])
         run("INSERT INTO keys VALUES (?, ?, ?, ?)", [number, self.fingerprint, *self.groups])
         run("INSERT INTO contents VALUES (?, ?, ?, ?, ?, ?, ?)", [number, *self.contents])
-        words.add(run, number, self.words)
+        fulltext.add(run, number, self.words)
         if self.original:
             run(
                 "INSERT INTO originals VALUES (?, ?, ?, ?, ?, ?)", [number, *astuple(self.original)]
@@ -74,7 +74,7 @@ def rows_of(email: Email) -> Rows:
             *(email.subject, email.sender, date, json.dumps(headers | {"others": others})),
             *(email.reason, email.text),
         ),
-        words=words.columns(email, [people for _, people in others]),
+        words=fulltext.columns(email, [people for _, people in others]),
         attachments=tuple(
             (
                 *(position, *_valid(a.name, a.media_type, a.status, a.reason), digest),

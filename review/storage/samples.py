@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from review.errors import ConflictError
-from review.storage import log, sweeps
+from review.storage import bulk_actions, log
 from review.storage.matter import Matter
 
 Kind = Literal["validation", "second look"]
@@ -111,7 +111,7 @@ def draw(
     """Draw, within the caller's transaction. Nobody chooses the seed, and the report gives it."""
     if sample := current(matter):
         raise ConflictError(f"A {sample.kind} sample is open. Finish or abandon it first.")
-    if sweeps.unfinished(matter):
+    if bulk_actions.unfinished(matter):
         raise ConflictError(
             "Many emails are being coded at once. Wait for the server to finish that, then draw."
         )

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from review.errors import NotFoundError, StorageError
-from review.storage import originals, words
+from review.storage import fulltext, originals
+from review.storage.control_numbers import control_number
 from review.storage.matter import Matter
-from review.storage.numbers import control_number
 from review.storage.rows import Header, Rows, attachment_of, email_of
 from sources.record import Attachment, Email, Form
 
@@ -35,7 +35,7 @@ def insert(matter: Matter, rows: Rows) -> int:
 
 def erase(matter: Matter, number: int) -> None:
     """Take out all that `Rows.insert` put in, but for files that other mail carries too."""
-    words.remove(matter.run, number, indexed(matter, number))
+    fulltext.remove(matter.run, number, indexed(matter, number))
     digests = matter.column("SELECT digest FROM attachments WHERE email = ?", [number])
     for table in ("keys", "contents", "originals", "attachments", "unpacked", "meanings"):
         matter.run(f"DELETE FROM {table} WHERE email = ?", [number])
@@ -95,7 +95,7 @@ def other_people(matter: Matter, number: int) -> list[Header]:
 def indexed(matter: Matter, number: int) -> tuple[str, ...]:
     """What the index holds of the email, column by column."""
     others = [people for _, people in other_people(matter, number)]
-    return words.columns(email(matter, number), others)
+    return fulltext.columns(email(matter, number), others)
 
 
 def with_originals(matter: Matter, number: int) -> Email:

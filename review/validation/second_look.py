@@ -6,8 +6,8 @@ from review.errors import ConflictError
 from review.search import scope
 from review.search.selection import IN_SCOPE
 from review.storage import samples
+from review.storage.control_numbers import control_number
 from review.storage.matter import Matter
-from review.storage.numbers import control_number
 from review.validation import statistics
 from sources.errors import InputError
 

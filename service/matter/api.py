@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Path, Request, Response
 
-from review.coding import checks, decisions, queue, undoing
+from review.coding import decisions, privilege_checks, queue, undoing
 from review.coding.view import view
 from review.errors import NotFoundError
 from review.privilege import counsel, entries
@@ -12,7 +12,7 @@ from review.production.eml import eml, file_name, original_name
 from review.ranking import start, state
 from review.reporting import progress
 from review.storage import copies, keys, requests, store
-from review.storage.numbers import number_of
+from review.storage.control_numbers import number_of
 from service.matter import schemas
 from service.matter.context import Caller, Opened, name_of
 from service.matter.downloads import download, file_reply, zipped_export
@@ -99,7 +99,9 @@ def decide(
     """The answer comes once the decision is on the disk. A conflicting one gets 409."""
     number = number_of(matter, name)
     given = body.model_dump(exclude={"version", "grounds", "description"})
-    decision = decisions.Decision(**given, claim=checks.Claim(body.grounds, body.description))
+    decision = decisions.Decision(
+        **given, claim=privilege_checks.Claim(body.grounds, body.description)
+    )
     decisions.decide(matter, reviewer, number, body.version, decision)
     return EmailReply.of(view(matter, number, reviewer))
 

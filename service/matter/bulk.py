@@ -6,12 +6,12 @@ from urllib.parse import urlencode
 from fastapi import APIRouter, Form, Query, Request, Response
 from pydantic import Field, model_validator
 
-from review.coding import bulk, relatives
+from review.coding import bulk, related_mail
 from review.errors import ConflictError
 from review.search.selection import Selection
 from review.storage import requests, samples
+from review.storage.control_numbers import control_number, number_of
 from review.storage.matter import Matter
-from review.storage.numbers import control_number, number_of
 from review.validation import elusion
 from service.matter import notices
 from service.matter.api import Name
@@ -26,8 +26,8 @@ pages = APIRouter(prefix="/review", include_in_schema=False)
 
 
 class RelatedQuery(Closed):
-    kind: relatives.Kind = "thread"
-    page: int = Field(default=1, ge=1, le=10**9, description=f"Of {relatives.PAGE} emails each.")
+    kind: related_mail.Kind = "thread"
+    page: int = Field(default=1, ge=1, le=10**9, description=f"Of {related_mail.PAGE} emails each.")
 
 
 class _Coding(Closed):
@@ -82,8 +82,8 @@ class BulkForm(BulkQuery):
 @for_reviewers
 def related(
     matter: Opened, name: Name, query: Annotated[RelatedQuery, Query()]
-) -> relatives.Relatives:
-    return relatives.page_of(matter, number_of(matter, name), query.kind, query.page)
+) -> related_mail.Relatives:
+    return related_mail.page_of(matter, number_of(matter, name), query.kind, query.page)
 
 
 @api.post("/bulk/plan", summary="What coding many emails at once would do")
@@ -106,7 +106,7 @@ def related_page(
     request: Request, matter: Opened, _: Visitor, name: str, query: Annotated[RelatedQuery, Query()]
 ) -> Response:
     own, listed = control_number(number_of(matter, name)), related(matter, name, query)
-    return page(request, "related", own=own, query=query, listed=listed, per_page=relatives.PAGE)
+    return page(request, "related", own=own, query=query, listed=listed, per_page=related_mail.PAGE)
 
 
 @pages.get("/bulk")

@@ -5,7 +5,7 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import Field
 
-from review.coding import checks
+from review.coding import privilege_checks
 from review.coding.codes import Codes
 from review.coding.decisions import Decision
 from review.coding.queue import Queue
@@ -32,8 +32,8 @@ class DecisionForm(Closed):
     version: int = Field(0, ge=0)
     note: str = Field("", max_length=LONGEST_NOTE)
     inspected: bool = False
-    grounds: list[checks.Ground] = Field(default_factory=list)
-    description: str = Field("", max_length=checks.LONGEST_DESCRIPTION)
+    grounds: list[privilege_checks.Ground] = Field(default_factory=list)
+    description: str = Field("", max_length=privilege_checks.LONGEST_DESCRIPTION)
     queue: Annotated[Queue | None, BlankIsNone] = None
     requests: RequestNumbers = Field(default_factory=list)
     requests_before: RequestNumbers = Field(default_factory=list)
@@ -57,7 +57,9 @@ class DecisionForm(Closed):
             **asked,
             note=self.note.strip(),
             inspected=self.inspected,
-            claim=checks.Claim(self.grounds, self.description) if is_claimed else checks.Claim(),
+            claim=privilege_checks.Claim(self.grounds, self.description)
+            if is_claimed
+            else privilege_checks.Claim(),
             requests=answers,
             tags=_edited(now.tags, self.tags_before, checked_tags(self.tags)),
             hold=True,

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Form, Request, Response
 from review.production import gate, methods
 from review.production.parts import DESCRIPTIONS, USUAL, Part
 from review.production.provenance import Provenance
-from review.reporting import progress, wording
+from review.reporting import progress, recall_wording
 from review.reporting.advice import advice
 from service.matter.context import Opened, Visitor, page
 from service.matter.downloads import zipped_export
@@ -22,7 +22,12 @@ router = APIRouter(prefix="/review", include_in_schema=False)
 def progress_page(request: Request, matter: Opened, _: Visitor) -> Response:
     status, curve = progress.status(matter), methods.gain_curve(matter)
     return page(
-        request, "progress", status=status, curve=curve, advice=advice(status), wording=wording
+        request,
+        "progress",
+        status=status,
+        curve=curve,
+        advice=advice(status),
+        wording=recall_wording,
     )
 
 
@@ -37,7 +42,7 @@ def export_page(request: Request, matter: Opened, _: Visitor) -> Response:
         unconfirmed=Provenance(matter).unconfirmed(),
         parts=DESCRIPTIONS,
         usual=USUAL,
-        wording=wording,
+        wording=recall_wording,
     )
 
 

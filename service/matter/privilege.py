@@ -5,13 +5,13 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Query, Request, Response
 from pydantic import BaseModel, Field
 
-from review.coding import checks, group
-from review.coding.checks import LONGEST_DESCRIPTION, MOST_AT_ONCE, Claim, Ground
+from review.coding import check_groups, privilege_checks
+from review.coding.privilege_checks import LONGEST_DESCRIPTION, MOST_AT_ONCE, Claim, Ground
 from review.privilege import counsel, entries, marks, suggestions
 from review.privilege.evidence import Highlighter
 from review.storage import disclosures
+from review.storage.control_numbers import control_number, number_of
 from review.storage.matter import Matter
-from review.storage.numbers import control_number, number_of
 from service.matter import notices
 from service.matter.context import Caller, Opened, Visitor, page
 from service.matter.roles import for_reviewers
@@ -59,8 +59,8 @@ class Checked(BaseModel):
 
 @api.get("/emails/{name}/group", summary="The emails of a group that await a privilege check")
 @for_reviewers
-def read_group(matter: Opened, name: str, kind: group.Kind = "thread") -> GroupReply:
-    found = group.group(matter, number_of(matter, name), kind)
+def read_group(matter: Opened, name: str, kind: check_groups.Kind = "thread") -> GroupReply:
+    found = check_groups.group(matter, number_of(matter, name), kind)
     emails = [Member(control_number=m.email.id, privilege_marks=m.marks) for m in found.members]
     return GroupReply(version=found.version, total=found.total, emails=emails)
 
@@ -73,7 +73,7 @@ def check(matter: Opened, reviewer: Caller, body: GroupCheck) -> Checked:
         _numbers(matter, each) for each in (body.privileged, body.not_privileged)
     )
     claim = Claim(body.grounds, body.description)
-    checks.check_group(matter, reviewer, body.version, privileged, cleared, claim)
+    privilege_checks.check_group(matter, reviewer, body.version, privileged, cleared, claim)
     produced = [control_number(each) for each in privileged if disclosures.of(matter, each)]
     return Checked(privileged=len(privileged), not_privileged=len(cleared), clawback=produced)
 
@@ -90,10 +90,10 @@ def group_page(
     matter: Opened,
     _: Visitor,
     name: str,
-    kind: Annotated[group.Kind, Query()] = "thread",
+    kind: Annotated[check_groups.Kind, Query()] = "thread",
 ) -> Response:
     number = number_of(matter, name)
-    found = group.group(matter, number, kind)
+    found = check_groups.group(matter, number, kind)
     causes = [marks.of(matter, each.number) for each in found.members]
     inside = {each.email.id for each in found.members}
     highlight = Highlighter(
@@ -107,7 +107,7 @@ def group_page(
         group=found,
         highlight=highlight,
         name=control_number(number),
-        grounds=checks.GROUNDS,
+        grounds=privilege_checks.GROUNDS,
     )
 
 

@@ -9,7 +9,7 @@ from fastapi import APIRouter, Form, Query, Request, Response
 from starlette.responses import RedirectResponse
 
 from models.tokens import highlight
-from review.coding import checks, codes, decisions, group, queue, undoing
+from review.coding import check_groups, codes, decisions, privilege_checks, queue, undoing
 from review.coding.queue import Queue
 from review.coding.view import view
 from review.display.shown import Viewer
@@ -18,9 +18,9 @@ from review.privilege import marks as privilege
 from review.privilege.evidence import Highlighter
 from review.ranking import state
 from review.reporting import progress
-from review.storage import disclosures, meanings, requests, reviewers, samples
+from review.storage import disclosures, embeddings, requests, reviewers, samples
+from review.storage.control_numbers import control_number, number_of
 from review.storage.matter import Matter
-from review.storage.numbers import control_number, number_of
 from review.validation import elusion
 from service.matter import notices, searching
 from service.matter.context import NAME_COOKIE, Opened, Visitor, page
@@ -184,13 +184,13 @@ def _email_page(
         shown=shown,
         seen=seen,
         production=beside(matter, number),
-        is_encoded=meanings.has(matter, number),
+        is_encoded=embeddings.has(matter, number),
         queue=served,
         highlight=marked,
         trail=trail,
         counsel=counsel,
-        grounds=checks.GROUNDS,
-        groups=group.sizes(matter, number) if seen.awaiting_check else {},
+        grounds=privilege_checks.GROUNDS,
+        groups=check_groups.sizes(matter, number) if seen.awaiting_check else {},
         most=most,
         asked=matter.setting("request", ""),
         requests=requests.every(matter),

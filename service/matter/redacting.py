@@ -11,8 +11,8 @@ from review.redaction import actions, elsewhere, overview, redactions, suggestio
 from review.redaction.matching import Finder
 from review.redaction.reasons import Reason
 from review.storage import store
+from review.storage.control_numbers import control_number
 from review.storage.matter import Matter
-from review.storage.numbers import control_number
 from service.matter import redaction_api as api
 from service.matter.context import Opened, Visitor, page
 from service.matter.notices import redirect

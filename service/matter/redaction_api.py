@@ -5,14 +5,14 @@ from typing import Annotated, Literal, Self
 from fastapi import APIRouter, Path, Response
 from pydantic import BaseModel, ConfigDict, Field, StrictBool, model_validator
 
-from review.coding.checks import LONGEST_DESCRIPTION
+from review.coding.privilege_checks import LONGEST_DESCRIPTION
 from review.production.volumes import renditions
 from review.redaction import actions, overview, redactions, suggestions
 from review.redaction.matching import Phrase
 from review.redaction.reasons import Reason
 from review.redaction.redactions import Redaction
+from review.storage.control_numbers import control_number
 from review.storage.matter import Matter
-from review.storage.numbers import control_number
 from service.matter.api import Name
 from service.matter.context import Caller, Opened
 from service.matter.roles import for_reviewers

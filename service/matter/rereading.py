@@ -9,7 +9,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.responses import RedirectResponse
 
 from review.intake import rereading
-from review.reporting import reread_wording
+from review.reporting import intake_wording
 from review.storage.matter import Matter
 from service import forms, ocr
 from service.matter import reread_job
@@ -53,7 +53,7 @@ def start(matter: Opened, reviewer: Caller, asked: RereadRequest) -> Rereading:
 @pages.get("")
 def reread_page(request: Request, matter: Opened, _: Visitor) -> Response:
     found = status(matter)
-    lines = reread_wording.outcome(found.latest.counts) if found.latest else []
+    lines = intake_wording.outcome(found.latest.counts) if found.latest else []
     languages = ocr.chosen().ocr_languages
     response = page(request, "reread", found=found, lines=lines, languages=languages)
     if found.latest and found.latest.state == "reading":

@@ -5,9 +5,9 @@ from typing import Annotated, Self
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StrictBool, StrictInt
 
 from review.coding import view
-from review.coding.checks import LONGEST_DESCRIPTION, Ground
+from review.coding.privilege_checks import LONGEST_DESCRIPTION, Ground
 from review.coding.queue import Queue
-from review.coding.relatives import Relatives
+from review.coding.related_mail import Relatives
 from review.privilege.entries import MOST_TERMS
 from review.production.parts import USUAL, Part
 from review.ranking import start

@@ -10,7 +10,7 @@ from starlette.responses import RedirectResponse
 
 from review.errors import ConflictError
 from review.reporting import scope_wording, term_wording
-from review.search import hits, scope, termlist, terms
+from review.search import hits, scope, term_list, term_report
 from review.storage import log, timezone
 from review.storage.matter import Matter
 from review.validation import elusion
@@ -24,8 +24,8 @@ api = APIRouter(prefix="/v1/review", tags=["review"])
 pages = APIRouter(prefix="/review", include_in_schema=False)
 
 Lines = Annotated[
-    list[Annotated[str, Field(max_length=termlist.MOST_BYTES)]],
-    Field(max_length=termlist.MOST_TERMS, description="One query in each."),
+    list[Annotated[str, Field(max_length=term_list.MOST_BYTES)]],
+    Field(max_length=term_list.MOST_TERMS, description="One query in each."),
 ]
 
 
@@ -71,13 +71,13 @@ def set_scope(matter: Opened, reviewer: Caller, body: ScopeRequest) -> ScopeRepl
 
 
 @api.post("/terms", summary="Count what each search term hits")
-def count_terms(matter: Opened, body: TermsRequest) -> terms.Report:
-    return terms.report(matter, termlist.terms_of("\n".join(body.terms)))
+def count_terms(matter: Opened, body: TermsRequest) -> term_report.Report:
+    return term_report.report(matter, term_list.terms_of("\n".join(body.terms)))
 
 
 @api.post("/terms/download", summary="The term report as CSV", **file_reply("text/csv"))
 def download_terms(matter: Opened, body: TermsRequest) -> Response:
-    return csv_download("term-report.csv", terms.table(count_terms(matter, body)))
+    return csv_download("term-report.csv", term_report.table(count_terms(matter, body)))
 
 
 @pages.get("/scope")
@@ -133,7 +133,7 @@ def terms_page(request: Request, matter: Opened, reviewer: Visitor) -> Response:
     show = partial(page, request, "terms", typed=typed, wording=term_wording)
     try:
         return show(
-            report=terms.report(matter, termlist.terms_of(typed)) if typed.strip() else None
+            report=term_report.report(matter, term_list.terms_of(typed)) if typed.strip() else None
         )
     except InputError as error:
         return show(422, problem=str(error))
@@ -143,11 +143,11 @@ def terms_page(request: Request, matter: Opened, reviewer: Visitor) -> Response:
 def type_terms(
     matter: Opened,
     reviewer: Visitor,
-    typed: Annotated[str, Form(alias="terms", max_length=termlist.MOST_BYTES)] = "",
+    typed: Annotated[str, Form(alias="terms", max_length=term_list.MOST_BYTES)] = "",
     file: UploadFile | None = None,
 ) -> Response:
     if file and file.filename:
-        typed = termlist.text_of(file.file.read(termlist.MOST_BYTES + 1), "That file")
+        typed = term_list.text_of(file.file.read(term_list.MOST_BYTES + 1), "That file")
     with matter.writing(durable=False):
         matter.set(f"terms of {reviewer}", typed)
     return RedirectResponse("/review/terms", 303)

@@ -11,12 +11,12 @@ from fastapi import APIRouter, Form, Query, Request, Response
 from pydantic import Field, ValidationError
 
 from review.display.marks import Highlight
-from review.search import hits, lists, passages, saved, selection
+from review.search import highlighting, hit_lists, hits, saved, selection
 from review.search.query import LONGEST, QueryError
 from review.search.query import Query as Parsed
 from review.search.selection import Selection, State
+from review.storage.control_numbers import control_number
 from review.storage.matter import Matter
-from review.storage.numbers import control_number
 from service.matter import notices
 from service.matter.context import Caller, Opened, Visitor, page
 from service.matter.downloads import csv_download, file_reply
@@ -109,13 +109,13 @@ def search_page(
         saved=saved.every(matter),
         scoped=bool(matter.setting("scope")),
     )
-    chosen, kept = query.selection(), lists.kept(matter, query.list, query.parameters())
+    chosen, kept = query.selection(), hit_lists.kept(matter, query.list, query.parameters())
     try:
         found = kept.found if kept else hits.find(matter, chosen, query.sort)
     except InputError as error:
         parts = error.parts if isinstance(error, QueryError) else None
         return show(422, problem=str(error), fault=parts)
-    key = query.list if kept else lists.keep(matter, reviewer, query.parameters(), found)
+    key = query.list if kept else hit_lists.keep(matter, reviewer, query.parameters(), found)
     return show(
         hits=hits.page_of(matter, chosen, found, query.page),
         per_page=hits.PAGE,
@@ -145,14 +145,16 @@ class Trail:
     """The search from which an email's page was opened."""
 
     query: Parsed | None
-    place: lists.Place | None
+    place: hit_lists.Place | None
     previous: str | None
     next: str | None
     back: str
 
     def highlight(self, text: str, field: str = "text") -> Iterator[tuple[str, bool]]:
         return (
-            passages.highlighted(self.query, text, field) if self.query else iter([(text, False)])
+            highlighting.highlighted(self.query, text, field)
+            if self.query
+            else iter([(text, False)])
         )
 
     def highlight_subject(self, text: str) -> Iterator[tuple[str, bool]]:
@@ -162,7 +164,7 @@ class Trail:
         """A search's matches must not hide that counsel is among an email's people."""
         if (query := self.query) is None:
             return counsel
-        return lambda text: passages.highlighted(query, text, field, counsel(text))
+        return lambda text: highlighting.highlighted(query, text, field, counsel(text))
 
 
 def trail(request: Request, matter: Matter, number: int) -> Trail | None:
@@ -175,8 +177,8 @@ def trail(request: Request, matter: Matter, number: int) -> Trail | None:
     except (ValidationError, InputError):
         # The email can still be read. The search page says what is wrong with the search.
         return Trail(None, None, None, None, f"/review/search?{urlencode(given)}")
-    kept = lists.kept(matter, asked.list, asked.parameters())
-    place = lists.place(matter, kept.found, number) if kept else None
+    kept = hit_lists.kept(matter, asked.list, asked.parameters())
+    place = hit_lists.place(matter, kept.found, number) if kept else None
     if place is None:
         return Trail(query, None, None, None, f"/review/search?{urlencode(asked.parameters())}")
     listed = urlencode(asked.parameters() | {"list": asked.list})

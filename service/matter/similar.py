@@ -4,7 +4,7 @@ from fastapi import APIRouter, Request, Response
 
 from review.search.similar import Similar, similar
 from review.storage import store
-from review.storage.numbers import number_of
+from review.storage.control_numbers import number_of
 from service.matter.context import Opened, Visitor, page
 from service.matter.roles import for_reviewers
 

@@ -8,7 +8,7 @@ from review.coding import queue
 from review.production import privilege_log
 from review.production.volumes import planning, protocol, records
 from review.redaction import elsewhere, overview, redactions
-from review.reporting import wording
+from review.reporting import recall_wording
 from review.reporting.advice import advice
 from review.reporting.progress import Status
 from review.storage.matter import Matter
@@ -167,7 +167,7 @@ def _validation(status: Status) -> Step:
     elif status.responsive and not status.open_sample:
         state = "to do" if status.guidance.time_to_validate or not status.undecided else "later"
     action = "Validate" if state == "to do" else "See the validation"
-    return Step("Validation", state, wording.claim(status).headline, action, _VALIDATION)
+    return Step("Validation", state, recall_wording.claim(status).headline, action, _VALIDATION)
 
 
 def _production(matter: Matter, status: Status, plan: planning.Plan | None) -> Step:

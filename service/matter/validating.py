@@ -7,7 +7,7 @@ from fastapi import APIRouter, Form, Query, Request, Response
 from pydantic import BaseModel, Field
 from starlette.responses import RedirectResponse
 
-from review.reporting import progress, wording
+from review.reporting import progress, recall_wording
 from review.storage import samples
 from review.storage.matter import Matter
 from review.validation import elusion, second_look
@@ -69,7 +69,7 @@ def plan(matter: Opened, query: Annotated[PlanRequest, Query()]) -> elusion.Plan
 @api.get("", summary="Every validation, and what may be claimed")
 def validations(matter: Opened) -> ValidationReply:
     found = progress.status(matter)
-    claim = wording.claim(found)
+    claim = recall_wording.claim(found)
     return ValidationReply(
         claim=" ".join([claim.headline, *claim.details]),
         open_sample=found.open_sample,
@@ -144,7 +144,9 @@ def draw_form(matter: Opened, reviewer: Visitor, form: Annotated[DrawForm, Form(
 @pages.post("/target")
 def target_form(matter: Opened, reviewer: Visitor, form: Annotated[TargetForm, Form()]) -> Response:
     elusion.set_target(matter, reviewer, target := round(form.percent / 100, 9))
-    return notices.redirect("/review/progress", f"The target is {wording.target(target)} recall.")
+    return notices.redirect(
+        "/review/progress", f"The target is {recall_wording.target(target)} recall."
+    )
 
 
 @pages.post("/second-look")
@@ -175,7 +177,7 @@ def _planned(matter: Matter, query: PlanRequest) -> dict[str, Any]:
             planned = plan(matter, query)
         except InputError as error:
             problem = str(error)
-    said = {"plan": planned, "problem": problem, "wording": wording}
+    said = {"plan": planned, "problem": problem, "wording": recall_wording}
     return {"status": status, "query": query, **said}
 
 

@@ -10,8 +10,8 @@ from pathlib import Path
 import httpx
 
 from review.intake.ingest import create_matter
+from review.storage.control_numbers import number_of
 from review.storage.matter import open_matter
-from review.storage.numbers import number_of
 from sources.record import Email
 from tests.support.servers import serving
 

@@ -19,7 +19,7 @@ from review.production.volumes.records import Produced
 from review.production.volumes.workshop import Workshop, batches
 from review.production.volumes.writing import Layout, Placed, UndrawableError, Written
 from review.redaction.watch import Watch
-from review.storage.numbers import control_number
+from review.storage.control_numbers import control_number
 from sources import limits
 
 _FAMILIES_A_BATCH, _BYTES_A_BATCH, _PAGES_A_BATCH = 100, 16 * limits.MB, 50

@@ -14,7 +14,7 @@ from review.production.volumes.writing import within
 from review.redaction import traces
 from review.redaction.redactions import Redacted
 from review.redaction.watch import Watch
-from review.storage.numbers import control_number
+from review.storage.control_numbers import control_number
 from sources.errors import UnreadableError
 from sources.processes.isolated import IsolatedProcess
 from sources.writing.loadfile import COLUMN, NEWLINE, QUOTE

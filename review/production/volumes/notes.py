@@ -6,8 +6,8 @@ from review.production.rendering import office
 from review.production.volumes.planning import Plan
 from review.production.volumes.preview import Tally
 from review.redaction import redactions, suggestions
+from review.storage.control_numbers import control_number
 from review.storage.matter import Matter
-from review.storage.numbers import control_number
 
 _NAMED = 10
 

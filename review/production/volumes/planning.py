@@ -16,8 +16,8 @@ from review.redaction import elsewhere, redactions, watch
 from review.redaction.redactions import CLEARED, MADE, Redacted
 from review.redaction.watch import Watch
 from review.storage import log, store, timezone
+from review.storage.control_numbers import control_number
 from review.storage.matter import Matter
-from review.storage.numbers import control_number
 
 WITHDRAWN, UNCHANGED = State(withdrawn=True), State()
 

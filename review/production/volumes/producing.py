@@ -18,8 +18,8 @@ from review.production.volumes.protocol import Protocol
 from review.production.volumes.workshop import Workshop
 from review.redaction import elsewhere, watch
 from review.storage import log
+from review.storage.control_numbers import control_number
 from review.storage.matter import Matter
-from review.storage.numbers import control_number
 from sources.errors import InputError, UnreadableError
 from sources.processes.cores import cores
 from sources.writing import write_csv, writing_text

@@ -14,8 +14,8 @@ from review.production.volumes.formats import Format
 from review.production.volumes.preview import Recall
 from review.production.volumes.protocol import Protocol
 from review.storage import log
+from review.storage.control_numbers import control_number
 from review.storage.matter import Matter
-from review.storage.numbers import control_number
 
 Kind = Literal["volume", "clawback"]
 

@@ -18,7 +18,7 @@ from typing import IO
 from review.errors import StorageError
 from review.intake import ingest
 from review.privilege import screening
-from review.reporting import wording
+from review.reporting import intake_wording
 from review.storage.matter import Matter, open_matter
 from service import ocr, problems
 from service.capacity import MATTER_OCR_PAGES, MATTER_OCR_SECONDS
@@ -96,7 +96,7 @@ class _Reader:
             raise
         except InputError as error:
             return Outcome(f"{name} was refused. {error}", whole=False)
-        line = f"{name}: {' '.join(wording.addition(added))}"
+        line = f"{name}: {' '.join(intake_wording.addition(added))}"
         if tally.emails == tally.ok and not tally.not_mail:
             return Outcome(line, whole=True)
         counts = f"Partial: {tally.partial:,}. Unreadable: {tally.unreadable:,}."

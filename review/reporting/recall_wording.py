@@ -1,18 +1,14 @@
-"""The sentences in which the command line, the pages and the report all state a result."""
+"""The sentences in which the command line, the pages and the report all state recall."""
 
 import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from reports.formats import UNDEFINED, counted, whole
 from review.reporting.progress import Status
 from review.reporting.scope_wording import rules
 from review.validation.elusion import Attempt, Plan, deciding
 from review.validation.second_look import SecondLook
-
-if TYPE_CHECKING:
-    from review.coding.labels import Outcome
-    from review.intake.loading import Added
 
 READ_IN_AN_HOUR = 50
 FULL_CONFIDENCE = 0.95
@@ -198,28 +194,3 @@ def figures(attempt: Attempt) -> list[str]:
         target(attempt.confidence),
         ("passed" if attempt.passed else "failed") + (", now stale" if attempt.stale else ""),
     ]
-
-
-def addition(added: "Added") -> list[str]:
-    lines = [
-        f"Added {counted(added.new, 'new email')} and {counted(added.duplicates, 'duplicate')}; "
-        f"{added.known:,} were in the matter already."
-    ]
-    counts = {
-        "Rows of a load file kept with their emails, as attachments: {:,}.": added.attachments,
-        "Emails that their source calls privileged or the like, marked for a check: {:,}.": (
-            added.cautions
-        ),
-        "Emails of the matter that gained text: {:,}.": added.revised,
-        "Of those, not responsive before and now back in the queue: {:,}.": added.returned,
-    }
-    lines += [text.format(count) for text, count in counts.items() if count]
-    outcomes: dict[Outcome, str] = {
-        "taken": "Labels taken as decisions: {:,}.",
-        "disputed": "Labels not taken, since a decision or a responsive duplicate differs: {:,}.",
-        "unread": "Non-responsive labels not taken, since the mail was not read whole: {:,}.",
-        "sampled": "Labels not taken, since the open sample holds the email "
-        "(`review validate --codes` takes codes): {:,}.",
-    }
-    lines += [text.format(added.labels[k]) for k, text in outcomes.items() if added.labels[k]]
-    return lines + ["The validation is now stale."] * added.made_stale

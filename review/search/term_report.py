@@ -7,8 +7,8 @@ import numpy as np
 
 from review.search import matching, scope, vocabulary
 from review.search.index import integers
-from review.search.readings import caution, reading
-from review.search.termlist import Term
+from review.search.paraphrase import caution, reading
+from review.search.term_list import Term
 from review.storage import timezone
 from review.storage.matter import Matter
 from sources.errors import InputError

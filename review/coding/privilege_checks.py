@@ -7,8 +7,8 @@ from typing import Literal, get_args
 from review.errors import ConflictError
 from review.privilege import marks, screening
 from review.storage import log, samples
+from review.storage.control_numbers import control_number
 from review.storage.matter import Matter
-from review.storage.numbers import control_number
 from sources.errors import InputError
 from sources.text.charsets import valid
 

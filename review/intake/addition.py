@@ -9,13 +9,13 @@ from pathlib import Path
 
 from review.coding import labels
 from review.coding.labels import Outcome
-from review.intake import arrivals, orphans, retirement, revision
+from review.intake import arrivals, retirement, revision, split_families
 from review.intake.arrivals import Arrival
 from review.search import scope
 from review.storage import copies, log, samples, store
 from review.storage.matter import Matter
 from review.storage.migration import FROM_LOAD_FILE
-from review.storage.places import WITHIN, file_of
+from review.storage.source_paths import WITHIN, file_of
 from review.validation import elusion
 from sources.tables.gaps import ORPHAN
 from sources.tally import Tally
@@ -115,7 +115,7 @@ class Load:
         if self._family and email.attached_to == self._family[0]:
             number = self._family[1]
             self._add_attachment_row(email, number)
-        elif joined := orphans.family_of(matter, email):
+        elif joined := split_families.family_of(matter, email):
             number, self._family = joined, (copy.id, joined)
             self._add_attachment_row(replace(email, copy=replace(copy, is_attachment=True)), number)
         else:
@@ -163,10 +163,10 @@ class Load:
     def _join_orphans(self) -> None:
         matter, added = self._matter, self._added
         self._last_before = matter.size()
-        for orphan in orphans.with_parents(matter):
+        for orphan in split_families.with_parents(matter):
             cautions = [orphan.caution]
             if orphan.is_sure:
-                cautions = orphans.join(matter, self._reviewer, orphan)
+                cautions = split_families.join(matter, self._reviewer, orphan)
                 if orphan.number > self._last_at_start:
                     added.new -= 1
                     added.attachments += 1

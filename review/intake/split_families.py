@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from review.intake import retirement, revision
 from review.intake.arrivals import Arrival, said
 from review.storage import copies, samples, store
+from review.storage.control_numbers import control_number
 from review.storage.matter import Matter
-from review.storage.numbers import control_number
 from review.storage.rows import rows_of
 from sources.tables import families
 from sources.tables.gaps import ORPHAN, parent_in
