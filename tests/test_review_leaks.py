@@ -1,6 +1,9 @@
 """Files in, a production out: each way in which a secret once left is planted, and none leaves."""
 
+import io
 import random
+import textwrap
+import zipfile
 from types import SimpleNamespace
 
 import pytest
@@ -36,6 +39,13 @@ def html(subject, body):
     return f"From: desk@example.com\nSubject: {subject}\nContent-Type: text/html\n\n{body}".encode()
 
 
+def with_part(package, xml):
+    """An Office file with a further part, which no reader takes text from."""
+    with zipfile.ZipFile(file := io.BytesIO(package), "a") as archive:
+        archive.writestr("word/theme/theme9.xml", xml)
+    return file.getvalue()
+
+
 def readable(folder):
     """Every word in a folder's files, at any depth."""
     found = (unpacking.parts(f.name, f.read_bytes()) for f in folder.rglob("*") if f.is_file())
@@ -47,6 +57,10 @@ def readable(folder):
 def leaks():
     """By name, each file that must be withheld."""
     advice, scan = prose("advice", 900), random.Random(1).randbytes(9_000)
+
+    def quoted(start, end):
+        return " ".join(advice.split()[start:end])
+
     naming = {
         "emoji": "Ask 🥳James Hendry🫠 first",
         "direction": "Ask \u202aJames\u202c \u2066Hendry\u2069 first",
@@ -64,9 +78,11 @@ def leaks():
         "bannered": f"External mail.\n\nATTORNEY WORK PRODUCT\n\nWe knew in August.\n{FOOTER}",
         "forwarded": f"FYI\n\nSubject: valve\n\nPrivileged & Confidential\n\n{FOOTER}\n\nWe knew.",
         "run-in": "Bids are in.\n\nAttorney work product - notes of my talk with the plant manager",
+        "spaced": "P R I V I L E G E D  &  C O N F I D E N T I A L\n\nWe knew in November.",
+        "dotted": "Bob,\n\n- - W.O.R.K  P.R.O.D.U.C.T - -\n\nWe knew in December.",
         "misspelt": "Priviledged and confidential\n\nWe knew in October.",
         "no-greeting": f"{prose('f')}\n> Never sign the Zenith lease.\n{prose('g')}",
-        "pasted": f"{prose('a')} {' '.join(advice.split()[611:623])} {prose('b')}",
+        "pasted": f"{prose('a')} {quoted(611, 623)} {prose('b')}",
         "short-quote": f"{prose('c')}\n> Settle below four million.\n{prose('d')}",
         "awaited-quote": f"{prose('e')} {prose('awaiting', 14)}",
     }
@@ -76,9 +92,18 @@ def leaks():
         "mailto.eml": html("mailto", '<a href="mailto:jh%40law.example">our friend</a>'),
         "comment.eml": html("comment", "<p>Hello</p><!-- drafted by James Hendry -->"),
         "header.eml": mime("header", "Hello", **{"X-Approved": "=?utf-8?b?U8O4cmVuIFdlacOf?="}),
+        "topic.eml": mime("topic", "Hello", **{"Thread-Topic": quoted(40, 64)}),
+        "short-topic.eml": mime("brief", "Hi", **{"Thread-Topic": "Never sign the Zenith lease"}),
+        "title.eml": html("title", f'<p>Hi</p><div data-note="{quoted(100, 112)}"></div>'),
+        "styles.eml": mime(
+            "styles", "Look", [("a.docx", with_part(docx("Hi"), f'<a b="{quoted(200, 213)}"/>'))]
+        ),
+        "labelled.eml": mime(
+            "labelled", "Hi", msip_labels="MSIP_Label_7_Name=Attorney-Client Privileged"
+        ),
         "forwarded-file.eml": mime("file", "Look", [("other.bin", scan)]),
         "zipped-file.eml": mime("zip", "Look", [("a.zip", zipped({"b.zip": zipped({"c": scan})}))]),
-        "in-msg.msg": msg("Look", "msg", {"memo.docx": docx(" ".join(advice.split()[300:320]))}),
+        "in-msg.msg": msg("Look", "msg", {"memo.docx": docx(quoted(300, 320))}),
         "nested-msg.msg": msg("Look", "nested", {"Fwd": item(prose("inner"), From=LAWYER)}),
     }, {
         "advice.eml": mime("Advice", advice, [("memo.bin", scan)], From=LAWYER),
@@ -106,6 +131,8 @@ def case(mailsift, tmp_path_factory):
             "Monday suits.\n\nNOTICE: This communication may be subject to the Attorney-Client "
             "Privilege. Do not forward.",
         ),
+        "rich-footer.eml": html("rich", f"<p>Bids.</p><p>{textwrap.fill(FOOTER, 50)}</p>"),
+        "public.eml": mime("public", "Hi", msip_labels="MSIP_Label_7_Method=Privileged"),
         "ordinary.msg": msg("The schedule.", "ordinary", {"plan.txt": b"unit four ramps"}),
     }
     load_file = dat(
@@ -154,6 +181,15 @@ def test_no_secret_is_in_any_byte_of_the_production(case):
     secrets = {w for seed in ("advice", "awaiting", "row", "column") for w in prose(seed).split()}
     assert not (secrets | {"hendry", "million", "hot"}) & set(case.text.split())
     assert "HOT - bad for us" in case.said
+
+
+def test_a_reviewer_is_shown_what_lies_outside_the_text(case):
+    def page(name):
+        [hit] = case.desk.get("search", q=f"mail/HOT - bad for us/{name}")["emails"][:1]
+        return case.desk.ask("GET", f"/review/emails/{hit['control_number']}").text
+
+    assert "never sign the zenith lease" in page("short-topic.eml")
+    assert "name attorney client privileged" in page("labelled.eml")
 
 
 def test_a_family_leaves_whole(case):

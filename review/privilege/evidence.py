@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from review.privilege import index, legends, patterns
+from review.privilege import index, legends, patterns, ties
 from review.privilege.guard import Guard
 from review.privilege.marks import Marks
 from review.privilege.passages import Runs
@@ -10,6 +10,8 @@ from review.storage import store
 from review.storage.control_numbers import control_number
 from review.storage.folding import spans, words
 from review.storage.matter import Matter
+
+_LONGEST_QUOTED = 200
 
 
 class Highlighter:
@@ -58,8 +60,25 @@ def unseen(matter: Matter, number: int, marks: Marks) -> list[str]:
     """What marks the email and is easily missed on its page. These lines quote mail."""
     lines = []
     if "legend" in marks.details and (legend := legends.legend(store.email(matter, number))):
-        lines.append(f"Headed “{legend[:200]}”")
-    if hidden := marks.details.get("hidden"):
-        found = Guard(hidden).search(matter, number).mentions
-        lines += [f"{term}, in {place}" for term, place in found.items()]
-    return lines
+        lines.append(f"Headed “{legend[:_LONGEST_QUOTED]}”")
+    if not (marks.sources or marks.details.keys() & {"hidden", "hidden legend"}):
+        return lines
+    found = Guard(marks.details.get("hidden", [])).search(matter, number)
+    lines += [f"{term}, in {place}" for term, place in found.mentions.items()]
+    if found.legend and "hidden legend" in marks.details:
+        lines.append(f"Outside its text: “{found.legend[:_LONGEST_QUOTED]}”")
+    return lines + _hidden_quotations(matter, number, found.hidden, marks.sources)
+
+
+def _hidden_quotations(
+    matter: Matter, number: int, hidden: list[str], sources: list[str]
+) -> list[str]:
+    """For each source, the first of its words that the email has outside its text."""
+    runs, quoted = Runs(" ".join(hidden).split()), dict[str, str]()
+    for each in index.current(matter):
+        for match, length in ties.hidden_matches(each, runs, number):
+            said = runs.words[match.places[0] : match.places[0] + length]
+            quoted.setdefault(control_number(match.source.email), " ".join(said))
+    return [
+        f"Outside its text, from {name}: “{quoted[name]}”" for name in sources if name in quoted
+    ]

@@ -1,9 +1,10 @@
-"""The last guard: counsel's names anywhere in the bytes of an email, and the files inside it."""
+"""The last guard: it searches the bytes of an email for counsel's names, files and hidden prose."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from hashlib import sha256
 
-from review.privilege import passages, unpacking
+from review.privilege import hidden, legends, passages, unpacking
 from review.privilege.patterns import Finder
 from review.storage import copies, store
 from review.storage.folding import words
@@ -17,54 +18,69 @@ class Found:
     mentions: dict[str, str] = field(default_factory=dict)
     """Each entry of the counsel list that is named, with the place and the words around it."""
     files: set[int] = field(default_factory=set)
+    """The hash of every file, at any depth."""
+    hidden: list[str] = field(default_factory=list)
+    """The folded lines of prose that the email's text does not show."""
+    legend: str | None = None
+    """A hidden line that calls it privileged, as a label or the name of a folder may."""
     whole: bool = True
+    """False if some of it lay past the limits on unpacking."""
 
     def take(self, other: "Found") -> None:
         self.mentions = other.mentions | self.mentions
         self.files |= other.files
+        self.hidden += other.hidden
+        self.legend = self.legend or other.legend
         self.whole &= other.whole
 
 
 class Guard:
-    """For one counsel list. It searches a file once, however many emails carry it."""
+    """Serves one counsel list, and searches a file once however many emails carry it."""
 
     def __init__(self, terms: list[str]) -> None:
-        self._finder = Finder(terms) if terms else None
+        self._finder = Finder(terms)
         self._files: dict[bytes, Found] = {}
 
     def search(self, matter: Matter, number: int) -> Found:
-        found, own = Found(), set()
-        for digest, name in matter.run(
-            "SELECT digest, name FROM attachments WHERE email = ?", [number]
-        ).fetchall():
+        found, email = Found(), store.email(matter, number)
+        digests = matter.column(
+            "SELECT digest FROM attachments WHERE email = ? ORDER BY position", [number]
+        )
+        for attachment, digest in zip(email.attachments, digests, strict=True):
             if digest not in self._files:
-                self._files[digest] = self._unpack(name, store.file(matter, digest) or b"")
+                content = store.file(matter, digest) or b""
+                self._files[digest] = self._unpack(attachment.name, content, attachment.text)
             found.take(self._files[digest])
             found.files.add(passages.file_hash(digest))
-            own.add(digest)
         if (original := store.without_attachments(matter, number)) is not None:
-            found.take(self._unpack("the original", original, own))
+            shown = f"{email.subject}\n{email.text}"
+            found.take(self._unpack("the original", original, shown, skipped=digests))
         # A load file gives these to the other side too.
         held = copies.of(matter, number)
         names = [*copies.custodians(held), *(copy.id for copy in held if copy.id_given)]
         headers = matter.value("SELECT headers FROM contents WHERE email = ?", [number])
-        self._look(found, "its ids, custodians or headers", "\n".join([*names, headers]))
+        self._find_counsel(found, "its ids, custodians or headers", "\n".join([*names, headers]))
         return found
 
-    def _unpack(self, name: str, data: bytes, known: set[bytes] | None = None) -> Found:
-        found = Found()
-        skip = (lambda file: sha256(file).digest() in known) if known else None
+    def _unpack(self, name: str, data: bytes, shown: str, skipped: Collection[bytes] = ()) -> Found:
+        """`shown` is the text that was read from the file, and `skipped` are digests."""
+        found, prose = Found(), []
+        skip = (lambda file: sha256(file).digest() in skipped) if skipped else None
         try:
             for part in unpacking.parts(name, data, skip):
                 found.files.add(passages.file_hash(sha256(part.data).digest()))
-                for text in unpacking.texts(part) if self._finder else ():
-                    self._look(found, part.name, text)
+                for text in unpacking.texts(part):
+                    self._find_counsel(found, part.name, text)
+                    prose += hidden.prose(text)
         except unpacking.TooLargeError:
             found.whole = False
+        said = words(shown)
+        found.hidden = hidden.not_in(said, prose)
+        found.legend = legends.in_hidden(found.hidden, said)
         return found
 
-    def _look(self, found: Found, place: str, text: str) -> None:
+    def _find_counsel(self, found: Found, place: str, text: str) -> None:
         said = words(text)
-        for term, places in self._finder.find(said).items() if self._finder else ():
+        for term, places in self._finder.find(said).items():
             around = said[max(0, min(places) - _CONTEXT) : min(places) + _CONTEXT]
             found.mentions.setdefault(term, f"{place}: {' '.join(around)}")

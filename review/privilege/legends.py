@@ -1,7 +1,7 @@
 """Mail that calls itself privileged, in a heading rather than a standard footer."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from review.storage import footers, store
 from review.storage.folding import words
@@ -24,9 +24,18 @@ _MISSPELT = ("priviledged", "privledged", "priveleged", "priveledged", "privilag
 _CANDIDATES = (
     'privileged OR privilege OR priv OR workproduct OR "work product" OR "of litigation" '
     'OR "of counsel" OR "of legal counsel" OR "client communication" OR "client communications" '
+    'OR "p r i v i l" OR "w o r k p r o d u c t" OR "a t t o r n e y c l i e n t" '
     f"OR {' OR '.join(_MISSPELT)}"
 )
 _HINT = re.compile(r"(?i)priv|product|litigation|counsel|client")
+_SPACED = re.compile(
+    "(?i)"
+    + "|".join(
+        r"[\W_]{1,8}".join(word)
+        for word in ("privileg", "priviledg", "workproduct", "attorneyclient")
+    )
+)
+"""A heading with its letters spaced out. No footer is written so."""
 _HEADING = frozenset(
     words(
         "a advice and anticipation at attorney attorneys atty by c client communication "
@@ -80,7 +89,19 @@ def legend(email: Email) -> str | None:
         if _IN_TITLE.search(plain) or _LEGEND.search(plain):
             return title
     texts = (email.text, *(each.text for each in email.attachments))
+    for text in (email.subject, *texts):
+        if spaced := _SPACED.search(text):
+            return spaced[0] + text[spaced.end() :].partition("\n")[0]
     return next(filter(None, map(_heading, filter(_HINT.search, texts))), None)
+
+
+def in_hidden(lines: Iterable[str], shown: Sequence[str]) -> str | None:
+    """The first of the folded lines to have a legend which the shown words do not."""
+    for line in filter(_HINT.search, lines):
+        found = _LEGEND.search(line)
+        if found and not footers.has_cue(line.split()) and found[0] not in " ".join(shown):
+            return line
+    return None
 
 
 def _plain(text: str) -> str:

@@ -24,6 +24,7 @@ _OWN = {
     "mention": "Mentions counsel: {}",
     "hidden": "Mentions counsel outside its text: {}",
     "legend": "Headed as privileged or as work product",
+    "hidden legend": "Called privileged or work product outside its text",
     "caution": "Its source says: {}",
     "too large": "Too large or too deeply nested to search whole",
 }

@@ -1,10 +1,11 @@
 """Brings the privilege marks up to date, whatever the order in which things changed.
 
 Names and legends are found in all mail, through the index. Quotations and what lies in the bytes
-are found only in mail that someone opens or that may leave, so other mail costs nothing.
+are found only in mail that is about to be read or that may leave, so other mail costs nothing.
 """
 
 import time
+import zlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -14,7 +15,7 @@ import numpy as np
 from review.privilege import counsel, earlier_checks, index, legends, passages, protected
 from review.privilege.guard import Found, Guard
 from review.privilege.index import Index
-from review.privilege.ties import Tie, Ties
+from review.privilege.ties import Carried, Tie, Ties
 from review.storage import disclosures, groups, log, store
 from review.storage.control_numbers import control_number
 from review.storage.matter import Matter
@@ -22,23 +23,16 @@ from review.storage.matter import Matter
 OUTGOING = f"(e.responsive = 1 OR {disclosures.PRODUCED})"
 """Mail that may leave, or that has left, however it has been coded since."""
 
-_STALE = """
-    SELECT e.number FROM emails e LEFT JOIN unpacked u ON u.email = e.number
-    WHERE ({}) AND e.privileged IS NOT 1
-    AND (e.screened < :latest OR e.screened < 0 OR coalesce(u.counsel, -1) < :counsel)
-"""
 _BATCH = 100
+_FEW_SOURCES = 200
+"""So many newly protected emails are worth an index of their own, to pass most mail quickly."""
+_MOST_INDEXES = 20
 
 
-def catch_up(
-    matter: Matter, which: str = OUTGOING, privileged: bool = False, seconds: float | None = None
-) -> int:
-    """Screen the emails `e` for which the SQL holds. Gives how many there was no time for.
-
-    Those that are privileged cannot leave, and are screened only on request.
-    """
+def catch_up(matter: Matter, which: str = OUTGOING, seconds: float | None = None) -> int:
+    """Screen the emails `e` for which the SQL holds. Gives how many there was no time for."""
     catch_up_sources(matter)
-    return _screen(matter, _stale(matter, which, privileged), seconds)
+    return _screen(matter, _stale(matter, _unless_privileged(which)), seconds)
 
 
 def for_reading(matter: Matter, numbers: Sequence[int]) -> int:
@@ -60,13 +54,17 @@ def for_reading(matter: Matter, numbers: Sequence[int]) -> int:
             if not protected.behind(matter, decided_only=True):
                 version = log.last(matter)
                 break
-    among = f"e.number IN ({', '.join(map(str, numbers))})"
-    _screen(matter, _stale(matter, among, privileged=True))
+    prepare(matter, numbers)
     return version
 
 
+def prepare(matter: Matter, numbers: Sequence[int]) -> None:
+    """Screen emails against what is protected so far, so that opening them is quick."""
+    _screen(matter, _stale(matter, f"e.number IN ({', '.join(map(str, numbers))})"))
+
+
 def catch_up_sources(matter: Matter) -> None:
-    """All but the screening of single emails."""
+    """Find counsel, legends and protected mail, against which single emails are then screened."""
     groups.catch_up(matter)
     counsel.catch_up(matter)
     legends.catch_up(matter)
@@ -85,14 +83,21 @@ def behind(matter: Matter, which: str = OUTGOING) -> bool:
         or legends.behind(matter)
         or protected.behind(matter)
         or earlier_checks.pending(matter)
-        or _stale(matter, which)
+        or _stale(matter, _unless_privileged(which))
     )
 
 
-def _stale(matter: Matter, which: str, privileged: bool = False) -> list[int]:
-    sql = _STALE.replace("AND e.privileged IS NOT 1", "") if privileged else _STALE
-    state = {"latest": protected.latest(matter), "counsel": counsel.version(matter)}
-    return matter.column(sql.format(which), state)
+def _unless_privileged(which: str) -> str:
+    """Privileged mail cannot leave, so it is screened only when someone opens it."""
+    return f"({which}) AND e.privileged IS NOT 1"
+
+
+def _stale(matter: Matter, which: str) -> list[int]:
+    return matter.column(
+        f"SELECT e.number FROM emails e LEFT JOIN unpacked u ON u.email = e.number WHERE {which} "
+        "AND (e.screened < :latest OR e.screened < 0 OR coalesce(u.counsel, -1) < :counsel)",
+        {"latest": protected.latest(matter), "counsel": counsel.version(matter)},
+    )
 
 
 @dataclass(frozen=True)
@@ -145,7 +150,7 @@ class _Screen:
     def result(self, number: int) -> _Result | None:
         matter = self._matter
         row = matter.run(
-            "SELECT revision, screened, counsel, hashes FROM emails "
+            "SELECT revision, screened, counsel FROM emails "
             "LEFT JOIN unpacked ON email = number WHERE number = ?",
             [number],
         ).fetchone()
@@ -153,28 +158,24 @@ class _Screen:
             return None
         is_searched = row["counsel"] is not None and row["counsel"] >= self._counsel
         found = None if is_searched else self._guard.search(matter, number)
-        files = np.array(list(found.files), "<u8") if found else np.frombuffer(row["hashes"], "<u8")
         ties: list[Tie] | None = None
         if row["screened"] < 0 and not self._latest:
             ties = []
         elif row["screened"] < self._latest:
-            runs = passages.Runs(passages.text_of(store.email(matter, number)))
-            if row["screened"] < 0 or self._meets_new_mail(number, row["screened"], runs, files):
+            carried = _carried(matter, number, found)
+            if row["screened"] < 0 or self._meets_new_mail(number, row["screened"], carried):
                 self._ties = self._ties or Ties(matter, index.current(matter))
-                ties = list(self._ties.of(number, runs, files))
+                ties = list(self._ties.of(number, carried))
         return _Result(number, row["revision"], found, ties)
 
-    def _meets_new_mail(
-        self, number: int, screened: int, runs: passages.Runs, files: passages.Hashes
-    ) -> bool:
+    def _meets_new_mail(self, number: int, screened: int, carried: Carried) -> bool:
         """Most mail shares nothing with the little that was protected since it was screened."""
         if screened not in self._added:
-            if len(self._added) > 20 or self._latest - screened > 200:
+            if len(self._added) > _MOST_INDEXES or self._latest - screened > _FEW_SOURCES:
                 return True
             self._added[screened] = index.added_after(self._matter, screened)
         added = self._added[screened]
-        wanted = np.concatenate([files, *map(runs.hashes, added.lengths)])
-        return any(added.matches(wanted, number))
+        return any(added.matches(carried.hashes(added.lengths), number))
 
     def save(self, result: _Result) -> None:
         matter, number = self._matter, result.number
@@ -201,21 +202,36 @@ class _Screen:
 
     def _save_bytes(self, number: int, found: Found, checked: int) -> None:
         matter = self._matter
-        hashes = np.array(list(found.files), "<u8").tobytes()
-        matter.run("REPLACE INTO unpacked VALUES (?, ?, ?)", [number, self._counsel, hashes])
-        known = matter.column(
-            "SELECT detail FROM marks WHERE email = ? "
-            "AND kind IN ('mention', 'hidden', 'too large')",
-            [number],
+        files = np.array(list(found.files), "<u8").tobytes()
+        hidden = zlib.compress(" ".join(found.hidden).encode(), level=1)
+        matter.run(
+            "REPLACE INTO unpacked VALUES (?, ?, ?, ?)", [number, self._counsel, files, hidden]
         )
+        rows = matter.run("SELECT kind, detail FROM marks WHERE email = ?", [number]).fetchall()
+        kinds = {kind for kind, _ in rows}
+        named = {detail for kind, detail in rows if kind in ("mention", "hidden")}
         new = [
             ("hidden", term, since)
-            for term in found.mentions.keys() - set(known)
+            for term in found.mentions.keys() - named
             if (since := matter.value("SELECT since FROM counsel WHERE term = ?", [term]))
         ]
-        new += [("too large", "", 1)] * (not found.whole and "" not in known)
+        if not found.whole and "too large" not in kinds:
+            new.append(("too large", "", 1))
+        if found.legend and kinds.isdisjoint(["legend", "hidden legend"]):
+            new.append(("hidden legend", "", 1))
         for kind, detail, since in new:
             # A check made before these bytes were in the matter did not cover them.
             if since <= checked:
                 since = log.tick(matter, "new privilege mark", number)
             matter.run("INSERT INTO marks VALUES (?, ?, ?, ?)", [number, kind, detail, since])
+
+
+def _carried(matter: Matter, number: int, found: Found | None) -> Carried:
+    """With what the search of its bytes found, just now or earlier."""
+    if found:
+        files, hidden = np.array(list(found.files), "<u8"), " ".join(found.hidden)
+    else:
+        row = matter.run("SELECT * FROM unpacked WHERE email = ?", [number]).fetchone()
+        files, hidden = np.frombuffer(row["hashes"], "<u8"), zlib.decompress(row["hidden"]).decode()
+    text = passages.text_of(store.email(matter, number))
+    return Carried(passages.Runs(text), passages.Runs(hidden.split()), files)

@@ -18,7 +18,6 @@ from sources.errors import InputError
 _POLL_SECONDS = 0.05
 _RETRY_SECONDS = 5
 _SCREEN_SECONDS = 1
-_SERVED_SOON = "e.number IN (SELECT email FROM ranking ORDER BY position LIMIT 50)"
 _IDLE_SECONDS = 0.5
 
 
@@ -99,7 +98,6 @@ def _screen(path: Path) -> None:
     with suppress(Exception), open_matter(path) as matter:
         while True:
             if seen != (seen := log.last(matter)):
-                screening.catch_up(matter, _SERVED_SOON)
                 screening.catch_up(matter)
             time.sleep(_SCREEN_SECONDS)
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from review.privilege import screening
 from review.ranking import start, state
 from review.ranking.encoding import Encoding
 from review.ranking.vectors import VectorCopy
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
 
 SAVED = 2_000
 """How much of the ranking is saved: more than a team reads while the next one is made."""
+_SCREENED = 12
+"""So many are screened for privilege before a ranking is saved, and no reviewer waits for that."""
 _EXPLAINED = 40
 _HIGHLIGHTED = 6
 _SETTLE_SECONDS = 1
@@ -66,6 +69,7 @@ class Ranker:
         )
         terms = [[term for term in each if len(term) > 2][:_HIGHLIGHTED] for each in explained]
         terms += [[]] * (len(head) - len(terms))
+        screening.prepare(matter, head[:_SCREENED])
         with matter.writing(durable=False):
             matter.run("DELETE FROM ranking")
             matter.run_many(

@@ -187,7 +187,7 @@ def _migrate(matter: Matter, connection: sqlite3.Connection) -> None:
                 f"Cannot use {matter.path}: its format, version {version}, needs a newer Mailsift."
             )
         upgrade(connection, version)
-    if 0 < version < VERSION:
+    if version == 1:
         # This only gives back the room of the old tables, so a full disk may as well stop it.
         with suppress(sqlite3.OperationalError):
             matter.run("VACUUM")

@@ -26,8 +26,19 @@ def upgrade(connection: sqlite3.Connection, version: int) -> None:
         create_tables(connection)
     elif version == 1:
         _from_format_1(connection)
+    elif version == 2:
+        _from_format_2(connection)
     connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
     connection.execute(f"PRAGMA user_version = {VERSION}")
+
+
+def _from_format_2(connection: sqlite3.Connection) -> None:
+    """Format 2 did not look for hidden prose or spaced-out legends, so mail is screened again."""
+    run = connection.execute
+    run("DELETE FROM unpacked")
+    run("ALTER TABLE unpacked ADD COLUMN hidden BLOB NOT NULL DEFAULT x''")
+    run("UPDATE emails SET screened = -1")
+    run("DELETE FROM settings WHERE name = 'legends_searched'")
 
 
 def _from_format_1(connection: sqlite3.Connection) -> None:

@@ -4,7 +4,7 @@ import sqlite3
 from importlib.resources import files
 
 APPLICATION_ID = int.from_bytes(b"MSft")
-VERSION = 2
+VERSION = 3
 
 
 def create_tables(connection: sqlite3.Connection) -> None:

@@ -1,4 +1,4 @@
--- The tables of a matter, format 2. Once released, a change takes a new version and a migration.
+-- The tables of a matter, format 3. Once released, a change takes a new version and a migration.
 
 CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
 
@@ -259,12 +259,13 @@ CREATE TRIGGER mark_added AFTER INSERT ON marks
 CREATE TRIGGER mark_removed AFTER DELETE ON marks
     WHEN old.kind IN ('author', 'mention', 'legend', 'caution')
     BEGIN INSERT OR IGNORE INTO unsettled VALUES (old.email); END;
--- The hashes of the files inside an email's files, and the counsel list that its bytes were
--- searched for.
+-- What a search of an email's bytes found, and the counsel list that it was made with: the hashes
+-- of the files inside its files, and the prose that its text does not show, compressed.
 CREATE TABLE unpacked (
     email INTEGER PRIMARY KEY REFERENCES emails ON DELETE CASCADE,
     counsel INTEGER NOT NULL,
-    hashes BLOB NOT NULL
+    hashes BLOB NOT NULL,
+    hidden BLOB NOT NULL DEFAULT x''
 );
 -- The causes that each check of format 1 covered, until its email has been screened again.
 CREATE TABLE earlier_checks (
