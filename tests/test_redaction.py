@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from review.intake import revision
-from review.production import privilege_log
+from review.production.privilege_log import entries as log_entries
 from review.production.rendering import office
 from review.redaction.matching import Finder, Phrase
 from review.storage import store
@@ -291,7 +291,7 @@ def test_the_log_says_what_the_volume_does_with_each_member(tmp_path):
     assert "(See attached file: [Withheld])" in volume.texts()[0]
     assert [text.startswith("Withheld") for text in volume.texts()] == [False, *[True] * 3, False]
     with open_matter(case.path) as matter:
-        logged = [(row[1], *row[8:10]) for row in privilege_log.compiled(matter).rows[1:]]
+        logged = [(row[1], *row[8:10]) for row in log_entries.compiled(matter).rows[1:]]
     assert logged == [
         ("ABC0000001", "Redacted", "Attorney-client privilege"),
         ("ABC0000002", "Withheld", "Attorney-client privilege"),

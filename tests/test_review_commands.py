@@ -17,8 +17,8 @@ import pytest
 
 from review.errors import StorageError
 from review.intake import ingest
-from review.production import folder, tables
-from review.production.parts import Part
+from review.production.exports import exporting, tables
+from review.production.exports.parts import Part
 from review.ranking import simulation
 from review.reporting import progress
 from review.storage import matter
@@ -288,9 +288,9 @@ def test_an_interrupted_export_leaves_nothing(tmp_path, monkeypatch):
     with open_matter(case) as opened:
         with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
             patch.setattr(tables, "overlay", interrupt)
-            folder.export(opened, "me", out, list(Part), waive=True)
+            exporting.export(opened, "me", out, list(Part), waive=True)
         assert list(out.iterdir()) == []
-        folder.export(opened, "me", out, [Part.CSV])
+        exporting.export(opened, "me", out, [Part.CSV])
     assert list(out.iterdir()) == [out / "decisions.csv"]
 
 

@@ -15,9 +15,9 @@ from PIL import Image
 from playwright.sync_api import expect
 from selectolax.lexbor import LexborHTMLParser
 
-from review.display.blocks import blocks
 from review.display.bodies import Body
 from review.display.framing import framed
+from review.display.plain_text import blocks
 from review.display.sanitising import sanitised
 from sources.options import ReadOptions
 from sources.reader import read_upload

@@ -237,7 +237,8 @@ KILLED_AT = """
 import os, pathlib, signal, sys
 from cli.main import main
 from review.production.rendering.tiff import group4
-from review.production.volumes import checking, records
+from review.production.volumes import checking
+from review.production.volumes import records
 where = sys.argv.pop(1)
 owner, function = {"check": (checking, "check")}.get(where, (pathlib.Path, "rename"))
 real = getattr(owner, function)

@@ -8,7 +8,7 @@ import typer
 from cli.review import output
 from cli.review.arguments import Counsel, MatterPath, user
 from cli.review.counsel import producing_with
-from review.production.parts import USUAL, Part
+from review.production.exports.parts import USUAL, Part
 
 
 def export(
@@ -33,14 +33,14 @@ def export(
     go decisions.csv, overlay.dat, privilege-log.csv, methods.html and audit-log.csv.
     `--only training` writes the decisions with their text, privileged mail too, for `train`.
     """
-    from review.production import folder
-    from review.production.volumes.notes import some
+    from review.production.exports import exporting
+    from review.production.wording import some
     from review.reporting import recall_wording
     from review.storage.control_numbers import control_number
     from review.storage.matter import open_matter
 
     with open_matter(path) as matter, producing_with(matter, counsel):
-        done = folder.export(matter, user(), out, only or USUAL, waive_privilege)
+        done = exporting.export(matter, user(), out, only or USUAL, waive_privilege)
     found, lines = done.status, [f"Wrote {out}."]
     if not only or Part.PRODUCTION in only:
         lines.append(

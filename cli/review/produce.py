@@ -102,15 +102,16 @@ def privilege_log(
     ] = False,
 ) -> None:
     """Write the privilege log for the other side, as a workbook and a PDF."""
-    from review.production import privilege_log as served
-    from review.production.volumes.notes import some
+    from review.production.privilege_log import entries as log_entries
+    from review.production.privilege_log import files as log_files
+    from review.production.wording import some
     from review.storage.matter import open_matter
 
     with open_matter(path) as matter:
-        log = served.requested(matter, user(), subjects)
-    served.write(log, out)
+        log = log_entries.requested(matter, user(), subjects)
+    log_files.write(log, out)
     output.say(
-        f"Wrote {out / served.NAME}.xlsx and .pdf. Entries: {len(log.rows) - 1:,}.", err=True
+        f"Wrote {out / log_files.NAME}.xlsx and .pdf. Entries: {len(log.rows) - 1:,}.", err=True
     )
     if log.incomplete:
         output.say(
@@ -138,7 +139,7 @@ def _say(preview: "Preview") -> None:
 
 
 def _lines(preview: "Preview") -> Iterator[str]:
-    from review.production.volumes.notes import some
+    from review.production.wording import some
 
     if (volume := preview.volume).documents:
         yield f"{volume.name} ({preview.format}): {volume.begins} to {volume.ends}"

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from html import escape, unescape
 
 from review.display.bodies import STYLE
-from review.display.marks import Highlight, Marks
+from review.display.highlights import Highlight, Marks
 
 # nh3 writes every attribute in double quotes, and every other `<` as an entity.
 _TAG = re.compile(r'(<(?:[^">]|"[^"]*")*+>)')

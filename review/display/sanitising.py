@@ -15,7 +15,7 @@ import nh3
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from review.display.bodies import Body, Sanitised
-from review.display.pages import page_image
+from review.display.page_images import page_image
 from review.display.styles import Look, Rules, restyled
 from sources.text.headers import decode_base64
 

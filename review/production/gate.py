@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from review.coding import holds
 from review.errors import ConflictError
 from review.privilege import counsel, screening
-from review.redaction import elsewhere, redactions, watch
+from review.redaction import detection, propagation, redactions
 from review.search import scope
 from review.storage import disclosures, log, samples
 from review.storage.matter import Matter
@@ -51,20 +51,22 @@ def require_no_second_look(matter: Matter) -> None:
         raise ConflictError("That would unblind the open second look. Finish or abandon it.")
 
 
-def reasons(matter: Matter, over: watch.Watch, as_files: bool = False) -> dict[int, str | None]:
+def reasons(
+    matter: Matter, over: detection.Detector, as_files: bool = False
+) -> dict[int, str | None]:
     """Each email that is due, in order, with what holds it.
 
     Mail that leaves `as_files` cannot be redacted, so any redaction of its own holds it too.
     """
     found = holds.reasons(matter)
     if over:
-        held = dict.fromkeys(elsewhere.adrift(matter), ADRIFT)
+        held = dict.fromkeys(propagation.adrift(matter), ADRIFT)
         if as_files:
             sql = f"SELECT number FROM emails e WHERE {redactions.REDACTED}"
             held |= dict.fromkeys(matter.column(sql), REDACTED)
         for number, why in found.items():
             why = why or held.get(number)
-            found[number] = why or (SHOWING if elsewhere.shown(matter, number, over) else None)
+            found[number] = why or (SHOWING if propagation.shown(matter, number, over) else None)
     return found
 
 
@@ -94,7 +96,7 @@ def record(
 
     Call it within `screened(matter, writing=True)`, before anyone can take the files.
     """
-    held = reasons(matter, watch.over(matter), as_files)
+    held = reasons(matter, detection.detector_for(matter), as_files)
     if any(held.get(number, "not due") for number in numbers):
         raise ConflictError(
             "Someone withheld one of these emails while they were being written, so nothing "

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from review.errors import ConflictError, NotFoundError
-from review.redaction import elsewhere, redactions, traces, watch
+from review.redaction import detection, propagation, redactions, traces
 from review.redaction.matching import Finder
 from review.redaction.redactions import CLEARED, MADE, Redaction
 from review.storage import copies, log, samples, store
@@ -36,7 +36,7 @@ def checked_text(matter: Matter, number: int, redaction: Redaction) -> Redaction
     if not (finder := Finder([redaction.phrase])):
         raise InputError("A redaction needs at least one letter or digit.")
     email = store.with_originals(matter, number)
-    texts = [*watch.texts_of(email), *copies.custodians(copies.of(matter, number))]
+    texts = [*detection.texts_of(email), *copies.custodians(copies.of(matter, number))]
     texts += [text for each in email.attachments for text in (each.name, each.text)]
     files = [email.original, *(each.original for each in email.attachments)]
     if not (
@@ -80,5 +80,5 @@ def decide(
         found = redactions.numbered(matter, [redaction])
         if not found:
             raise NotFoundError("There is no such redaction.")
-        step = elsewhere.apply if apply else elsewhere.leave
+        step = propagation.apply if apply else propagation.leave
         step(log.begin(matter, reviewer, VIA), numbers, found[0])

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from review.redaction import elsewhere, redactions, watch
+from review.redaction import detection, propagation, redactions
 from review.redaction.redactions import Redaction
 from review.search.selection import IN_SCOPE, UNSEALED
 from review.storage.disclosures import PRODUCED
@@ -29,8 +29,8 @@ def candidates(matter: Matter) -> list[int]:
 
 def pending(matter: Matter, among: tuple[Redaction, ...] | None = None) -> list[Pending]:
     """For these redactions, or for all."""
-    over, emails = watch.over(matter, among), dict[int, list[int]]()
-    for number, shown in elsewhere.showing(matter, candidates(matter), over).items():
+    over, emails = detection.detector_for(matter, among), dict[int, list[int]]()
+    for number, shown in propagation.showing(matter, candidates(matter), over).items():
         for each in shown:
             emails.setdefault(each, []).append(number)
     return [Pending(over.redactions[each], emails[each]) for each in sorted(emails)]
@@ -38,8 +38,8 @@ def pending(matter: Matter, among: tuple[Redaction, ...] | None = None) -> list[
 
 def shown_in(matter: Matter, number: int) -> tuple[Redaction, ...]:
     """Those that the email shows, and that nobody has decided on."""
-    over = watch.over(matter)
-    return redactions.numbered(matter, elsewhere.shown(matter, number, over) if over else ())
+    over = detection.detector_for(matter)
+    return redactions.numbered(matter, propagation.shown(matter, number, over) if over else ())
 
 
 def subject(matter: Matter, redaction: Redaction) -> str:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from review.redaction import redactions, watch
+from review.redaction import detection, redactions
 from review.storage import store
 from review.storage.matter import Matter
 
@@ -96,7 +96,7 @@ def open_in(matter: Matter, number: int) -> list[Suggestion]:
     """Those of a family that are not redacted or withheld yet."""
     email, own = store.email(matter, number), redactions.of(matter, number)
     files = zip(email.attachments, redactions.digests(matter, number), strict=True)
-    texts = watch.texts_of(email)
+    texts = detection.texts_of(email)
     texts += [f"{each.name}\n{each.text}" for each, digest in files if not own.withheld(digest)]
     found: dict[str, Suggestion] = {}
     for each in _suggested(own.finder.redacted("\n".join(texts))):

@@ -12,8 +12,8 @@ from urllib.parse import quote
 from starlette.responses import Response, StreamingResponse
 
 from review.errors import StorageError
-from review.production import folder
-from review.production.parts import Part
+from review.production.exports import exporting
+from review.production.exports.parts import Part
 from review.storage.matter import Matter
 from sources.writing import Cell, write_csv
 from sources.writing.temporary import temporary_folder
@@ -42,7 +42,9 @@ def zipped_export(matter: Matter, reviewer: str, parts: Collection[Part], waive:
     # Beside the matter, since the system's temporary folder may be small, shared or unencrypted.
     beside = matter.path.resolve().parent
     with _writing_in(beside), temporary_folder(beside, "export") as scratch:
-        folder.export(matter, reviewer, out := Path(scratch, "export"), parts, waive, "a download")
+        exporting.export(
+            matter, reviewer, out := Path(scratch, "export"), parts, waive, "a download"
+        )
         return _zipped(f"{matter.path.stem}-export.zip", out, out)
 
 

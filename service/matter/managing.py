@@ -4,8 +4,9 @@ from typing import Annotated
 
 from fastapi import APIRouter, Form, Request, Response
 
-from review.production import gate, methods
-from review.production.parts import DESCRIPTIONS, USUAL, Part
+from review.production import gate
+from review.production.exports import methods
+from review.production.exports.parts import DESCRIPTIONS, USUAL, Part
 from review.production.provenance import Provenance
 from review.reporting import progress, recall_wording
 from review.reporting.advice import advice

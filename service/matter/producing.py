@@ -8,7 +8,9 @@ from fastapi import APIRouter, Form, Request, Response, UploadFile
 from starlette.responses import RedirectResponse
 
 from review.errors import NotFoundError
-from review.production import gate, privilege_log
+from review.production import gate
+from review.production.privilege_log import entries as log_entries
+from review.production.privilege_log import files as log_files
 from review.production.volumes import notes, producing, protocol, records
 from review.production.volumes.formats import Format
 from review.storage.matter import Matter
@@ -36,7 +38,7 @@ def volumes_page(request: Request, matter: Opened, _: Visitor) -> Response:
         formats=list(Format),
         volumes=[(each, _folder(matter, each)) for each in records.every(matter)],
         lack=gate.lacks_counsel(matter),
-        incomplete=privilege_log.incomplete(matter),
+        incomplete=log_entries.incomplete(matter),
         to_claw_back=records.unrecalled(matter),
     )
 
@@ -107,9 +109,9 @@ def served_log(
     kind: Annotated[Literal["xlsx", "pdf"], Form()],
     subjects: Flag = False,
 ) -> Response:
-    log = privilege_log.requested(matter, reviewer, subjects)
-    write = privilege_log.workbook if kind == "xlsx" else privilege_log.pdf
-    return download(f"{privilege_log.NAME}.{kind}", write(log))
+    log = log_entries.requested(matter, reviewer, subjects)
+    write = log_files.workbook if kind == "xlsx" else log_files.pdf
+    return download(f"{log_files.NAME}.{kind}", write(log))
 
 
 def _start(matter: Matter, doing: str, run: producing.Run) -> Response:

@@ -12,7 +12,7 @@ from models.tokens import highlight
 from review.coding import check_groups, codes, decisions, privilege_checks, queue, undoing
 from review.coding.queue import Queue
 from review.coding.view import view
-from review.display.shown import Viewer
+from review.display.viewer import Viewer
 from review.errors import ConflictError, UninspectedError
 from review.privilege import marks as privilege
 from review.privilege.evidence import Highlighter

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Form, Query, Request, Response
 from pydantic import ValidationError
 
 from review.production.volumes import records, renditions
-from review.redaction import actions, elsewhere, overview, redactions, suggestions, watch
+from review.redaction import actions, detection, overview, propagation, redactions, suggestions
 from review.redaction.matching import Finder
 from review.redaction.reasons import Reason
 from review.storage import store
@@ -47,7 +47,7 @@ def beside(matter: Matter, number: int) -> dict[str, Any]:
 def email_page(request: Request, matter: Opened, _: Visitor, name: str) -> Response:
     number = actions.number_for(matter, name)
     email, own = store.email(matter, number), redactions.of(matter, number)
-    shown = watch.over(matter, overview.shown_in(matter, number))
+    shown = detection.detector_for(matter, overview.shown_in(matter, number))
 
     def marked(text: str) -> Iterator[tuple[str, str]]:
         for piece, is_redacted in _pieces(text[:_MOST_SHOWN], own.finder):
@@ -154,7 +154,7 @@ def pending_page(request: Request, matter: Opened, _: Visitor, suggest: bool = F
         (
             api.RedactionReply.of(matter, each.redaction, each.emails),
             [
-                _passage(matter, n, watch.over(matter, [each.redaction]).finder)
+                _passage(matter, n, detection.detector_for(matter, [each.redaction]).finder)
                 for n in each.emails[:_LISTED]
             ],
         )
@@ -165,7 +165,7 @@ def pending_page(request: Request, matter: Opened, _: Visitor, suggest: bool = F
         request,
         "redactions",
         groups=groups,
-        adrift=list(map(control_number, elsewhere.adrift(matter))),
+        adrift=list(map(control_number, propagation.adrift(matter))),
         suggested=[(control_number(n), each) for n, each in found if each] if suggest else None,
     )
 
@@ -201,7 +201,9 @@ def _pieces(text: str, finder: Finder) -> Iterator[tuple[str, bool]]:
 def _passage(matter: Matter, number: int, finder: Finder) -> tuple[str, str, tuple[str, ...]]:
     """The email's number and subject, and the first match between the words around it."""
     email = store.email(matter, number)
-    text = "\n".join([*watch.texts_of(email), *(f"{a.name}\n{a.text}" for a in email.attachments)])
+    text = "\n".join(
+        [*detection.texts_of(email), *(f"{a.name}\n{a.text}" for a in email.attachments)]
+    )
     for found in finder.passages(text)[:1]:
         start, end = found.start, min(found.end, found.start + 4 * _AROUND)
         around = text[max(0, start - _AROUND) : start], text[start:end], text[end : end + _AROUND]

@@ -9,7 +9,7 @@ from review.coding.privilege_checks import LONGEST_DESCRIPTION, Ground
 from review.coding.queue import Queue
 from review.coding.related_mail import Relatives
 from review.privilege.entries import MOST_TERMS
-from review.production.parts import USUAL, Part
+from review.production.exports.parts import USUAL, Part
 from review.ranking import start
 from review.ranking.state import Order
 from review.search import query

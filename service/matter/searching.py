@@ -10,7 +10,7 @@ from urllib.parse import urlencode
 from fastapi import APIRouter, Form, Query, Request, Response
 from pydantic import Field, ValidationError
 
-from review.display.marks import Highlight
+from review.display.highlights import Highlight
 from review.search import highlighting, hit_lists, hits, saved, selection
 from review.search.query import LONGEST, QueryError
 from review.search.query import Query as Parsed

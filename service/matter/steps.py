@@ -5,9 +5,9 @@ from typing import Literal
 
 from reports.formats import counted
 from review.coding import queue
-from review.production import privilege_log
+from review.production.privilege_log import entries as log_entries
 from review.production.volumes import planning, protocol, records
-from review.redaction import elsewhere, overview, redactions
+from review.redaction import overview, propagation, redactions
 from review.reporting import recall_wording
 from review.reporting.advice import advice
 from review.reporting.progress import Status
@@ -139,7 +139,7 @@ def _privilege(matter: Matter, status: Status) -> Step:
         text = "Nothing awaits a check."
         if status.withheld:
             text += f" {counted(status.withheld, 'email is', 'emails are')} withheld as privileged."
-        if lacking := privilege_log.incomplete(matter):
+        if lacking := log_entries.incomplete(matter):
             text += f" The privilege log lacks a ground or a description for {len(lacking):,}."
             address = f"/review/emails/{lacking[0]}"
             return Step("Privilege", "ready", text, f"Describe {lacking[0]}", address)
@@ -148,7 +148,7 @@ def _privilege(matter: Matter, status: Status) -> Step:
 
 def _redaction(matter: Matter, is_small: bool) -> Step:
     pending = overview.pending(matter) if is_small else []
-    if held := {*elsewhere.adrift(matter), *(n for each in pending for n in each.emails)}:
+    if held := {*propagation.adrift(matter), *(n for each in pending for n in each.emails)}:
         text = f"{counted(len(held), 'email awaits', 'emails await')} a decision on a redaction."
         return Step("Redaction", "to do", text, "Decide on redactions", "/review/redactions")
     count = matter.value(f"SELECT count(*) FROM emails e WHERE {redactions.REDACTED}")

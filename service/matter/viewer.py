@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, HTTPException, Path, Response
 
-from review.display.shown import Shown, page_of
+from review.display.viewer import Shown, page_of
 from review.storage.control_numbers import number_of
 from service.matter.context import Opened, Visitor
 from service.matter.roles import for_reviewers

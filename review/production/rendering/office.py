@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from review.production.rendering.fields import frozen
+from review.production.rendering.office_fields import frozen
 from sources import limits
 from sources.errors import UnreadableError
 

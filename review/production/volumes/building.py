@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
+from review.production.rendering.pool import RendererPool, batches
 from review.production.rendering.renderer import Renderer
 from review.production.rendering.typesetting import code
 from review.production.volumes import checking
@@ -16,9 +17,8 @@ from review.production.volumes.formats import Format
 from review.production.volumes.preview import Problem, Tally
 from review.production.volumes.protocol import Protocol
 from review.production.volumes.records import Produced
-from review.production.volumes.workshop import Workshop, batches
 from review.production.volumes.writing import Layout, Placed, UndrawableError, Written
-from review.redaction.watch import Watch
+from review.redaction.detection import Detector
 from review.storage.control_numbers import control_number
 from sources import limits
 
@@ -31,9 +31,9 @@ Numbered = tuple[Produced, Family, list[Document]]
 
 @dataclass
 class Build:
-    shop: Workshop
+    pool: RendererPool
     protocol: Protocol
-    watch: Watch
+    detector: Detector
     tally: Tally
     number: int
     """The next Bates number."""
@@ -68,17 +68,17 @@ class Build:
 
     def _check(self, folder: Path) -> None:
         def check(renderer: Renderer, batch: list[Entry]) -> None:
-            checking.check(renderer.child, folder, batch, self.watch)
+            checking.check(renderer.child, folder, batch, self.detector)
 
         entries = checking.entries(folder, self.protocol.columns, self.expected)
-        for _ in self.shop.map(check, batches(entries, lambda each: each.expected.pages / 200)):
+        for _ in self.pool.map(check, batches(entries, lambda each: each.expected.pages / 200)):
             self.progress(0)
 
     def _numbered(self, orders: Iterable[Order]) -> Iterator[Numbered]:
         def size(order: Order) -> float:
             return 1 / _FAMILIES_A_BATCH + order[1].size / _BYTES_A_BATCH
 
-        for made in self.shop.map(partial(_made, watch=self.watch), batches(orders, size)):
+        for made in self.pool.map(partial(_made, detector=self.detector), batches(orders, size)):
             for (order, family), documents, sighted in made:
                 if sighted:
                     self.sighted[family.number] = sighted
@@ -107,9 +107,9 @@ class Build:
             (family, list(map(partial(layout.placed, family), documents, order.ranges)))
             for order, family, documents in self._numbered(orders)
         )
-        for batch in self.shop.map(write, batches(jobs, size)):
+        for batch in self.pool.map(write, batches(jobs, size)):
             for (family, members), written in batch:
-                secrecy = _secrecy(family) if self.watch else _OPEN
+                secrecy = _secrecy(family) if self.detector else _OPEN
                 for placed, each in zip(members, written, strict=True):
                     count = len(placed.stamps)
                     self.expected.append(
@@ -128,7 +128,7 @@ def _secrecy(family: Family) -> Secrecy:
 
 
 def _made(
-    renderer: Renderer, batch: list[Order], watch: Watch
+    renderer: Renderer, batch: list[Order], detector: Detector
 ) -> list[tuple[Order, list[Document], set[tuple[int, int]]]]:
     renderer.expect(
         attachment
@@ -137,7 +137,7 @@ def _made(
         for attachment, digest in zip(family.email.attachments, family.digests, strict=True)
         if not (family.withdrawn or family.redacted.withheld(digest) or digest in family.renditions)
     )
-    makers = [(order, Maker(order[1], renderer, watch)) for order in batch]
+    makers = [(order, Maker(order[1], renderer, detector)) for order in batch]
     return [(order, maker.documents(), maker.sighted) for order, maker in makers]
 
 

@@ -12,8 +12,8 @@ from review.production.volumes import labels
 from review.production.volumes.family import Range
 from review.production.volumes.writing import within
 from review.redaction import traces
+from review.redaction.detection import Detector
 from review.redaction.redactions import Redacted
-from review.redaction.watch import Watch
 from review.storage.control_numbers import control_number
 from sources.errors import UnreadableError
 from sources.processes.isolated import IsolatedProcess
@@ -90,11 +90,11 @@ def entries(folder: Path, columns: Mapping[str, str], expected: list[Expected]) 
         raise CheckError("it holds other files than its load files name")
 
 
-def check(child: IsolatedProcess, folder: Path, batch: list[Entry], watch: Watch) -> None:
+def check(child: IsolatedProcess, folder: Path, batch: list[Entry], detector: Detector) -> None:
     images = [[within(folder, path) for path in entry.images] for entry in batch]
     try:
         seconds = 60 + sum(entry.expected.pages for entry in batch) // 10
-        read = child.call(pages.read_back, images, bool(watch), seconds=seconds)
+        read = child.call(pages.read_back, images, bool(detector), seconds=seconds)
     except UnreadableError as error:
         raise CheckError(f"an image from {batch[0].row['BEGBATES']} on is {error}") from None
     for entry, (count, shown) in zip(batch, read, strict=True):
@@ -112,12 +112,12 @@ def check(child: IsolatedProcess, folder: Path, batch: list[Entry], watch: Watch
             raise CheckError(f"the files of {row['BEGBATES']} are not what was written")
         if count != expected.pages:
             raise CheckError(f"{row['BEGBATES']} has {count:,} pages, not {expected.pages:,}")
-        text = within(folder, row["TEXTPATH"]).read_text("utf-8") if watch else ""
-        if watch and _leaks(entry, [text, shown], native, watch):
+        text = within(folder, row["TEXTPATH"]).read_text("utf-8") if detector else ""
+        if detector and _leaks(entry, [text, shown], native, detector):
             raise CheckError(f"{control_number(expected.email)} would show redacted words")
 
 
-def _leaks(entry: Entry, texts: list[str], native: bytes, watch: Watch) -> bool:
+def _leaks(entry: Entry, texts: list[str], native: bytes, detector: Detector) -> bool:
     secrecy, row = entry.expected.secrecy, entry.row
     finder = secrecy.redacted.finder
     stamps = (*secrecy.stamps, *entry.expected.range.stamps(entry.expected.pages))
@@ -126,7 +126,7 @@ def _leaks(entry: Entry, texts: list[str], native: bytes, watch: Watch) -> bool:
     cells = [piece for name in _OWN_FIELDS for piece in labels.between(row.get(name, ""))]
     if any(map(finder.matches, [*pieces, *cells])) or traces.shows(native, finder):
         return True
-    return bool(watch.in_texts(pieces, secrecy.redacted) - secrecy.left)
+    return bool(detector.in_texts(pieces, secrecy.redacted) - secrecy.left)
 
 
 def _rows(path: Path) -> Iterator[list[str]]:

@@ -8,18 +8,18 @@ from dataclasses import replace
 from zoneinfo import ZoneInfo
 
 from review.privilege import unpacking
-from review.production.rendering import blocks, covering, pages
-from review.production.rendering.burning import Cover
+from review.production.inspection import Lookout
+from review.production.rendering import blocks, page_redaction, pages
+from review.production.rendering.black_boxes import BlackBox
 from review.production.rendering.kinds import Kind, kind_of
 from review.production.rendering.pages import Pages
 from review.production.rendering.renderer import Renderer, unshown
 from review.production.volumes import labels
 from review.production.volumes.family import Document, Family, Treatment
 from review.production.volumes.formats import Format
-from review.production.volumes.sightings import Lookout
 from review.redaction import traces
+from review.redaction.detection import Detector
 from review.redaction.reasons import Reason
-from review.redaction.watch import Watch
 from review.storage import timezone
 from sources.errors import UnreadableError
 from sources.files.origin import suffix_of
@@ -40,10 +40,10 @@ def date_of(family: Family) -> str:
 class Maker:
     """Makes one family's documents."""
 
-    def __init__(self, family: Family, renderer: Renderer, watch: Watch) -> None:
+    def __init__(self, family: Family, renderer: Renderer, detector: Detector) -> None:
         self._family = family
         self._renderer = renderer
-        self._watch = watch
+        self._detector = detector
         self._finder = family.redacted.finder
         self.sighted: set[tuple[int, int]] = set()
         """The redactions that its pages or files still show, each after the document's position."""
@@ -57,8 +57,8 @@ class Maker:
             for position, why in family.undrawable.items():
                 attached[position - 1] = self._undrawn(attached[position - 1], position, why)
             made = [self._with_custodians(each) for each in (self._email(attached), *attached)]
-            if self._watch:
-                self.sighted = set(Lookout(family, self._renderer, self._watch).sighted(made))
+            if self._detector:
+                self.sighted = set(Lookout(family, self._renderer, self._detector).sighted(made))
         return list(map(self._padded, made, [r.pages for r in family.ranges])) or made
 
     def _email(self, attached: list[Document]) -> Document:
@@ -147,9 +147,9 @@ class Maker:
     def _redacted(self, attachment: Attachment, digest: bytes, kind: Kind) -> Document | None:
         """None if the attachment has nothing to redact."""
         finder, redacted = self._finder, self._family.redacted
-        boxes: dict[int, list[Cover]] = defaultdict(list)
+        boxes: dict[int, list[BlackBox]] = defaultdict(list)
         for each in redacted.boxes(digest):
-            boxes[each.page - 1] += [Cover(each.box, each.reason.label)] if each.box else []
+            boxes[each.page - 1] += [BlackBox(each.box, each.reason.label)] if each.box else []
         is_cleared, data = redacted.is_cleared(digest), attachment.original
         if redacted.needs_a_look(attachment, digest):
             raise UnreadableError("it was not read whole, so someone must look at it for the words")
@@ -170,12 +170,15 @@ class Maker:
             if is_touched:
                 raise
             return None
-        plan = covering.planned(child, made, finder, boxes)
+        plan = page_redaction.planned(child, made, finder, boxes)
         if not (is_touched or any(plan.covers)):
             return None
         if not is_cleared and plan.may_miss(finder, attachment.text, attachment.ocr):
             raise UnreadableError("not all of the words could be found on its pages; draw boxes")
-        made, left = covering.covered(child, made, plan), finder.redacted("\n".join(plan.texts))
+        made, left = (
+            page_redaction.covered(child, made, plan),
+            finder.redacted("\n".join(plan.texts)),
+        )
         # Under a box there may be words that its text spells otherwise.
         if not boxes and kind is not Kind.PICTURE and (lacking := unshown(text, left)):
             made, left = self._renderer.with_appendix(made, lacking), f"{left}\n{lacking}"

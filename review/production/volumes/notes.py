@@ -1,15 +1,12 @@
 """What a lead should know before a volume goes, besides its counts."""
 
-from collections.abc import Iterable
-
 from review.production.rendering import office
 from review.production.volumes.planning import Plan
 from review.production.volumes.preview import Tally
+from review.production.wording import some
 from review.redaction import redactions, suggestions
 from review.storage.control_numbers import control_number
 from review.storage.matter import Matter
-
-_NAMED = 10
 
 
 def notes(matter: Matter, plan: Plan, volume: Tally) -> list[str]:
@@ -26,7 +23,7 @@ def notes(matter: Matter, plan: Plan, volume: Tally) -> list[str]:
             "Mail that goes has numbers or passwords that are usually redacted: "
             f"{some(map(control_number, personal))}."
         )
-    unredacted = (each.family for each in plan.due if plan.watch and not each.state.unread)
+    unredacted = (each.family for each in plan.due if plan.detector and not each.state.unread)
     if unread := [number for number in unredacted if redactions.unread(matter, number)]:
         said.append(
             "Mail that goes has attachments that were not read whole, and may show words that "
@@ -53,9 +50,3 @@ def differing(changed: list[str]) -> str:
         f"These documents differ from those first written: {some(changed)}. They have been "
         "clawed back, redacted or read again since, or the fonts or LibreOffice have changed."
     )
-
-
-def some(names: Iterable[str]) -> str:
-    every = list(names)
-    more = f" and {len(every) - _NAMED:,} more" if len(every) > _NAMED else ""
-    return ", ".join(every[:_NAMED]) + more

@@ -12,9 +12,9 @@ from review.production.volumes import records, renditions
 from review.production.volumes.family import Details, Family
 from review.production.volumes.protocol import Protocol
 from review.production.volumes.records import Produced, State, Volume
-from review.redaction import elsewhere, redactions, watch
+from review.redaction import detection, propagation, redactions
+from review.redaction.detection import Detector
 from review.redaction.redactions import CLEARED, MADE, Redacted
-from review.redaction.watch import Watch
 from review.storage import log, store, timezone
 from review.storage.control_numbers import control_number
 from review.storage.matter import Matter
@@ -31,7 +31,7 @@ class Plan:
     undecided: list[int]
     """Produced, and now held for something that nobody has decided yet."""
     revisions: dict[int, int]
-    watch: Watch
+    detector: Detector
     unnamed_custodians: list[str]
     """Made from local paths, and so left out."""
 
@@ -55,7 +55,7 @@ class Plan:
 
 def plan(matter: Matter, protocol: Protocol) -> Plan:
     """Call it within `gate.screened`."""
-    over = watch.over(matter)
+    over = detection.detector_for(matter)
     reasons = gate.reasons(matter, over)
     revisions = dict(matter.run("SELECT number, revision FROM emails").fetchall())
     gone, undecided, replacements = set(), [], []
@@ -80,7 +80,7 @@ def plan(matter: Matter, protocol: Protocol) -> Plan:
 
 def repeated(matter: Matter, volume: Volume) -> list[Produced]:
     """A volume's families as they went, less whatever has been kept back since."""
-    reasons, orders = gate.reasons(matter, watch.over(matter)), []
+    reasons, orders = gate.reasons(matter, detection.detector_for(matter)), []
     for each in records.produced(matter, "p.volume = ?", [volume.number]):
         name = control_number(each.email)
         if not matter.value("SELECT 1 FROM emails WHERE number = ?", [each.family]):
@@ -153,7 +153,7 @@ def loaded(matter: Matter, orders: Iterable[Produced]) -> Iterator[tuple[Produce
                 details=order.details,
                 legend=wanted.legend,
                 redacted=Redacted(made, frozenset(wanted.cleared)),
-                left=elsewhere.left(matter, number),
+                left=propagation.left(matter, number),
                 renditions={digest: each for digest, each in boxed.items() if each},
                 ranges=order.ranges,
                 withdrawn=wanted.withdrawn,

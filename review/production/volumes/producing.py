@@ -9,14 +9,14 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from review.errors import ConflictError
-from review.production import drafts, gate
+from review.production import gate, staging
+from review.production.rendering.pool import RendererPool
 from review.production.volumes import notes, planning, protocol, records
 from review.production.volumes.building import Build
 from review.production.volumes.planning import Plan
 from review.production.volumes.preview import Preview, Recall, Tally
 from review.production.volumes.protocol import Protocol
-from review.production.volumes.workshop import Workshop
-from review.redaction import elsewhere, watch
+from review.redaction import detection, propagation
 from review.storage import log
 from review.storage.control_numbers import control_number
 from review.storage.matter import Matter
@@ -80,11 +80,11 @@ def produce(matter: Matter, run: Run) -> Preview:
     for name, orders in zip(names, (plan.due, plan.replacements), strict=True):
         if out and orders:
             _require_free(out / name)
-    with _drafting(matter, out) as (draft, shop):
+    with _drafting(matter, out) as (draft, pool):
         step = _steps(run.progress, len(plan.due) + len(plan.replacements))
         first = records.next_number(matter, run.protocol)
         volume, clawback = (
-            Build(shop, run.protocol, plan.watch, Tally(n), first, step) for n in names
+            Build(pool, run.protocol, plan.detector, Tally(n), first, step) for n in names
         )
         for build, orders in ((volume, plan.due), (clawback, plan.replacements)):
             if out and orders:
@@ -112,16 +112,16 @@ def again(
     volume, out = records.named(matter, name), out.resolve()
     _require_free(out / volume.name)
     with gate.screened(matter):
-        orders, over = planning.repeated(matter, volume), watch.over(matter)
-    with _drafting(matter, out) as (draft, shop):
+        orders, over = planning.repeated(matter, volume), detection.detector_for(matter)
+    with _drafting(matter, out) as (draft, pool):
         build = Build(
-            shop, volume.protocol, over, Tally(volume.name), 0, _steps(progress, len(orders))
+            pool, volume.protocol, over, Tally(volume.name), 0, _steps(progress, len(orders))
         )
         build.write(partial(planning.loaded, matter, orders), draft / volume.name)
         if volume.kind == "clawback":
             _list([each.recall for each in orders if each.recall], draft / volume.name)
-        elsewhere.note_sightings(matter, build.sighted)
-        drafts.flush()
+        propagation.note_sightings(matter, build.sighted)
+        staging.flush()
         with gate.screened(matter, writing=True):
             if planning.repeated(matter, volume) != orders or build.sighted:
                 raise ConflictError("Some of its mail has just been withheld. Try again.")
@@ -142,7 +142,7 @@ def _commit(
     folders: tuple[Path, Path],
 ) -> None:
     (draft, out), (volume, clawback) = folders, builds
-    drafts.flush()
+    staging.flush()
     with gate.screened(matter, writing=True):
         if not plan.still_holds(matter, run.protocol, [*volume.families, *clawback.families]):
             raise ConflictError(
@@ -171,7 +171,7 @@ def _commit(
 def _preview(
     matter: Matter, chosen: Protocol, plan: Plan, volume: Build, clawback: Build
 ) -> Preview:
-    elsewhere.note_sightings(matter, volume.sighted | clawback.sighted)
+    propagation.note_sightings(matter, volume.sighted | clawback.sighted)
     held: dict[str, list[str]] = {}
     for number, why in sorted((plan.held | dict.fromkeys(volume.sighted, gate.SHOWING)).items()):
         held.setdefault(why, []).append(control_number(number))
@@ -188,17 +188,17 @@ def _list(recalls: list[Recall], folder: Path) -> None:
 
 
 @contextmanager
-def _drafting(matter: Matter, out: Path | None) -> Iterator[tuple[Path, Workshop]]:
+def _drafting(matter: Matter, out: Path | None) -> Iterator[tuple[Path, RendererPool]]:
     home = out or matter.path.resolve().parent
-    drafts.tidy(matter, home)
+    staging.tidy(matter, home)
     with (
-        drafts.hidden(
+        staging.hidden(
             home, "volume", f"Cannot write in {home}: {{}}. Nothing was produced."
         ) as draft,
-        Workshop(draft / "scratch", min(cores(), _MOST_WORKERS)) as shop,
+        RendererPool(draft / "scratch", min(cores(), _MOST_WORKERS)) as pool,
     ):
         try:
-            yield draft, shop
+            yield draft, pool
         except UnreadableError as error:
             raise InputError(f"The renderer failed: {error}. Nothing was produced.") from error
 

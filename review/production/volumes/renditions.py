@@ -6,11 +6,11 @@ They are kept, since another LibreOffice or another font would move the words ou
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
-from review.display.pages import Drawing, page_image
-from review.display.renderers import rendered
+from review.display.page_images import Drawing, page_image
+from review.display.processes import rendered
 from review.errors import NotFoundError
-from review.production import drafts
-from review.production.rendering import covering, pages
+from review.production import staging
+from review.production.rendering import page_redaction, pages
 from review.production.rendering.kinds import kind_of
 from review.production.rendering.renderer import Renderer
 from review.redaction import actions
@@ -50,7 +50,7 @@ def words_under(made: pages.Pages, page: int, box: Box) -> str:
     child = IsolatedProcess()
     try:
         with _refusing("The page cannot be read"):
-            return covering.words_under(child, made.pdf, page - 1, box)
+            return page_redaction.words_under(child, made.pdf, page - 1, box)
     finally:
         child.stop()
 
@@ -59,7 +59,7 @@ def _rendered(matter: Matter, number: int, position: int) -> pages.Pages:
     attachment = store.attachment(matter, number, position)
     with (
         _refusing("The attachment cannot be rendered, so it can only be withheld whole"),
-        drafts.hidden(
+        staging.hidden(
             matter.path.resolve().parent, "pages", "Cannot write beside the matter: {}."
         ) as folder,
         closing(Renderer(folder)) as renderer,

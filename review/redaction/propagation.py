@@ -6,10 +6,10 @@ Nothing of this is saved but what only a file's bytes or pages showed, so it can
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 
-from review.redaction import redactions, watch
+from review.redaction import detection, redactions
+from review.redaction.detection import Detector
 from review.redaction.matching import RUN, merged
 from review.redaction.redactions import LEFT, MADE, Redacted, Redaction
-from review.redaction.watch import Watch
 from review.storage import log, store
 from review.storage.matter import Matter
 from sources.record import Email
@@ -19,7 +19,7 @@ def left(matter: Matter, number: int) -> frozenset[int]:
     return frozenset(map(int, log.codes(matter, number, LEFT)))
 
 
-def shown(matter: Matter, number: int, over: Watch) -> set[int]:
+def shown(matter: Matter, number: int, over: Detector) -> set[int]:
     """The redactions that the email shows, and that nobody has decided on."""
     own, digests = redactions.of(matter, number), redactions.digests(matter, number)
     found = over.in_email(store.email(matter, number), digests, own)
@@ -29,12 +29,12 @@ def shown(matter: Matter, number: int, over: Watch) -> set[int]:
     return found - left(matter, number) if found else found
 
 
-def showing(matter: Matter, numbers: Iterable[int], over: Watch) -> dict[int, set[int]]:
+def showing(matter: Matter, numbers: Iterable[int], over: Detector) -> dict[int, set[int]]:
     return {n: found for n in numbers if (found := shown(matter, n, over))} if over else {}
 
 
 def in_files(
-    matter: Matter, number: int, email: Email, message: bytes, over: Watch
+    matter: Matter, number: int, email: Email, message: bytes, over: Detector
 ) -> set[tuple[int, int]]:
     """The sightings in an email that would leave whole, as this message."""
     if not over or not (found := over.in_file(message) - left(matter, number)):
@@ -67,14 +67,14 @@ def leave(action: log.Action, numbers: Collection[int], redaction: Redaction) ->
 
 
 def apply(action: log.Action, numbers: Collection[int], redaction: Redaction) -> None:
-    over = watch.over(action.matter, [redaction])
+    over = detection.detector_for(action.matter, [redaction])
     for number in numbers:
         action.code(number, LEFT, str(redaction.number), on=False)
         for each in [redaction] if redaction.kind == "text" else _for(action.matter, number, over):
             redactions.make(action, number, each)
 
 
-def _for(matter: Matter, number: int, over: Watch) -> Iterable[Redaction]:
+def _for(matter: Matter, number: int, over: Detector) -> Iterable[Redaction]:
     """What keeps a withheld or boxed file out of another email, which may hold it in any way."""
     [redaction] = over.redactions.values()
     email, own = store.email(matter, number), redactions.of(matter, number)
@@ -87,7 +87,7 @@ def _for(matter: Matter, number: int, over: Watch) -> Iterable[Redaction]:
             yield redaction
         elif position in sighted or over.in_texts([attachment.name, attachment.text], own):
             yield replace(redaction, kind="attachment", digest=digest, page=0, box=None)
-    for text in watch.texts_of(email):
+    for text in detection.texts_of(email):
         found = merged(over.uncovered(text, own))
         passages = [text[each.start : each.end] for each in found]
         # A piece of an interrupted quote may be one word, which alone would be redacted everywhere.

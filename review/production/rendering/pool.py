@@ -14,7 +14,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
-class Workshop:
+class RendererPool:
     """Each thread waits on a process of its own, which ends when this one does, however it does."""
 
     def __init__(self, scratch: Path, workers: int) -> None:

@@ -7,10 +7,13 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
-from review.production import drafts, gate, methods, privilege_log, production, tables
-from review.production.parts import Part
+from review.production import gate, staging
+from review.production.exports import emails, methods, tables
+from review.production.exports.parts import Part
+from review.production.privilege_log import entries as log_entries
+from review.production.privilege_log import files as log_files
 from review.production.provenance import Provenance
-from review.redaction import elsewhere
+from review.redaction import propagation
 from review.reporting import progress
 from review.storage import log
 from review.storage.matter import Matter
@@ -24,7 +27,7 @@ class Exported:
     ambiguous_ids: int
     unnamed_custodians: list[str]
     """Made from local paths, and so left out of the production."""
-    sent: production.Sent
+    sent: emails.Sent
 
 
 def export(
@@ -42,16 +45,16 @@ def export(
     with drafting(matter, out) as folder:
         with gate.screened(matter):
             provenance = Provenance(matter)
-            sent = production.Sent()
+            sent = emails.Sent()
             if produces:
-                sent = production.write(matter, folder / "production", provenance)
+                sent = emails.write(matter, folder / "production", provenance)
             status = progress.status(matter)
             held = status.held | Counter(sent.held.values())
             written = replace(status, held=held, to_produce=status.to_produce - len(sent.held))
             waived_by = reviewer if waived else None
             ambiguous = _write(matter, folder, parts, written, sent.held, waived_by)
         with gate.screened(matter, writing=True):
-            elsewhere.note_sightings(matter, sent.sighted)
+            propagation.note_sightings(matter, sent.sighted)
             if produces:
                 called = name or str(out.resolve())
                 gate.record(matter, reviewer, "export", called, sent.numbers, waived, as_files=True)
@@ -85,7 +88,7 @@ def _write(
         if part in parts:
             write(matter, folder)
     if Part.SERVED_LOG in parts:
-        privilege_log.write(privilege_log.compiled(matter), folder / "served-log")
+        log_files.write(log_entries.compiled(matter), folder / "served-log")
     return tables.overlay(matter, folder, held) if Part.OVERLAY in parts else 0
 
 
@@ -95,11 +98,13 @@ def drafting(matter: Matter, out: Path) -> Iterator[Path]:
     out = out.resolve()
     # A folder that is there already may be a mounted volume, or the shell's own.
     home = out if out.exists() else out.parent
-    drafts.tidy(matter, home)
+    staging.tidy(matter, home)
     # An earlier export may hold an email that has since been found privileged.
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise InputError(f"{out} is in use. Each export needs a new or empty folder.")
-    with drafts.hidden(home, out.name, f"Cannot write {out}: {{}}. Nothing was exported.") as draft:
+    with staging.hidden(
+        home, out.name, f"Cannot write {out}: {{}}. Nothing was exported."
+    ) as draft:
         yield draft
         if home == out:
             for part in list(draft.iterdir()):

@@ -6,14 +6,14 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from review.display import pages
-from review.display.blocks import Block, blocks
+from review.display import page_images
 from review.display.bodies import Body, html_body
 from review.display.framing import framed
-from review.display.marks import Highlight
-from review.display.renderers import rendered
+from review.display.highlights import Highlight
+from review.display.plain_text import Block, blocks
+from review.display.processes import rendered
 from review.display.sanitising import sanitised
-from review.display.unseen import unseen
+from review.display.text_only import unseen
 from review.errors import NotFoundError
 from review.storage import store
 from review.storage.matter import Matter
@@ -49,7 +49,7 @@ class Part:
 
     html: Html | None = None
     blocks: Sequence[Block] = ()
-    sheets: Sequence[pages.Sheet] = ()
+    sheets: Sequence[page_images.Sheet] = ()
     page_count: int = 0
     fault: str | None = None
     """Why it cannot be shown as it was sent."""
@@ -114,16 +114,16 @@ class Viewer:
     def _pages(self, data: bytes, text: str) -> Part:
         hits = (" ".join(piece.split()) for piece, is_hit in self._highlight(text) if is_hit)
         phrases = [*filter(None, dict.fromkeys(map(str.lower, hits)))][:_MOST_PHRASES]
-        count, sheets = rendered(pages.sheets, data, MOST_PAGES, phrases)
+        count, sheets = rendered(page_images.sheets, data, MOST_PAGES, phrases)
         return Part(sheets=sheets, page_count=count)
 
 
-def page_of(matter: Matter, number: int, position: int, page: int) -> pages.Drawing:
+def page_of(matter: Matter, number: int, position: int, page: int) -> page_images.Drawing:
     """Attachments and pages are counted from 1. Raises UnreadableError."""
     data = store.attachment(matter, number, position).original or b""
     if not _has_pages(data) or page > rendered(page_count, data):
         raise NotFoundError("The attachment has no such page.")
-    return rendered(pages.page_image, data, page - 1)
+    return rendered(page_images.page_image, data, page - 1)
 
 
 def _has_pages(data: bytes | None) -> bool:

@@ -20,7 +20,7 @@ _NO_FILE = sha256(b"").digest()
 
 
 @dataclass(frozen=True)
-class Watch:
+class Detector:
     redactions: dict[int, Redaction] = field(default_factory=dict)
     finder: Finder = field(default_factory=Finder)
     files: dict[bytes, list[Redaction]] = field(default_factory=dict)
@@ -85,7 +85,7 @@ class Watch:
         )
 
 
-def over(matter: Matter, watched: Iterable[Redaction] | None = None) -> Watch:
+def detector_for(matter: Matter, watched: Iterable[Redaction] | None = None) -> Detector:
     """Over these redactions, or over all that stand."""
     every = {r.number: r for r in (redactions.standing(matter) if watched is None else watched)}
     phrases = []
@@ -100,7 +100,7 @@ def over(matter: Matter, watched: Iterable[Redaction] | None = None) -> Watch:
             sql = "SELECT text FROM attachments WHERE digest = ? ORDER BY length(text) DESC LIMIT 1"
             phrase = Phrase(matter.value(sql, [each.digest]) or "", each.reason.label, each.number)
             phrases += [phrase] if len(phrase.words) >= _FEWEST_WORDS else []
-    return Watch(every, Finder(phrases), files)
+    return Detector(every, Finder(phrases), files)
 
 
 def texts_of(email: Email) -> list[str]:

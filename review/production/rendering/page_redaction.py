@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 
-from review.production.rendering import burning, pages
-from review.production.rendering.burning import Cover, Piece
+from review.production.rendering import black_boxes, pages
+from review.production.rendering.black_boxes import BlackBox, Piece
 from review.production.rendering.pages import Pages
 from review.redaction.matching import Finder
 from review.storage import folding
@@ -27,7 +27,7 @@ Layers = tuple[list[Piece], list[Piece]]
 
 @dataclass(frozen=True)
 class Covering:
-    covers: list[list[Cover]]
+    covers: list[list[BlackBox]]
     """By page, as are the texts."""
     texts: list[str]
     """What is left."""
@@ -46,7 +46,7 @@ class Covering:
 
 
 def planned(
-    child: IsolatedProcess, made: Pages, finder: Finder, boxes: Mapping[int, list[Cover]]
+    child: IsolatedProcess, made: Pages, finder: Finder, boxes: Mapping[int, list[BlackBox]]
 ) -> Covering:
     """`boxes` are those that reviewers drew, by page from 0."""
     read = [layers(child, made.pdf, number) for number in range(made.count)]
@@ -54,7 +54,7 @@ def planned(
     found = [(Counter[str](), Counter[str]()) for _ in read]
     for layer in (0, 1):
         for number, label, pieces in _located(finder, [both[layer] for both in read]):
-            covers[number] += [Cover(box, label) for box in _lines(pieces)]
+            covers[number] += [BlackBox(box, label) for box in _lines(pieces)]
             found[number][layer].update(folding.words("".join(piece.text for piece in pieces)))
     texts = [
         with_new_lines(_left(own, over), _left(recognised, over))
@@ -67,12 +67,12 @@ def planned(
 def covered(child: IsolatedProcess, made: Pages, covering: Covering) -> Pages:
     """Every page becomes pixels, since a PDF's pages can share what they draw."""
     both = enumerate(zip(covering.covers, covering.texts, strict=True))
-    burnt = [child.call(burning.burnt, made.pdf, number, *page) for number, page in both]
+    burnt = [child.call(black_boxes.burnt, made.pdf, number, *page) for number, page in both]
     return child.call(pages.joined, burnt)
 
 
 def layers(child: IsolatedProcess, pdf: bytes, number: int) -> Layers:
-    own, is_drawn = child.call(burning.pieces, pdf, number)
+    own, is_drawn = child.call(black_boxes.pieces, pdf, number)
     if not (is_drawn and (program := tesseract.program())):
         return own, []
     seconds = 6 * limits.OCR_SECONDS
@@ -119,7 +119,7 @@ def _lines(pieces: list[Piece]) -> Iterator[Box]:
         yield line
 
 
-def _left(pieces: list[Piece], covers: Sequence[Cover]) -> str:
+def _left(pieces: list[Piece], covers: Sequence[BlackBox]) -> str:
     kept, last = [], None
     for piece in pieces:
         box, least = piece.box, _TOUCHED / (len(piece.text) or 1)

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from review.production import drafts, gate
+from review.production import gate, staging
 from review.production.eml import eml
 from review.production.provenance import Provenance
-from review.redaction import elsewhere, watch
+from review.redaction import detection, propagation
 from review.storage import copies, store, timezone
 from review.storage.matter import Matter
 from sources.record import Email
@@ -28,14 +28,14 @@ class Sent:
 
 def write(matter: Matter, folder: Path, provenance: Provenance) -> Sent:
     (folder / "emails").mkdir(mode=0o700, parents=True)
-    sent, over = Sent(), watch.over(matter)
+    sent, over = Sent(), detection.detector_for(matter)
 
     def rows() -> Iterator[list[str]]:
         for number, hold in gate.reasons(matter, over, as_files=True).items():
             if hold is None:
                 email = store.with_originals(matter, number)
                 content = eml(email)
-                if not (sighted := elsewhere.in_files(matter, number, email, content, over)):
+                if not (sighted := propagation.in_files(matter, number, email, content, over)):
                     sent.numbers.append(number)
                     yield _produce(matter, number, email, content, folder, provenance)
                     continue
@@ -44,7 +44,7 @@ def write(matter: Matter, folder: Path, provenance: Provenance) -> Sent:
                 sent.held[number] = hold
 
     loadfile.write_load_file(folder / "production.dat", _HEADER, rows())
-    drafts.flush()
+    staging.flush()
     return sent
 
 

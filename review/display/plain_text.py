@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import NamedTuple
 
-from review.display.marks import Highlight, Marks
+from review.display.highlights import Highlight, Marks
 
 _DELETED = re.compile(r"\[deleted: ((?:[^\[\]\n\t]|\[[^\[\]\n\t]*\])*+)\]")
 _SPREADSHEET = re.compile(r"(?i).*\.(xl[st][xmb]?|f?ods|[ct]sv)")

@@ -25,7 +25,7 @@ class Piece:
 
 
 @dataclass(frozen=True)
-class Cover:
+class BlackBox:
     box: Box
     label: str
 
@@ -42,7 +42,7 @@ def pieces(pdf: bytes, number: int) -> tuple[list[Piece], bool]:
     return letters, is_drawn or raw.FPDF_PAGEOBJ_IMAGE in kinds
 
 
-def burnt(pdf: bytes, number: int, covers: Sequence[Cover], text: str) -> Pages:
+def burnt(pdf: bytes, number: int, covers: Sequence[BlackBox], text: str) -> Pages:
     """A new page of pixels alone, with `text` as all that a search of it finds."""
     with opened(pdf) as source, opened() as document:
         image = images.drawn(source[number])

@@ -3,21 +3,18 @@
 It is made of what reviewers recorded for it. Marks, notes and reviewers' names never enter it.
 """
 
-import io
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 
 from review.coding import holds, privilege_checks
 from review.privilege import counsel, patterns
 from review.production import gate
-from review.production.rendering import blocks, pages, stamping, typesetting
 from review.production.rendering.kinds import Kind, kind_of
 from review.production.volumes import records
 from review.production.volumes.family import Range
-from review.redaction import redactions, traces, watch
+from review.redaction import detection, redactions, traces
 from review.redaction.matching import Finder
 from review.redaction.reasons import Reason
 from review.redaction.redactions import Redacted, Redaction
@@ -26,15 +23,10 @@ from review.storage import disclosures, folding, store, timezone
 from review.storage.control_numbers import control_number
 from review.storage.log import begin
 from review.storage.matter import Matter
-from sources.errors import InputError, UnreadableError
 from sources.files.origin import suffix_of
-from sources.processes.isolated import IsolatedProcess
 from sources.record import Attachment, Email
-from sources.writing import write_files
 
-NAME = "privilege-log"
-
-_HEADER = [
+HEADER = [
     "Entry",
     "Bates numbers",
     "Kind",
@@ -47,8 +39,6 @@ _HEADER = [
     "Basis",
     "Description",
 ]
-_WIDTHS = [12, 24, 18, 12, 30, 36, 30, 20, 12, 20, 50, 40]
-_KEY = "An asterisk (*) marks an attorney or a member of an attorney's staff."
 _GROUNDS = {"attorney-client": "Attorney-client privilege", "work product": "Work product"}
 _BASES = {Reason.PRIVILEGED: _GROUNDS["attorney-client"], Reason.PERSONAL: "Personal information"}
 _LOGGED = (
@@ -57,9 +47,6 @@ _LOGGED = (
     # What is asked back needs its claim, however it has been coded or scoped since it went.
     f"OR privileged = 1 AND {disclosures.PRODUCED} AND {UNSEALED} ORDER BY number"
 )
-_ROWS_AT_ONCE = 200
-_CELL = 32_767
-"""The characters that a workbook's cell holds."""
 
 
 @dataclass(frozen=True)
@@ -71,7 +58,7 @@ class Log:
 
 def compiled(matter: Matter, subjects: bool = False) -> Log:
     """A subject or a file's name may give the advice away, so they appear only if asked for."""
-    entries, rows = _Entries(matter), [[*_HEADER, "Subject or file name"]]
+    entries, rows = _Entries(matter), [[*HEADER, "Subject or file name"]]
     for number, privileged in matter.run(_LOGGED).fetchall():
         rows += entries.withheld(number) if privileged else entries.redacted(number)
     return Log([row if subjects else row[:-1] for row in rows], incomplete(matter))
@@ -100,58 +87,6 @@ def requested(matter: Matter, reviewer: str, subjects: bool) -> Log:
     return made
 
 
-def write(log: Log, folder: Path) -> None:
-    write_files({f"{NAME}.xlsx": workbook(log), f"{NAME}.pdf": pdf(log)}, folder)
-
-
-def workbook(log: Log) -> bytes:
-    import xlsxwriter
-
-    stream = io.BytesIO()
-    with xlsxwriter.Workbook(stream, {"in_memory": True}) as book:
-        sheet = book.add_worksheet("Privilege log")
-        plain = book.add_format({"text_wrap": True, "valign": "top"})
-        bold = book.add_format({"bold": True})
-        for row, cells in enumerate(log.rows):
-            for column, cell in enumerate(cells):
-                # As a string, so that no subject is taken for a formula or a link.
-                text = (
-                    cell
-                    if len(cell) <= _CELL
-                    else f"{cell[: _CELL - 30]}... (the PDF has the rest)"
-                )
-                sheet.write_string(row, column, text, plain if row else bold)
-        for column, width in enumerate(_WIDTHS):
-            sheet.set_column(column, column, width)
-        sheet.freeze_panes(1, 0)
-        book.add_worksheet("Key").write_string(0, 0, _KEY)
-    return stream.getvalue()
-
-
-def pdf(log: Log) -> bytes:
-    (header, *rows), child = map(_narrowed, log.rows), IsolatedProcess()
-    header[5] = "Recipients"
-    title = blocks.body(f"PRIVILEGE LOG\n{_KEY}" + "\n\nNothing is withheld." * (not rows))
-    try:
-        parts = []
-        for at in range(0, len(rows) or 1, _ROWS_AT_ONCE):
-            table = blocks.listing([header, *rows[at : at + _ROWS_AT_ONCE]])
-            parts.append(child.call(typesetting.typeset, [*title * (not at), table], True))
-        whole = child.call(pages.joined, parts)
-        numbers = [f"Page {page} of {whole.count}" for page in range(1, whole.count + 1)]
-        return stamping.stamped(child, whole.pdf, numbers)[0][1]
-    except UnreadableError as error:
-        raise InputError(f"The privilege log cannot be set as a PDF: {error}.") from error
-    finally:
-        child.stop()
-
-
-def _narrowed(row: list[str]) -> list[str]:
-    """With To, Cc and Bcc in one column."""
-    people = [f"{name}: {each}" for name, each in zip(_HEADER[5:8], row[5:8], strict=True) if each]
-    return [*row[:5], "\n".join(people), *row[8:]]
-
-
 class _Entries:
     def __init__(self, matter: Matter) -> None:
         self._matter = matter
@@ -174,7 +109,7 @@ class _Entries:
         digests = redactions.digests(self._matter, number)
         finder = own.with_names(email.attachments, digests)
         members = [
-            ("Redacted", _found(own, finder, watch.texts_of(email))),
+            ("Redacted", _found(own, finder, detection.texts_of(email))),
             *map(partial(_kept_back, own), email.attachments, digests),
         ]
         for position, (treatment, made) in enumerate(members):

@@ -1,0 +1,1 @@
+"""The privilege log that is served on the other side."""

@@ -1,0 +1,70 @@
+"""Writes the privilege log as a workbook and as a PDF."""
+
+import io
+from pathlib import Path
+
+from review.production.privilege_log.entries import HEADER, Log
+from review.production.rendering import blocks, pages, stamping, typesetting
+from sources.errors import InputError, UnreadableError
+from sources.processes.isolated import IsolatedProcess
+from sources.writing import write_files
+
+NAME = "privilege-log"
+
+_WIDTHS = [12, 24, 18, 12, 30, 36, 30, 20, 12, 20, 50, 40]
+_KEY = "An asterisk (*) marks an attorney or a member of an attorney's staff."
+_ROWS_AT_ONCE = 200
+_CELL = 32_767
+"""The characters that a workbook's cell holds."""
+
+
+def write(log: Log, folder: Path) -> None:
+    write_files({f"{NAME}.xlsx": workbook(log), f"{NAME}.pdf": pdf(log)}, folder)
+
+
+def workbook(log: Log) -> bytes:
+    import xlsxwriter
+
+    stream = io.BytesIO()
+    with xlsxwriter.Workbook(stream, {"in_memory": True}) as book:
+        sheet = book.add_worksheet("Privilege log")
+        plain = book.add_format({"text_wrap": True, "valign": "top"})
+        bold = book.add_format({"bold": True})
+        for row, cells in enumerate(log.rows):
+            for column, cell in enumerate(cells):
+                # As a string, so that no subject is taken for a formula or a link.
+                text = (
+                    cell
+                    if len(cell) <= _CELL
+                    else f"{cell[: _CELL - 30]}... (the PDF has the rest)"
+                )
+                sheet.write_string(row, column, text, plain if row else bold)
+        for column, width in enumerate(_WIDTHS):
+            sheet.set_column(column, column, width)
+        sheet.freeze_panes(1, 0)
+        book.add_worksheet("Key").write_string(0, 0, _KEY)
+    return stream.getvalue()
+
+
+def pdf(log: Log) -> bytes:
+    (header, *rows), child = map(_narrowed, log.rows), IsolatedProcess()
+    header[5] = "Recipients"
+    title = blocks.body(f"PRIVILEGE LOG\n{_KEY}" + "\n\nNothing is withheld." * (not rows))
+    try:
+        parts = []
+        for at in range(0, len(rows) or 1, _ROWS_AT_ONCE):
+            table = blocks.listing([header, *rows[at : at + _ROWS_AT_ONCE]])
+            parts.append(child.call(typesetting.typeset, [*title * (not at), table], True))
+        whole = child.call(pages.joined, parts)
+        numbers = [f"Page {page} of {whole.count}" for page in range(1, whole.count + 1)]
+        return stamping.stamped(child, whole.pdf, numbers)[0][1]
+    except UnreadableError as error:
+        raise InputError(f"The privilege log cannot be set as a PDF: {error}.") from error
+    finally:
+        child.stop()
+
+
+def _narrowed(row: list[str]) -> list[str]:
+    """With To, Cc and Bcc in one column."""
+    people = [f"{name}: {each}" for name, each in zip(HEADER[5:8], row[5:8], strict=True) if each]
+    return [*row[:5], "\n".join(people), *row[8:]]
