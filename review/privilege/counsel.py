@@ -26,7 +26,7 @@ def version(matter: Matter) -> int:
 
 
 def add(matter: Matter, reviewer: str, wanted: Iterable[str]) -> None:
-    """These are terms, as `entries` gives them."""
+    """Add to the list. `entries` turns what a person typed into what is wanted here."""
     with matter.writing():
         _save(matter, reviewer, [*listed(matter), *wanted])
 

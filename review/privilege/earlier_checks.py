@@ -13,7 +13,7 @@ def pending(matter: Matter) -> list[int]:
 
 
 def settle(matter: Matter) -> None:
-    """Once the emails are screened."""
+    """Keep or withdraw each earlier check. Call it once the pending emails are screened."""
     with matter.writing():
         for number, saved in matter.run("SELECT * FROM earlier_checks").fetchall():
             seen = set(json.loads(saved))
@@ -24,7 +24,7 @@ def settle(matter: Matter) -> None:
 
 
 def _causes(matter: Matter, number: int, is_marked: bool) -> set[str]:
-    """As format 1 named them."""
+    """What marks the email today, under the names that format 1 gave to such causes."""
     causes = set()
     for kind, detail in matter.run("SELECT kind, detail FROM marks WHERE email = ?", [number]):
         # Whoever cleared an email for naming counsel has judged counsel's words in it.

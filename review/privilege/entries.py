@@ -48,12 +48,12 @@ class Entries:
 
 
 def read(given: Iterable[str]) -> Entries:
-    """As `parse`, where each may also name a text file or a workbook."""
+    """Each may be an entry, or the path of a text file or a workbook that lists entries."""
     return _gathered(part for each in given for part in _contents(each))
 
 
 def parse(given: Iterable[str]) -> Entries:
-    """A list of several lines may be one table, so they are read together."""
+    """Read typed lines. They may be one pasted table, so they are read together."""
     return _gathered(["\n".join(given)])
 
 

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from review.privilege import index, legends, patterns, ties
-from review.privilege.guard import Guard
+from review.privilege import guard, index, legends, patterns, ties
 from review.privilege.marks import Marks
 from review.privilege.passages import Runs
 from review.storage import store
@@ -41,6 +40,7 @@ class Highlighter:
     def _named(self, said: Sequence[str]) -> set[int]:
         found: set[int] = set()
         for term, places in self._finder.find(said).items():
+            # The "com" of an address is not worth a highlight.
             ending = words(term)[-1] if "@" in term or patterns.domain(term) else None
             found.update(at for at in places if said[at] != ending)
         return found
@@ -61,20 +61,19 @@ def unseen(matter: Matter, number: int, marks: Marks) -> list[str]:
     lines = []
     if "legend" in marks.details and (legend := legends.legend(store.email(matter, number))):
         lines.append(f"Headed “{legend[:_LONGEST_QUOTED]}”")
-    if not (marks.sources or marks.details.keys() & {"hidden", "hidden legend"}):
-        return lines
-    found = Guard(marks.details.get("hidden", [])).search(matter, number)
-    lines += [f"{term}, in {place}" for term, place in found.mentions.items()]
-    if found.legend and "hidden legend" in marks.details:
-        lines.append(f"Outside its text: “{found.legend[:_LONGEST_QUOTED]}”")
-    return lines + _hidden_quotations(matter, number, found.hidden, marks.sources)
+    if marks.details.keys() & {"hidden", "hidden legend"}:
+        found = guard.Guard(marks.details.get("hidden", [])).search(matter, number)
+        lines += [f"{term}, in {place}" for term, place in found.mentions.items()]
+        if found.legend and "hidden legend" in marks.details:
+            lines.append(f"Outside its text: “{found.legend[:_LONGEST_QUOTED]}”")
+    if marks.sources:
+        lines += _hidden_quotations(matter, number, marks.sources)
+    return lines
 
 
-def _hidden_quotations(
-    matter: Matter, number: int, hidden: list[str], sources: list[str]
-) -> list[str]:
+def _hidden_quotations(matter: Matter, number: int, sources: list[str]) -> list[str]:
     """For each source, the first of its words that the email has outside its text."""
-    runs, quoted = Runs(" ".join(hidden).split()), dict[str, str]()
+    runs, quoted = guard.saved(matter, number).hidden_runs, dict[str, str]()
     for each in index.current(matter):
         for match, length in ties.hidden_matches(each, runs, number):
             said = runs.words[match.places[0] : match.places[0] + length]

@@ -1,8 +1,11 @@
 """The last guard: it searches the bytes of an email for counsel's names, files and hidden prose."""
 
+import zlib
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from hashlib import sha256
+
+import numpy as np
 
 from review.privilege import hidden, legends, passages, unpacking
 from review.privilege.patterns import Finder
@@ -26,12 +29,34 @@ class Found:
     whole: bool = True
     """False if some of it lay past the limits on unpacking."""
 
+    @property
+    def hidden_runs(self) -> passages.Runs:
+        return passages.Runs(" ".join(self.hidden).split())
+
     def take(self, other: "Found") -> None:
         self.mentions = other.mentions | self.mentions
         self.files |= other.files
         self.hidden += other.hidden
         self.legend = self.legend or other.legend
         self.whole &= other.whole
+
+
+def save(matter: Matter, number: int, counsel_version: int, found: Found) -> None:
+    """Keep the files and the hidden prose, which are looked up whenever more mail is protected."""
+    files = np.array(list(found.files), "<u8").tobytes()
+    prose = zlib.compress("\n".join(found.hidden).encode(), level=1)
+    matter.run("REPLACE INTO unpacked VALUES (?, ?, ?, ?)", [number, counsel_version, files, prose])
+
+
+def saved(matter: Matter, number: int) -> Found:
+    """What `save` kept. It is empty if the email has changed since."""
+    row = matter.run("SELECT hashes, hidden FROM unpacked WHERE email = ?", [number]).fetchone()
+    if row is None:
+        return Found()
+    return Found(
+        files=set(np.frombuffer(row["hashes"], "<u8").tolist()),
+        hidden=zlib.decompress(row["hidden"]).decode().splitlines(),
+    )
 
 
 class Guard:

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from review.privilege.passages import ZONE_BITS, Hashes
+from review.privilege.protected import Level
 from review.privilege.zones import Zone
 from review.storage.matter import Matter
 
@@ -31,14 +32,14 @@ class Match:
     source: Source
     zone: Zone
     places: list[int]
-    """Among the hashes that were looked up."""
+    """Its positions among the hashes that were looked up."""
 
 
 @dataclass(frozen=True)
 class Index:
-    """Of equal hashes, that of the first email to be protected comes first and is the one found.
+    """When several emails have the same hash, a lookup finds the first that was protected.
 
-    So words that someone has checked do not become new when more mail repeats them.
+    Words that someone has checked therefore do not become new when more mail repeats them.
     """
 
     sources: dict[int, Source] = field(default_factory=dict)
@@ -47,7 +48,7 @@ class Index:
     owners: Numbers = field(default_factory=lambda: np.zeros(0, np.int32))
 
     def matches(self, wanted: Hashes, email: int) -> Iterator[Match]:
-        """Leaves out the email's own hashes."""
+        """One match for each source and zone, leaving out the hashes of `email` itself."""
         if not len(self.hashes) or not len(wanted):
             return
         at = self.hashes.searchsorted(wanted)
@@ -60,11 +61,13 @@ class Index:
             still = self.hashes.take(at, mode="clip") & ~ZONE_BITS == wanted[places]
             still &= at < len(self.hashes)
             at, places = at[still], places[still]
-        keys = self.owners[at].astype(np.int64) * 4 + (self.hashes[at] & ZONE_BITS).astype(np.int64)
+        zones = (self.hashes[at] & ZONE_BITS).astype(np.int64)
+        keys = self.owners[at].astype(np.int64) * len(Zone) + zones
         order = np.argsort(keys, kind="stable")
         distinct, starts = np.unique(keys[order], return_index=True)
         for key, group in zip(distinct.tolist(), np.split(places[order], starts[1:]), strict=False):
-            yield Match(self.sources[key // 4], Zone(key % 4), group.tolist())
+            owner, zone = divmod(key, len(Zone))
+            yield Match(self.sources[owner], Zone(zone), group.tolist())
 
     @cached_property
     def _row_of(self) -> dict[int, int]:
@@ -86,7 +89,8 @@ class Index:
         new = sorted(key for key in now if key[0] not in sources)
         pieces = []
         for number, email, since in new:
-            sources[number] = Source(number, email, now[number, email, since] == 2, since)
+            is_privileged = now[number, email, since] == Level.PRIVILEGED
+            sources[number] = Source(number, email, is_privileged, since)
             row = matter.run("SELECT * FROM protected WHERE number = ?", [number]).fetchone()
             lengths.update(json.loads(row["lengths"]))
             pieces.append(np.frombuffer(row["hashes"], "<u8"))
@@ -100,15 +104,16 @@ class Index:
         return Index(sources, frozenset(lengths), hashes, owners)
 
 
-_LEVELS = ("level = 2", "level < 2")
+_LEVELS = (f"level = {Level.PRIVILEGED}", f"level < {Level.PRIVILEGED}")
 _lock = threading.Lock()
 _loaded: dict[tuple[Path, str], tuple[object, Index]] = {}
 
 
 def current(matter: Matter) -> list[Index]:
-    """That of the privileged mail, and that of the unchecked. Call it within a snapshot.
+    """The index of privileged mail and the index of unchecked mail. Call it within a snapshot.
 
-    Each request has a connection of its own, so the process keeps those of the latest matter.
+    Each request has a connection of its own, so the indexes belong to the process, which keeps
+    those of the matter that it used last.
     """
     found = []
     with _lock:
@@ -130,4 +135,5 @@ def current(matter: Matter) -> list[Index]:
 
 
 def added_after(matter: Matter, number: int) -> Index:
+    """An index of only the mail that was protected after this row of `protected`."""
     return Index().updated(matter, f"number > {number}")

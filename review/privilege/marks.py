@@ -1,6 +1,6 @@
 """Which emails need a person's privilege check before they may be produced, and why.
 
-All here reads the marks as they were last saved. `screening` brings them up to date.
+This module reads the marks as they were last saved. `screening` brings them up to date.
 """
 
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ GROUPS = {"thread": "In the thread of", "near": "A near-duplicate of"}
 
 _NAMED = 3
 _NOT_WHOLE = "e.status != 'ok' AND EXISTS (SELECT 1 FROM counsel)"
-# These are worked out when asked, so that a decision in a long thread writes one row.
+# A thread's marks are worked out when asked, so that a decision in a long one writes one row.
 _KIN = "emails p WHERE p.privileged = 1 AND p.{0} = e.{0} AND p.number != e.number"
 _TIES = {
     "passage": "Shares a passage with privileged {}",
@@ -66,7 +66,7 @@ class Marks:
 
     @property
     def lines(self) -> list[str]:
-        """In words that quote no mail."""
+        """The marks as a reviewer reads them. They quote no mail."""
         lines = [line.format(each) for k, line in _OWN.items() for each in self.details.get(k, ())]
         for group, (named, count) in self.kin.items():
             more = f" and {count - len(named):,} more" if count > len(named) else ""
@@ -107,7 +107,7 @@ def of(matter: Matter, number: int) -> Marks:
 
 
 def privileged_kin(matter: Matter, number: int, group: str, most: int) -> list[int]:
-    """The latest to be decided first."""
+    """The privileged emails of its thread or its near-duplicates, the last decided first."""
     return matter.column(
         f"SELECT p.number FROM emails e CROSS JOIN {_KIN.format(group)} AND e.number = ? "
         "ORDER BY p.privileged_at DESC LIMIT ?",

@@ -18,11 +18,11 @@ RUN = 12
 
 Hashes = NDArray[np.uint64]
 
-
 ZONE_BITS = np.uint64(3)
 """A hash carries its zone in these bits, so that sorting puts the most telling first."""
 
 _MOSTLY = 8
+"""A run with so many words of a disclaimer is not hashed."""
 _BASE = 0x9E3779B97F4A7C15
 _MIXER = np.uint64(0xD6E8FEB86659FD93)
 _QUOTATION = re.compile(
@@ -33,12 +33,14 @@ _QUOTATION = re.compile(
 _GREETING = re.compile(r"(\w+[ .]{1,2}){0,3}\w+ ?[,:-]+[ \t\r]*\n")
 _SIGN_OFF = re.compile(r"(?<=[.!?])\s*\n[ \t-]*[A-Z]\w*,?(?: [\w.]+){0,2},?[ \t\r]*(?:\n|$)")
 _SHORTEST_MESSAGE = 5
+"""From so many words, a short email counts even if it is quoted without its greeting."""
 
 
 @dataclass(frozen=True)
 class Fingerprint:
     hashes: Hashes
     lengths: set[int]
+    """The lengths of its runs, each of which must be tried when other mail is looked up."""
 
 
 class Runs:
@@ -72,7 +74,7 @@ def file_hash(digest: bytes) -> int:
 
 
 def fingerprint(email: Email, own: Zone, shortest: int) -> Fingerprint:
-    """`own` is the zone of what the sender wrote and attached.
+    """The hashes of an email's runs. `own` is the zone of what the sender wrote and attached.
 
     A text too short for a run counts whole, if it has `shortest` words.
     """
@@ -92,7 +94,7 @@ def fingerprint(email: Email, own: Zone, shortest: int) -> Fingerprint:
 
 
 def _message(text: str) -> str:
-    """Without the greeting and the name beneath it, which whoever quotes it will leave out."""
+    """The text without its greeting and sign-off, which whoever quotes it will leave out."""
     text = text.strip()
     text = text[greeting.end() :] if (greeting := _GREETING.match(text)) else text
     return _SIGN_OFF.split(text, maxsplit=1)[0]
@@ -101,17 +103,22 @@ def _message(text: str) -> str:
 def _short_texts(
     shortest: int, *texts: tuple[list[str], list[int]]
 ) -> Iterator[tuple[list[str], int]]:
-    """Each text that is too short for a run, or is so without its signature and footer."""
+    """Each text that is too short for a run, or is so without its signature, and its zone.
+
+    A few stock words, such as "Thanks, will do", are left out or taken for stationery.
+    """
     for text, zones in texts:
         telling = next((at for at, zone in enumerate(zones) if zone >= Zone.STATIONERY), len(text))
         length = telling if telling >= shortest else len(text)
         if shortest <= length < RUN and zones[0] != DISCLAIMER:
             unusual = sum(word not in footers.STOCK for word in text[:length])
-            if unusual or length > 4:
-                yield text[:length], zones[0] if unusual > 1 and length > 4 else Zone.STATIONERY
+            is_message = length >= _SHORTEST_MESSAGE
+            if unusual or is_message:
+                yield text[:length], zones[0] if unusual > 1 and is_message else Zone.STATIONERY
 
 
 def _runs(text: list[str], zones: list[int]) -> Hashes:
+    """A run has the latest zone of any of its words, and is stationery if they are all stock."""
     if len(text) < RUN:
         return np.zeros(0, np.uint64)
     by_word = np.array(zones, np.uint8)

@@ -134,7 +134,7 @@ def is_role(text: str) -> bool:
 
 
 def name_words(name: str) -> list[str]:
-    """Without titles, and without roles and initials if anything else is left."""
+    """The parts of a name without titles, and without roles and initials if anything is left."""
     parts = [part for part in re.split(r"[\s.]+", name) if not set(words(part)) <= _TITLES]
     if not _SURE_ROLES.isdisjoint(words(name)):
         parts = [part for part in parts if not set(words(part)) <= _ROLES] or parts
@@ -153,7 +153,7 @@ def _of_name(parts: list[str]) -> Iterator[Pattern]:
     given = "".join(words(first))
     for nickname, surname in product(sorted(other_forms(given)), _with_halves(last)):
         yield Pattern(tuple(words(nickname)), surname, 1)
-    # "A" and "I" are words as well.
+    # An initial and a surname match, but for "A" and "I", which are words as well.
     if given[:1] not in "ai" and given.isascii():
         yield from (Pattern((given[:1], *surname)) for surname in _spellings(last))
     for start, surname in product((given[:1], given), _spellings(last)):

@@ -13,7 +13,7 @@ from hashlib import sha256
 import numpy as np
 
 from review.privilege import passages, unpacking
-from review.privilege.zones import Zone, file_zone
+from review.privilege.zones import DISCLAIMER, LONGEST_STATIONERY, Zone, file_zone
 from review.storage import log, store
 from review.storage.control_numbers import control_number
 from review.storage.matter import Matter
@@ -36,19 +36,19 @@ _SHORTEST = {Level.PRIVILEGED: 2, Level.SUSPECTED: 3, Level.NAMES_COUNSEL: 5}
 """The fewest words that count as a quotation when they are a whole email."""
 
 _STATES = """
-    SELECT u.email, e.revision, e.privileged_at, iif(e.privileged, 2, (
+    SELECT u.email, e.revision, e.privileged_at, iif(e.privileged, {privileged}, (
         SELECT max(kind != 'mention') FROM marks WHERE marks.email = e.number AND since > e.checked
         AND kind IN ('author', 'legend', 'caution', 'mention')
     )), p.revision, p.level
     FROM unsettled u LEFT JOIN emails e ON e.number = u.email
-    LEFT JOIN protected p ON p.email = u.email WHERE {}
+    LEFT JOIN protected p ON p.email = u.email WHERE {condition}
 """
 _DECIDED = "e.privileged IS NOT NULL OR p.email IS NOT NULL"
 
 
 @dataclass(frozen=True)
 class _State:
-    """What an email is, beside what `protected` has of it."""
+    """An email's revision and level now, beside those with which `protected` holds it."""
 
     email: int
     revision: int | None
@@ -77,7 +77,11 @@ def latest(matter: Matter) -> int:
 
 
 def catch_up(matter: Matter, decided_only: bool = False) -> None:
-    """Decisions are few, while new mail or a new lawyer may bring thousands of emails."""
+    """Hash the mail that has become protected, and drop the mail that no longer is.
+
+    New mail or a new lawyer may bring thousands of emails. Reviewers' decisions bring few, so
+    `decided_only` is quick enough to run whenever a page is opened.
+    """
     while True:
         with matter.snapshot():
             states = _states(matter, _DECIDED if decided_only else "1", _BATCH)
@@ -95,7 +99,8 @@ def catch_up(matter: Matter, decided_only: bool = False) -> None:
 
 
 def _states(matter: Matter, condition: str, most: int) -> list[_State]:
-    rows = matter.run(f"{_STATES.format(condition)} ORDER BY u.email LIMIT ?", [most])
+    sql = _STATES.format(privileged=Level.PRIVILEGED, condition=condition)
+    rows = matter.run(f"{sql} ORDER BY u.email LIMIT ?", [most])
     return [_State(*row) for row in rows]
 
 
@@ -145,7 +150,7 @@ def _files(matter: Matter, number: int, email: Email, own: Zone) -> list[int]:
     for attachment, digest in zip(email.attachments, digests, strict=True):
         zone = file_zone(attachment, own)
         # A logo has no text and was read whole.
-        if zone in list(Zone) and (attachment.text or attachment.status != "ok"):
+        if zone != DISCLAIMER and (attachment.text or attachment.status != "ok"):
             content = store.file(matter, digest)
             if content or attachment.text:
                 found.append(passages.file_hash(digest) | zone)
@@ -154,13 +159,17 @@ def _files(matter: Matter, number: int, email: Email, own: Zone) -> list[int]:
 
 
 def _files_inside(content: bytes, own: Zone) -> list[int]:
-    """Those of a zip or an attached message, which may turn up by themselves."""
+    """The files in a zip or an attached message, each of which may turn up by itself."""
     found = []
     with suppress(unpacking.TooLargeError):
         for part in unpacking.parts("", content):
             if part.is_file and part.data.strip() and part.data is not content:
-                text = part.data.decode(errors="replace") if len(part.data) < 5_000 else ""
+                text = (
+                    part.data.decode(errors="replace")
+                    if len(part.data) < LONGEST_STATIONERY
+                    else ""
+                )
                 zone = file_zone(Attachment(part.name, text), own)
-                if zone in list(Zone):
+                if zone != DISCLAIMER:
                     found.append(passages.file_hash(sha256(part.data).digest()) | zone)
     return found

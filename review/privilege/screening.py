@@ -5,14 +5,13 @@ are found only in mail that is about to be read or that may leave, so other mail
 """
 
 import time
-import zlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
 
-from review.privilege import counsel, earlier_checks, index, legends, passages, protected
+from review.privilege import counsel, earlier_checks, guard, index, legends, passages, protected
 from review.privilege.guard import Found, Guard
 from review.privilege.index import Index
 from review.privilege.ties import Carried, Tie, Ties
@@ -38,7 +37,8 @@ def catch_up(matter: Matter, which: str = OUTGOING, seconds: float | None = None
 def for_reading(matter: Matter, numbers: Sequence[int]) -> int:
     """Screen emails that someone opens. Gives the row of the log up to which their marks are whole.
 
-    It does not wait for other mail that is being added, whose marks will be later than that row.
+    It does not wait for other mail that is being added. Any mark which that mail causes will be
+    later than the row, so a check made from this reading will not cover it.
     """
     searched = matter.value("SELECT min(searched) FROM counsel")
     done = [matter.setting(name, 0) for name in ("grouped", legends.PROGRESS)]
@@ -132,7 +132,7 @@ class _Screen:
     def __init__(self, matter: Matter, earlier: "_Screen | None") -> None:
         self._matter = matter
         self._state = self._now()
-        self._latest, self._counsel = self._state[:2]
+        self._latest, self._counsel, _ = self._state
         is_same_list = earlier and earlier._counsel == self._counsel
         self._guard: Guard = (
             earlier._guard if earlier and is_same_list else Guard(counsel.listed(matter))
@@ -144,6 +144,7 @@ class _Screen:
         return self._state == self._now()
 
     def _now(self) -> tuple[int, int, int]:
+        """The count changes when an email stops being protected, though the latest does not."""
         count = self._matter.value("SELECT count(*) FROM protected")
         return protected.latest(self._matter), counsel.version(self._matter), count
 
@@ -162,7 +163,12 @@ class _Screen:
         if row["screened"] < 0 and not self._latest:
             ties = []
         elif row["screened"] < self._latest:
-            carried = _carried(matter, number, found)
+            inside = found or guard.saved(matter, number)
+            carried = Carried(
+                passages.Runs(passages.text_of(store.email(matter, number))),
+                inside.hidden_runs,
+                np.array(list(inside.files), np.uint64),
+            )
             if row["screened"] < 0 or self._meets_new_mail(number, row["screened"], carried):
                 self._ties = self._ties or Ties(matter, index.current(matter))
                 ties = list(self._ties.of(number, carried))
@@ -202,11 +208,7 @@ class _Screen:
 
     def _save_bytes(self, number: int, found: Found, checked: int) -> None:
         matter = self._matter
-        files = np.array(list(found.files), "<u8").tobytes()
-        hidden = zlib.compress(" ".join(found.hidden).encode(), level=1)
-        matter.run(
-            "REPLACE INTO unpacked VALUES (?, ?, ?, ?)", [number, self._counsel, files, hidden]
-        )
+        guard.save(matter, number, self._counsel, found)
         rows = matter.run("SELECT kind, detail FROM marks WHERE email = ?", [number]).fetchall()
         kinds = {kind for kind, _ in rows}
         named = {detail for kind, detail in rows if kind in ("mention", "hidden")}
@@ -224,14 +226,3 @@ class _Screen:
             if since <= checked:
                 since = log.tick(matter, "new privilege mark", number)
             matter.run("INSERT INTO marks VALUES (?, ?, ?, ?)", [number, kind, detail, since])
-
-
-def _carried(matter: Matter, number: int, found: Found | None) -> Carried:
-    """With what the search of its bytes found, just now or earlier."""
-    if found:
-        files, hidden = np.array(list(found.files), "<u8"), " ".join(found.hidden)
-    else:
-        row = matter.run("SELECT * FROM unpacked WHERE email = ?", [number]).fetchone()
-        files, hidden = np.frombuffer(row["hashes"], "<u8"), zlib.decompress(row["hidden"]).decode()
-    text = passages.text_of(store.email(matter, number))
-    return Carried(passages.Runs(text), passages.Runs(hidden.split()), files)

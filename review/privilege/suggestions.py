@@ -28,11 +28,11 @@ class Suggestion:
     because_of: str
     """The entry of the list that led to it."""
     emails: int
-    """Those that mention it and nobody on the list."""
+    """How many emails mention it and nobody on the list."""
 
 
 def suggestions(matter: Matter) -> list[Suggestion]:
-    """Those that would mark the most further mail come first."""
+    """Entries that the list may lack, starting with those that would mark the most mail."""
     listed = counsel.listed(matter)
     finder, found = Finder(listed), {}
     for term in listed[:_MOST_TERMS]:

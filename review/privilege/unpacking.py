@@ -51,7 +51,7 @@ class TooLargeError(Exception):
 @dataclass(frozen=True, slots=True)
 class Part:
     name: str
-    """Of the nearest file that has one."""
+    """Its own name, or else that of the nearest file around it."""
     data: bytes
     is_file: bool
     """Someone attached or zipped it. A stream, a body or a piece of a document is not a file."""

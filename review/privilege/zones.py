@@ -22,7 +22,12 @@ class Zone(IntEnum):
 
 
 DISCLAIMER = 4
+"""Stands where a zone would, for words that never count as a quotation and so are not hashed."""
+LONGEST_STATIONERY = 5_000
+"""A file with more characters than this is no disclaimer or signature, whatever its name."""
+
 _SUBSTANCE = 8
+"""An email's closing paragraphs come after at least this many words."""
 _HEADER_LINE = re.compile(
     r"(?i)[\s>]*((from|to|cc|bcc|sent|date|subject):|-{2,} ?(original message|forwarded))"
 )
@@ -36,29 +41,36 @@ _UNNAMED = re.compile(r"(?i)(image|att)\d+\.")
 _LONGEST_LOGO = 20
 _ADVERTISING = re.compile(r"(?i)www\.|https?:|unsubscribe")
 _FOOTER_SHARE = 0.6
+_FOOTER_SENTENCES = 5
+"""So many sentences after a disclaimer may still belong to the footer."""
+_LONGEST_PARAGRAPH = 50_000
+"""A longer one is a table or a document, and is not searched for disclaimers."""
+_SIGNATURE_LINES = 12
+_LABEL_WORDS = 12
 _FLATTENED = 300
 """A longer line may be a whole email that has lost its line breaks."""
 
 
 def file_zone(attachment: Attachment, own: Zone) -> int:
-    """A file that is nothing but a disclaimer has a zone past all the others, and is ignored."""
+    """The zone of a whole file, which is `own` unless it is stationery or a disclaimer."""
     text = attachment.text
-    if len(text) < 5_000 and footers.may_hold_disclaimer(text) and footers.has_cue(words(text)):
+    if len(text) >= LONGEST_STATIONERY:
+        return own
+    if footers.may_hold_disclaimer(text) and footers.has_cue(words(text)):
         zones = zoned(text, own)[1]
         if min(zones) >= Zone.STATIONERY:
             return min(zones)
-    is_stationery = len(text) < 5_000 and (
-        _STATIONERY_NAME.search(attachment.name)
-        or (
-            _UNNAMED.match(attachment.name)
-            and (len(text.split()) < _LONGEST_LOGO or _ADVERTISING.search(text))
-        )
+    is_logo = _UNNAMED.match(attachment.name) and (
+        len(text.split()) < _LONGEST_LOGO or _ADVERTISING.search(text)
     )
-    return Zone.STATIONERY if is_stationery else own
+    return Zone.STATIONERY if is_logo or _STATIONERY_NAME.search(attachment.name) else own
 
 
 def zoned(text: str, zone: int, closing: bool = False) -> tuple[list[str], list[int]]:
-    """The text's words, and the zone of each."""
+    """The text's words, and the zone of each: `zone`, or a later one where they are stationery.
+
+    With `closing`, its last paragraphs are in the closing zone.
+    """
     said: list[str] = []
     zones: list[int] = []
     starts = []
@@ -79,7 +91,7 @@ def zoned(text: str, zone: int, closing: bool = False) -> tuple[list[str], list[
 
 
 def _pieces(paragraph: str, zone: int) -> Iterator[tuple[list[str], int]]:
-    if len(paragraph) < 50_000 and footers.may_hold_disclaimer(paragraph):
+    if len(paragraph) < _LONGEST_PARAGRAPH and footers.may_hold_disclaimer(paragraph):
         sentences = footers.sentences(paragraph)
         standard = [footers.is_disclaimer(words(each)) for each in sentences]
         if any(standard):
@@ -87,7 +99,7 @@ def _pieces(paragraph: str, zone: int) -> Iterator[tuple[list[str], int]]:
                 if standard[index]:
                     yield words(sentence), DISCLAIMER
                 else:
-                    is_footer = any(standard[max(0, index - 5) : index])
+                    is_footer = any(standard[max(0, index - _FOOTER_SENTENCES) : index])
                     is_footer = is_footer or footers.has_cue(words(sentence))
                     yield from _lines(sentence, _in_footer(sentence, zone) if is_footer else zone)
             return
@@ -106,7 +118,7 @@ def _lines(paragraph: str, zone: int) -> Iterator[tuple[list[str], int]]:
     lines = paragraph.splitlines()
     # A signature is a few short lines, with a way to reach someone among them.
     start = len(lines)
-    while start and len(lines) - start < 12 and _is_label(lines[start - 1]):
+    while start and len(lines) - start < _SIGNATURE_LINES and _is_label(lines[start - 1]):
         start -= 1
     if not (len(lines) - start > 1 and any(map(footers.CONTACT.search, lines[start:]))):
         start = len(lines)
@@ -130,9 +142,10 @@ def _is_header(line: str) -> bool:
 
 
 def _small_words(line: str) -> int:
+    """How many words are in lower case. A sentence has many, and a signature or a header few."""
     return sum(part.isalpha() and part.islower() for part in line.split())
 
 
 def _is_label(line: str) -> bool:
     """A name, a title or an address, rather than a line of a sentence."""
-    return len(line.split()) <= 12 and _small_words(line) <= 2
+    return len(line.split()) <= _LABEL_WORDS and _small_words(line) <= 2
