@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from review.storage.matter import open_matter
 from tests.mail_samples import untar
 from tests.matters import Desk, mail
 
@@ -84,6 +85,20 @@ def test_only_new_words_of_its_own_return_an_email_to_the_queue(tmp_path, text, 
         database.execute("UPDATE emails SET revision = 0")
     assert desk.add([mail("a", f"{same}\n{text}")]).known == 1
     assert desk.email("a")["responsive"] is responsive
+
+
+@pytest.mark.parametrize("saved", sorted(SAVED.glob("matter-?.xz")), ids=lambda path: path.stem)
+def test_every_format_gets_the_tables_of_a_new_matter(tmp_path, saved):
+    def layout(path):
+        with open_matter(path, create=True) as matter:
+            listed = matter.run("SELECT type, name FROM sqlite_master").fetchall()
+            return {
+                (kind, name): list(map(tuple, matter.run(f"PRAGMA table_info({name})")))
+                for kind, name in listed
+            }
+
+    (tmp_path / "old").write_bytes(lzma.decompress(saved.read_bytes()))
+    assert layout(tmp_path / "old") == layout(tmp_path / "new")
 
 
 def test_a_killed_migration_leaves_the_matter_as_it_was(path):
