@@ -57,6 +57,10 @@ class Email:
     mailbox or folder that could not be listed."""
     attached_to: str = ""
     """For a load file's attachment row: the id of the record that holds it as an attachment."""
+    family_ids: tuple[str, ...] = ()
+    """The values that its load file says its whole family shares, each as a `links.key`."""
+    absent_ids: tuple[tuple[str, str], ...] = ()
+    """The first and last keys of each run of attachments, if its load file lacks some of them."""
     cautions: tuple[str, ...] = ()
     """What its row, or an attachment's, says against sending it out, as in "Privileged: Yes"."""
     id_given: bool = False

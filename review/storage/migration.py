@@ -39,6 +39,14 @@ def _from_format_2(connection: sqlite3.Connection) -> None:
     run("ALTER TABLE unpacked ADD COLUMN hidden BLOB NOT NULL DEFAULT x''")
     run("UPDATE emails SET screened = -1")
     run("DELETE FROM settings WHERE name = 'legends_searched'")
+    create_tables(connection, "family_ids", "absent_ids")
+    _forget_applied_scope(connection)
+
+
+def _forget_applied_scope(connection: sqlite3.Connection) -> None:
+    """`from:` and `to:` now look in more headers, so a scope's terms may hit more mail."""
+    connection.execute("DELETE FROM outside")
+    connection.execute("DELETE FROM settings WHERE name = 'scope_applied'")
 
 
 def _from_format_1(connection: sqlite3.Connection) -> None:

@@ -116,6 +116,20 @@ CREATE TABLE other_sources (
     PRIMARY KEY (copy, source)
 ) WITHOUT ROWID;
 
+-- What a load file said of a family, by which its rows in another load file are found: the values
+-- that the whole family shares, and each run of attachments' ids of which that file lacked some.
+CREATE TABLE family_ids (
+    email INTEGER NOT NULL REFERENCES emails ON DELETE CASCADE,
+    value TEXT NOT NULL,
+    PRIMARY KEY (email, value)
+) WITHOUT ROWID;
+CREATE TABLE absent_ids (
+    email INTEGER NOT NULL REFERENCES emails ON DELETE CASCADE,
+    first TEXT NOT NULL,
+    last TEXT NOT NULL,
+    PRIMARY KEY (email, first, last)
+) WITHOUT ROWID;
+
 CREATE VIRTUAL TABLE words USING fts5 (
     sender, recipients, cc, bcc, others, subject, filename, text, content = '', tokenize = 'ascii'
 );

@@ -42,6 +42,8 @@ def joined(family: list[Relative], is_cut: bool, options: ReadOptions) -> Iterat
         cautions.append("Family: too large to keep together")
     if cautions:
         parent = replace(parent, cautions=tuple(dict.fromkeys(cautions)))
+    if not is_cut:
+        parent = _with_ties(parent, links, lacks_rows=faults[top] is not None)
     yield _kept(parent, faults.pop(top), options)
     for child, fault in zip(children, faults, strict=True):
         yield _kept(replace(child.email, attached_to=parent.id), fault, options)
@@ -56,6 +58,16 @@ def adopted(parent: Email, orphan: Email) -> Email:
     parent = _with_attachments(parent, [child], ReadOptions(originals=True))
     beneath = (each for each in orphan.attachments if each.apart)
     return replace(parent, attachments=(*parent.attachments, *beneath))
+
+
+def _with_ties(parent: Email, links: list[Links], lacks_rows: bool) -> Email:
+    """The email with what a matter needs to find the rest of its family in another load file."""
+    shared = dict.fromkeys(group for row in links for group in row.groups)
+    absent = [span for row in links for span in row.ranges] if lacks_rows else []
+    absent += [(child, child) for row in links if lacks_rows for child in row.children]
+    if not (shared or absent):
+        return parent
+    return replace(parent, family_ids=tuple(shared), absent_ids=tuple(dict.fromkeys(absent)))
 
 
 def _is_email(relative: Relative) -> bool:
