@@ -12,6 +12,7 @@ from sources.errors import UnreadableError, reason_for
 from sources.options import ReadOptions
 from sources.record import Attachment
 from sources.text.charsets import unix_lines, valid
+from sources.text.garbled import GARBLED
 
 SCANNED = "scanned, or a picture"
 REMOVED = "empty, or taken out of the message"
@@ -68,8 +69,9 @@ class Picture:
     place: Literal["attached", "inline", "document"] = "document"
     page: int | None = None
     """For a page of a PDF that may show more words than its text has, counted from 0."""
-    locked: bytes = b""
-    """The file that `data` was unlocked from. Unlocking it again would give other bytes."""
+    original: bytes = b""
+    """The PDF of which `data` is an unlocked or repaired copy. No two copies have the same bytes,
+    so OCR knows a page that it has read before by this."""
 
 
 @dataclass(slots=True)
@@ -140,7 +142,7 @@ class Content:
     def add_text(self, text: str) -> None:
         text = self._within_limit(text)
         if text.count("\ufffd") * 10 > len(text):
-            self.faults.append("the text does not fit its character set")
+            self.faults.append(GARBLED)
         if text and not text.isspace():
             self.texts.append(valid(unix_lines(text)))
 

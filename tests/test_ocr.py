@@ -97,6 +97,14 @@ def test_what_cannot_be_read_stays_partial_and_a_logo_does_no_harm(tesseract, ma
     assert "gravel pit" in texts[6]
 
 
+def test_without_ocr_a_small_screenshot_is_not_taken_for_a_logo():
+    screenshot = printed("Ask Odile Hendry about the side letter", (400, 40), 13)
+    pictures = [screenshot, ImageOps.invert(screenshot), printed("Harlow Energy", (400, 40), 24)]
+    mail = mbox(*(with_inline(saved("PNG", each)) for each in pictures))
+    emails = read_upload("a.mbox", mail, options=ReadOptions(ocr=False))
+    assert [email.status for email in emails] == ["partial", "partial", "ok"]
+
+
 def test_a_ruled_table_is_read_and_a_stamp_does_not_pass_for_its_page(
     tesseract, mailsift, tmp_path
 ):

@@ -328,3 +328,16 @@ def test_any_damage_gives_valid_text_or_a_reason(name, place, junk):
     file = attached(name, data[:place] + junk + data[place + len(junk) :])
     assert (file.status == "ok") == (file.reason is None)
     assert file.text.encode().decode() == file.text
+
+
+@pytest.mark.parametrize("kids", ["[3 0 R 5 0 R]", "[3 0 R 7 0 R]", "8 0 R"])
+def test_pages_past_the_count_that_a_pdf_declares_are_read_and_marked(kids):
+    font = "/Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>"
+    page = f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]/Contents 6 0 R/Resources<<{font}>>>>"
+    drawn = ("", "BT /F 12 Tf 20 700 Td (zebrafish) Tj ET")
+    whole = pdf_with("", "", page, drawn, "<</Type/Pages/Kids[5 0 R]/Count 1>>", "[3 0 R 5 0 R]")
+    whole = whole.replace(b"/Kids[3 0 R]/Count 1", f"/Kids {kids}/Count 2".encode())
+    sound, short = (attached("a.pdf", each) for each in (whole, whole.replace(b"t 2", b"t 1")))
+    assert (sound.reason, sound.text) == (None, "Cover page\nzebrafish")
+    assert short.text == sound.text
+    assert "more pages than it declares" in short.reason

@@ -67,6 +67,14 @@ STUBS = [
     b'[attachment "terms.doc" deleted by Al Bo/Firm]',
     b"This message has been archived. View the original item",
     b"=== message truncated ===",
+    b"Diese Nachricht wurde archiviert. Originalelement anzeigen",
+    "Ce message a été archivé.".encode(),
+    "Это сообщение помещено в архив.".encode(),
+    "このメッセージはアーカイブされています。".encode(),
+    '[Anhang "Vertrag.doc" gelöscht von Al Bo/Firm]'.encode(),
+    "La pièce jointe contrat.doc a été supprimée.".encode(),
+    b"Viesti arkistoitu <http://ev.example/EnterpriseVault/ViewMessage.asp?VaultId=1&SavesetId=2>",
+    b"URL: <http://lists.example/pipermail/desk/attachments/20010515/0a1b2c3d/attachment.doc>",
     b"This message has not been downloaded from the server.",
     b"begin 644 a.txt\n" + UU,
     UU,
@@ -78,14 +86,22 @@ PARTS = [
     b'Content-Type: text/plain; name="Replaced Blocked File.txt"\n\nIt was removed.',
     b"Content-Type: a/b; name=a.docx.url\n\n[InternetShortcut]\nURL=https://vault.example/1",
     b"Content-Type: text/plain; name=a.txt\nX-Apple-Content-Length: 70\n\n",
+    b"Content-Type: text/html\n\n<a href='http://ev.example/EnterpriseVault/download.asp?V=1'>a</a>",
     b"Content-Type: text/plain\nContent-Transfer-Encoding: x-gzip64\n\nH4sI",
     encoded(PNG, b"Content-Type: image/png\nContent-ID: <1>\nContent-Disposition: attachment\n"),
     encoded(PNG, b"Content-Type: image/png; name=page.png\nContent-ID: <1>\n"),
 ]
 HEADERS = [b"X-MS-Has-Attach: yes", b"X-Mozilla-Status: 0401", b"Content-Length: 90000"]
+HEADERS += [b"X-Outlook-Message-Class: IPM.ixos-archive", b"Content-Class: IPM.Note.EAS"]
 ORDINARY = [
     b"Once this message has been archived, call. The attachment was removed from the deal.",
     b"> [Non-text portions of this message have been removed]",
+    b"> <http://ev.example/EnterpriseVault/ViewMessage.asp?VaultId=1>",
+    b"Diese Nachricht wurde archiviert, weil Anlagen fehlten. Der Anhang wurde nie entfernt.",
+    "Très bien. Hasta mañana, Søren Ødegård y Åsa Nyström.".encode(),
+    "请在星期五之前签署采石场的租赁合同".encode(),
+    "請在星期五之前簽署採石場的租賃合約".encode(),
+    "Prašome pasirašyti sutartį iki penktadienio, ačiū".encode(),
     b"(See attached file: terms.doc)\n << File: terms.doc >>",
     b"http://example.com/" + b"a" * 50 + b"?id=000034&Page=\nApproval",
     b"-----BEGIN PGP SIGNATURE-----\n\n" + base64.encodebytes(bytes(range(200))),
@@ -156,12 +172,27 @@ def test_text_that_was_encoded_twice_is_mended_and_a_raw_subject_follows_the_bod
         ("金曜日までに署名してください", "cp932", "us-ascii"),
         ("Umowa może wygasnąć", "cp1250", "iso-8859-1"),
         ("Die Kündigung", "cp1252", "windows-1251"),
+        ("Prašome pasirašyti sutartį iki penktadienio, ačiū", "cp1257", "us-ascii"),
+        ("Lūdzu parakstīt šo līgumu un nosūtīt viņam", "cp1257", "iso-8859-1"),
+        ("Kérjük, az előző szerződést először írja alá", "cp1250", "iso-8859-1"),
+        ("请在星期五之前签署采石场的租赁合同", "gbk", "big5"),
+        ("請在星期五之前簽署採石場的租賃合約", "big5", "gb2312"),
         ("The bid", "utf-16-le", "us-ascii"),
     ],
 )
 def test_wrong_letters_are_marked(text, codec, label):
     email = read(labelled(text.encode(codec) + b" and some plain words" * (codec < "u") * 9, label))
     assert "character set" in email.reason
+
+
+def test_a_table_or_a_text_file_in_an_unnamed_encoding_is_marked(tmp_path):
+    files = {"a.csv": f"id,text\n1,{RUSSIAN}\n2,Hi\n".encode("cp1251")}
+    files |= {"b.dat": b"BEGBATES|TEXTPATH\nA1|1.txt\n", "1.txt": RUSSIAN.encode("cp1251")}
+    write(tmp_path, files)
+    assumed = list(read_emails([tmp_path]))
+    assert ["--encoding" in (email.reason or "") for email in assumed] == [True, False, True]
+    named = read_emails([tmp_path], ReadOptions(encoding="cp1251"))
+    assert [(e.text, e.reason) for e in named] == [(RUSSIAN, None), ("Hi", None), (RUSSIAN, None)]
 
 
 @pytest.mark.parametrize(

@@ -182,3 +182,9 @@ def test_the_items_of_a_pst_become_messages_that_read_the_same(data):
         assert [file.original for file in back.attachments] == [
             file.original for file in email.attachments
         ]
+
+
+def test_html_in_rtf_that_is_cut_short_is_read_and_marked():
+    page = b"{\\rtf1\\fromhtml1{\\*\\htmltag <p>}The bid is"
+    [email] = read_upload("a.msg", msg("", properties={0x1009: compressed(page)}))
+    assert (email.text, email.status) == ("The bid is", "partial")

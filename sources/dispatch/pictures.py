@@ -4,6 +4,7 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import lru_cache
 from hashlib import sha256
 
 from sources import limits
@@ -12,7 +13,7 @@ from sources.errors import UnreadableError
 from sources.files.signatures import picture_size
 from sources.ocr import tesseract
 from sources.ocr.ahead import readings
-from sources.ocr.jobs import Job, Reading, measure
+from sources.ocr.jobs import Job, Reading, measure, shows_text
 from sources.processes.isolated import isolated
 
 OCR_HEADING = "[OCR]"
@@ -25,6 +26,9 @@ _TOO_SMALL_FOR_A_SCAN = 20_000
 _PAGE_WIDTH = 800
 _TILES = 6
 _PAGES_NAMED = 5
+_FEWEST_PIXELS_FOR_A_SENTENCE = 1_200
+_LOGOS_REMEMBERED = 128
+"""The same few logos stand under most of a firm's mail."""
 
 
 def read_pictures(content: Content) -> None:
@@ -37,10 +41,12 @@ def read_pictures(content: Content) -> None:
     for picture in pictures:
         may_be_logo = picture.place == "inline" or (picture.place == "document" and content.texts)
         is_decoration = bool(may_be_logo) and _is_small(picture, strips)
+        if is_decoration and not program:
+            is_decoration = not _is_screenshot(picture.data)
         content.has_logos |= is_decoration
         if program and picture.data:
             if picture.data not in digests:
-                digests[picture.data] = sha256(picture.locked or picture.data).digest()
+                digests[picture.data] = sha256(picture.original or picture.data).digest()
             languages = content.budget.options.ocr_languages
             jobs += [
                 Job(digests[picture.data], page, program, languages, is_decoration, picture.data)
@@ -100,6 +106,19 @@ def _is_small(picture: Picture, strips: Counter[int]) -> bool:
     except UnreadableError as error:
         return len(data) < _TOO_SMALL_FOR_A_SCAN and "limit" not in str(error)
     return pixels <= limits.LOGO_AREA
+
+
+@lru_cache(maxsize=_LOGOS_REMEMBERED)
+def _is_screenshot(data: bytes) -> bool:
+    """OCR reads even a logo. Without it, a picture with lines of text must not pass for one."""
+    size = picture_size(data)
+    if size and size[0] * size[1] < _FEWEST_PIXELS_FOR_A_SENTENCE:
+        return False
+    try:
+        return isolated(shows_text, data)
+    except UnreadableError:
+        # No mail program could show it either.
+        return False
 
 
 def _pages(content: Content, picture: Picture) -> range:

@@ -40,14 +40,15 @@ def rtf_text(content: Content, data: bytes) -> str:
 
 
 def wrapped_html(rtf: bytes) -> str | None:
-    """The page that Outlook made this RTF from, if it did."""
+    """The page that Outlook made this RTF from. None if there is none, or it is damaged."""
     if b"\\fromhtml" not in rtf[:1024]:
         return None
     content = Content(Budget(DEFAULTS))
     reader = _Reader(content)
     with content.guarded():
         reader.read(rtf)
-    return reader.finish()
+    html = reader.finish()
+    return None if content.faults else html
 
 
 @dataclass(slots=True)

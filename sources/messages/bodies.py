@@ -4,9 +4,9 @@ import re
 from functools import reduce
 
 from sources.content import Content, with_new_lines
-from sources.messages import stubs
+from sources.messages import stub_notes
 from sources.messages.encoded import without_encoded_files
-from sources.text.charsets import GARBLED, looks_garbled, mended
+from sources.text.garbled import GARBLED, looks_garbled, repaired
 from sources.text.headers import encoded_words
 
 
@@ -15,8 +15,10 @@ def add_body(content: Content, text: str) -> None:
     if "-----BEGIN PGP MESSAGE-----" in text:
         text = re.sub(r"(?s)-----BEGIN PGP MESSAGE-----.*?(END PGP MESSAGE-----|\Z)", "", text)
         content.faults.append("encrypted")
-    text = mended(without_encoded_files(content, text))
-    content.faults += stubs.in_text(text)
+    text = repaired(without_encoded_files(content, text))
+    content.faults += stub_notes.in_body(text)
+    if content.notes:
+        content.faults += stub_notes.in_links(content.notes)
     if "=?" in text:
         # The headers of a message that was forwarded as text.
         for words in encoded_words(text):
@@ -32,7 +34,7 @@ def add_versions(content: Content, versions: list[str]) -> None:
 
 def add_checked(content: Content, text: str) -> None:
     """The text of a file whose character set may be missing or wrong, as a body's may."""
-    text = mended(text)
+    text = repaired(text)
     check_letters(content, text)
     content.add_text(text)
 

@@ -16,7 +16,8 @@ from sources.messages.composing import FIELD_HEADER
 from sources.messages.encoded import is_all_base64, without_quoted_printable
 from sources.messages.journals import is_journal, unwrap_journal
 from sources.messages.parts import WITH_PARAMETERS, Part
-from sources.text.charsets import GARBLED, decode
+from sources.text.charsets import decode
+from sources.text.garbled import GARBLED
 from sources.text.headers import (
     decode_base64,
     decode_words,

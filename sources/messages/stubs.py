@@ -1,8 +1,10 @@
-"""The notes that programs leave where they took a body or a file out of a message."""
+"""Stubs, which programs leave where they took a body or a file out of a message.
+
+Here they are told by their structure, in any language. `stub_notes` tells them by their words.
+"""
 
 import re
 from collections.abc import Iterator
-from functools import cache
 
 from sources.content import REMOVED, Child
 from sources.files.origin import suffix_of
@@ -15,61 +17,13 @@ DETACHED = f"an attachment is {REMOVED}"
 PROTECTED = "encrypted: it only says where a protected message can be read"
 INCOMPLETE_HEADER = "X-Mailsift-Incomplete"
 """What a converted message lacks."""
+CLASS_HEADER = "X-Outlook-Message-Class"
+"""The class of the Outlook item that a message was converted from."""
 
-_FILE = r"(attachments?|attachment\(s\)|attached files?|file attachments?|attachment file)"
-_MESSAGE = r"(((body|contents?) of (this|the) )?(message|item|e-?mail|mail)( body)?|body)"
-_WAS = r"(has|have|was|were|is)( been)?( (automatically|manually|successfully))?"
-_GONE = (
-    "(removed|stripped|deleted|detached|blocked|quarantined|archived|scrubbed|replaced|dropped"
-    "|stubbed)"
-)
-_LOST = (
-    r"(((is|was|are|were) )?(missing|unavailable|not (found|available|included|exported))"
-    r"|(could not|cannot) be (found|exported|extracted|retrieved|downloaded))"
-)
-_NAME = r"( \S{1,100}\.\w{2,5}\W?| \".{1,100}\"| .{1,100}\.\w{2,5}| named \S+| \(size \w+\))"
-# A note starts its line: behind a quotation mark, it is about another message. The words in front
-# are looked for first, since most mail has none of them and a pattern is many times slower.
-_NOTES = [
-    (
-        ("attach", "scrubbed", "embedded content:", "non-text portions", "quarantined"),
-        DETACHED,
-        r"attachment converted: |embedded content: \S+: |an? [\w -]{3,50} was scrubbed\.\.\."
-        r"|non-text portions of this message|demime [\w.]+ removed|file quarantined\W*$"
-        r"|attachment .{1,300} (not found!?|deleted by .{1,100}\]) *$"
-        r"|download attachment$|attachments? available until |you deleted an attachment from"
-        r"|(this message has had|oe removed access to) .{0,40}attachments"
-        r"|.{1,100} with this text message\. the original file"
-        r"|(removed|stripped|deleted|detached|archived|blocked|missing) attachments? *:"
-        rf"|((the|this|an|your|one or more|all) )?(following |original |\w+/[\w.+-]+ )?{_FILE}"
-        rf"({_NAME}| (to|of|in|from) (this|the) {_MESSAGE})? "
-        rf"({_WAS} {_GONE}|({_GONE}|{_LOST})(\W*$|:| by ))",
-    ),
-    (
-        ("archive", "stubbed"),
-        ARCHIVED,
-        rf"((this|the) (original )?{_MESSAGE}( and its attachments?)? {_WAS}|message body) "
-        r"(archived|stubbed|moved to (the|an|your) [\w ]{0,30}archive)"
-        r"|(click here to )?(view|retrieve|restore|open) (the )?(archived|original) "
-        r"(item|message)\b.{0,100}archive|archived by .{0,30}(vault|archiv)",
-    ),
-    (
-        ("downloaded", "truncated", "clipped]", "been transferred", "body "),
-        NOT_DOWNLOADED,
-        rf"(this |the )?{_MESSAGE} ({_WAS} )?(truncated|clipped)\b|truncated!"
-        rf"|(this|the) {_MESSAGE} (has not been|was not|has only been|was only|is only) "
-        r"((fully|completely|partially|partly) )?downloaded|this body part will be downloaded"
-        r"|only the headers .{0,30}downloaded"
-        rf"|(the )?(message body|body of this message) ({_WAS} {_GONE}|{_LOST})\W*$"
-        r"|the remainder of this (\S+ )?message has not been transferred",
-    ),
-    (
-        ("secure message", "protected message", "confidential mode"),
-        PROTECTED,
-        r"(you have received|.{1,150} has sent you) a (secure|protected) message"
-        r"|this message was sent with gmail.s confidential mode",
-    ),
-]
+# The classes that archiving programs give to what they leave in the mailbox.
+_STUB_CLASS = re.compile(r"(?i)shortcut|stub|[.-](eas|pammessage|aftermail|archived?\w*)\b")
+# Where Exchange and the programs that convert its mail keep an item's class.
+_CLASS_HEADERS = (CLASS_HEADER.lower(), "content-class", "x-message-class", "x-mapi-message-class")
 _NEVER_TEXT = re.compile(r"\.(gif|jpe?g|png|tiff?|bmp|heic|webp|wav|mp[34g]|mov|avi|wmv|exe)")
 _TEXT_FILES = (".txt", ".htm", ".html", ".csv", ".log", ".eml", ".ics", ".vcf", ".xml", ".json")
 _EXCUSE = re.compile(
@@ -82,34 +36,18 @@ _NOTE_NAME = re.compile(
     r"|(attachment|virus)[ _-]?warning"
 )
 _SHORTCUT = re.compile(rb"(?i)\[InternetShortcut\]|http-equiv=\W?refresh")
-_NOTE_BYTES = 1_000
+_LONGEST_STAND_IN = 2_000
 _TELLING = {INCOMPLETE_HEADER.lower(), "x-ms-has-attach", "x-mozilla-status", "content-length"}
+_TELLING |= set(_CLASS_HEADERS)
 _PARTLY_DOWNLOADED = 0x0400
 _DECLARED_SIZE = re.compile(r'(?i)\bsize="?[1-9]\d{3}')
 
 
-def in_text(text: str) -> list[str]:
-    text, reasons = text.encode("ascii", "replace").lower().decode(), []
-    for needles, reason, pattern in _NOTES:
-        for needle in needles:
-            if needle in text and any(
-                map(_at_line_start(pattern).match, _lines_with(needle, text))
-            ):
-                reasons.append(reason)
-                break
-    return reasons
-
-
-@cache
-def _at_line_start(pattern: str) -> re.Pattern[str]:
-    return re.compile(rf"[ \t*\[<(=.-]*+(?:(?:warning|error|note): )?(?:{pattern})")
-
-
-def _lines_with(needle: str, text: str) -> Iterator[str]:
-    end = 0
-    while (found := text.find(needle, end)) >= 0:
-        start, end = text.rfind("\n", 0, found) + 1, text.find("\n", found) + 1 or len(text)
-        yield text[start : min(end, start + _NOTE_BYTES)].rstrip()
+def in_class(message_class: str) -> list[str]:
+    """The reason why an Outlook item of this class is not whole, if there is one."""
+    if _STUB_CLASS.search(message_class):
+        return [ARCHIVED]
+    return [NOT_DOWNLOADED] if message_class.lower().startswith("ipm.remote") else []
 
 
 def in_headers(message: Part, headers: dict[str, list[str]], has_files: bool) -> Iterator[str]:
@@ -122,6 +60,8 @@ def in_headers(message: Part, headers: dict[str, list[str]], has_files: bool) ->
 
     if INCOMPLETE_HEADER.lower() in headers:
         yield "some of the item was lost when it was converted"
+    for name in _CLASS_HEADERS:
+        yield from in_class(value(name))
     if not has_files and promises_files(headers):
         yield DETACHED
     status = re.fullmatch(r"[0-9a-fA-F]{4}", value("x-mozilla-status"))
@@ -149,7 +89,7 @@ def is_detached(part: Part) -> bool:
 def stands_in(file: Child) -> bool:
     """Whether this is a note about a file, under the name of that file."""
     data, suffix = file.data or b"", suffix_of(file.name)
-    if len(data) > 2 * _NOTE_BYTES or is_binary(data) or data.startswith((b"{\\rtf", b"%PDF")):
+    if len(data) > _LONGEST_STAND_IN or is_binary(data) or data.startswith((b"{\\rtf", b"%PDF")):
         return False
     is_picture = file.media_type.startswith("image/") and "svg" not in file.media_type
     if (is_picture or _NEVER_TEXT.fullmatch(suffix)) and data.isascii():

@@ -36,6 +36,13 @@ def measure(data: bytes) -> tuple[int, int]:
     return rasters.pixels(data), rasters.page_count(data)
 
 
+def shows_text(data: bytes) -> bool:
+    """Whether a small picture has more lettering than a logo. Call it in an isolated process."""
+    from sources.ocr import lettering
+
+    return lettering.shows_text(data)
+
+
 def read(job: Job) -> Reading:
     """Call it in an isolated process."""
     from sources.ocr.recognition import recognise

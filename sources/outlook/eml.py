@@ -9,7 +9,7 @@ from sources.content import Budget, Content, words
 from sources.documents.html import html_text
 from sources.documents.rtf import rtf_text
 from sources.messages import composing
-from sources.messages.stubs import INCOMPLETE_HEADER
+from sources.messages.stubs import CLASS_HEADER, INCOMPLETE_HEADER
 from sources.outlook import people
 from sources.outlook.details import details, notes
 from sources.outlook.properties import (
@@ -58,7 +58,7 @@ def item_as_eml(content: Content, item: Item) -> bytes:
     parts = [composing.multipart("alternative", versions), *attached]
     if fields := details(item):
         parts.insert(0, composing.text_part("plain", fields))
-    headers = [*_headers(item), ("X-Outlook-Message-Class", composing.text(own.text(CLASS)))]
+    headers = [*_headers(item), (CLASS_HEADER, composing.text(own.text(CLASS)))]
     headers += [(INCOMPLETE_HEADER, composing.text(each)) for each in dict.fromkeys(content.faults)]
     head = composing.head([*headers, _LABEL, ("MIME-Version", "1.0")])
     return head + composing.multipart("mixed", parts)

@@ -1,7 +1,5 @@
 """The content of an Outlook item, whichever file it came from."""
 
-import re
-
 from sources.content import UNKNOWN_TYPE, Budget, Content
 from sources.documents.html import html_text
 from sources.documents.rtf import rtf_text
@@ -24,8 +22,6 @@ from sources.outlook.properties import (
     is_shown,
 )
 
-# The classes that archiving programs give to what they leave in the mailbox.
-_STUB = re.compile(r"(?i)shortcut|stub|\.(eas|pammessage|aftermail|archived?\w*)\b")
 _HEADER_ONLY, _PREVIEW = NAMED + 0x8578, 0x3FD9
 _HAS_ATTACHMENTS = 0x10
 
@@ -36,9 +32,8 @@ def add_item(content: Content, item: Item) -> None:
         content.fields = people.fields(item)
         check_letters(content, content.fields["subject"])
     content.check_depth()
-    if _STUB.search(own.text(CLASS)):
-        content.faults.append(stubs.ARCHIVED)
-    elif own.integer(_HEADER_ONLY) or own.text(CLASS).startswith("IPM.Remote"):
+    content.faults += stubs.in_class(own.text(CLASS))
+    if own.integer(_HEADER_ONLY):
         content.faults.append(stubs.NOT_DOWNLOADED)
     versions, (html, rtf) = [own.text(BODY)], item.formatted_body(content)
     with content.guarded():

@@ -10,7 +10,8 @@ from sources.documents.rtf import wrapped_html
 from sources.errors import UnreadableError
 from sources.outlook import codepages
 from sources.outlook.compression import decompressed_rtf
-from sources.text.charsets import decode, looks_garbled
+from sources.text.charsets import decode
+from sources.text.garbled import looks_garbled
 
 UNICODE, ANSI, BINARY, OBJECT, MANY = 0x1F, 0x1E, 0x102, 0x0D, 0x1000
 

@@ -11,6 +11,9 @@ from sources.files.signatures import is_binary
 from sources.options import ReadOptions
 from sources.record import Email
 from sources.text.charsets import decode, unix_lines
+from sources.text.garbled import GARBLED, looks_garbled
+
+NEEDS_ENCODING = f"{GARBLED}: name its encoding with --encoding"
 
 _FILE_NAME = re.compile(r"[^\n]{1,250}\.txt", re.IGNORECASE)
 _PATH_START = re.compile(r"[./]*[\w .-]{1,30}/")
@@ -65,7 +68,10 @@ def with_files(
         text_path, text = text, ""
     if text_path:
         try:
-            text = with_new_lines(_text_file(origin, text_path, options), text).strip()
+            stored = _text_file(origin, text_path, options)
+            text = with_new_lines(stored, text).strip()
+            if looks_garbled(stored):
+                faults.append(NEEDS_ENCODING)
         except (OSError, UnreadableError) as error:
             faults.append(f"its text file cannot be read: {reason_for(error)}")
     row = row if text is row.text else replace(row, text=text)

@@ -18,6 +18,7 @@ from sources.tables.labels import parse_label
 from sources.tables.sheets import Header, Row, fitted, too_many_cells
 from sources.text.charsets import unix_lines, valid
 from sources.text.dates import parse_date, parse_zone
+from sources.text.garbled import looks_garbled
 from sources.text.headers import addresses, looks_like_mime, message_ids, person
 from sources.writing.loadfile import NEWLINE
 from sources.writing.spreadsheets import unescaped
@@ -36,6 +37,7 @@ class Layout:
     text: str | None
     is_load_file: bool
     day_first: bool | None
+    is_encoding_assumed: bool
     has_natives: bool = False
     """Some native file that it names is there."""
 
@@ -140,6 +142,8 @@ def _completed(
         fault = fault or "the row has no text field"
     if columns.text is not None and len(cells[columns.text]) == _EXCEL_CELL_LIMIT:
         fault = "the text fills a spreadsheet cell, so it was probably cut"
+    if layout.is_encoding_assumed and looks_garbled("\n".join(cells)):
+        fault = fault or natives.NEEDS_ENCODING
     if looks_like_mime(email.text) and not email.attachments:
         raw = read_message(email.text.encode(), layout.origin, layout.options, "utf-8")
         email = natives.filled(email, raw)

@@ -91,7 +91,7 @@ def _layout(sheet: Sheet, origin: Origin, options: ReadOptions) -> Layout:
     day_first = day_comes_first(dates)
     if day_first is None and load_file:
         day_first = False
-    layout = Layout(origin, options, text, load_file, day_first)
+    layout = Layout(origin, options, text, load_file, day_first, sheet.is_encoding_assumed)
     return replace(layout, has_natives=any(_has_native(layout, row) for row in sheet.sample))
 
 

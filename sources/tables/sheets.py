@@ -38,6 +38,8 @@ class Sheet:
     is_dat: bool = False
     is_json: bool = False
     is_delimited: bool = False
+    is_encoding_assumed: bool = False
+    """It is read as Windows-1252 only because it is not Unicode and no encoding was named."""
 
 
 @lru_cache(maxsize=1024)

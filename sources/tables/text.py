@@ -3,6 +3,7 @@
 import codecs
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import islice, tee
 from typing import NamedTuple
@@ -29,11 +30,14 @@ def text_sheets(file: File, options: ReadOptions, expect: Sequence[str]) -> Iter
     if not opening and file.fault:
         raise file.fault
     if re.match(rb"\[\s*[{\]]", opening):
-        yield json_array(file, start, encoding)
+        sheet = json_array(file, start, encoding)
     elif re.match(rb'\{\s*["}]', opening) or (opening and file.suffix in (".jsonl", ".ndjson")):
-        yield json_lines(file, start, encoding)
+        sheet = json_lines(file, start, encoding)
     elif file.head[start:].strip():
-        yield _delimited(file, start, encoding, options.columns, expect)
+        sheet = _delimited(file, start, encoding, options.columns, expect)
+    else:
+        return
+    yield replace(sheet, is_encoding_assumed=encoding == "cp1252" and not options.encoding)
 
 
 def _with_ascii_bytes(file: File, given: str | None) -> tuple[File, str]:

@@ -4,11 +4,8 @@ import codecs
 import re
 from contextlib import suppress
 from functools import lru_cache
-from itertools import filterfalse
 
 import webencodings
-
-GARBLED = "the text does not fit its character set"
 
 _ASCII = ("us-ascii", "ascii", "ansi_x3.4-1968")
 # Charsets of mail that the web, and so the library, does not know, or knows only in part.
@@ -18,35 +15,6 @@ _FOR_MAIL = re.compile(r"cp\d+|mac-.*|iso2022.*|euc.*|utf-(7|32.*)|johab|koi8.*|
 _SEVEN_BIT = re.compile(r"utf-(7|16|32)|hz|iso2022|cp(037|273|424|500|875|1026|1140)")
 _TO_JAPANESE = re.compile(rb"\x1b\$[@B]")
 _NOT_ASCII = bytes(range(128, 256))
-# UTF-8 that was once taken for Windows-1252.
-_ENCODED_TWICE = re.compile("[\xc2-\xe9][\x80-\xbf\u0152-\u02dc\u2013-\u2122]")
-_LATIN = "\xa1-\xff\u0152-\u0192"
-_CYRILLIC = "\u0430-\u044f"
-_GARBLED = re.compile(
-    r"[^\0-\x7f](?:"
-    # Lost letters, but for an apostrophe.
-    r"(?<=[^\W\d]\ufffd)(?!(?:s|t|d|m|ll|re|ve)\b)[^\W\d]|(?<=\ufffd)\ufffd{2}"
-    # Another script as Western letters, which no language strings together like this.
-    rf"|(?<=([{_LATIN}]))(?!\1)([{_LATIN}])(?!\1|\2)[{_LATIN}]{{2}}(?<=[\xc0-\xff])"
-    # Polish or Czech letters as Western signs.
-    r"|(?<=[a-z][\xb3\xbf\xb1\xb6\xbc\xbe\xb9])(?!(?:s|t|d|m|ll|re|ve)\b)[a-z]"
-    # Czech and Turkish letters as Western ones, where Italian and Icelandic never put them.
-    r"|(?<=[bdmnptv]\xec)[cjklrstz]|(?<=p\xf8)[e\xedi][a-z]|(?<=[a-z\xf6\xfc\xfd]\xfe)[klmt]"
-    # The old Mac's accents as Windows' capitals.
-    r"|(?<=[a-z][\u0152\u0160\u0178\u017d])[a-z]{2}|(?<=[A-Z]\u0178)[a-z]"
-    # Japanese kana, whose first bytes are these two.
-    r"|(?<=[\u201a\u0192])\S[\u201a\u0192]\S[\u201a\u0192]"
-    # KOI8 and Windows-1251 as each other, which turns the letter case round.
-    rf"|(?<=\b[{_CYRILLIC}])[\u0410-\u042f]{{4}}"
-    # Western accents as Cyrillic.
-    rf"|(?<=[A-Za-z][{_CYRILLIC}\u0410-\u042f])[a-z]{{2}}"
-    r")"
-)
-# Words of which only question marks are left, and UTF-7 or HZ with no label.
-_GARBLED_ASCII = re.compile(
-    r"\?\?\?,? \?{2,40}+,? \?{2,40}+,? \?\?|\+A(?<=[A-Za-z]\+A)[M-P][A-Za-z0-9+/]-[a-z]{2}"
-    r"|~\{(?:[!-w][!-~]){4,200}+~\}"
-)
 
 
 def file_encoding(sample: bytes) -> str | None:
@@ -114,31 +82,6 @@ def _codec(label: str) -> str | None:
         name = codecs.lookup(label.removeprefix("x-").replace("windows-", "cp")).name
         return name if _FOR_MAIL.fullmatch(name) else None
     return None
-
-
-def mended(text: str) -> str:
-    """Text that some program on its way decoded wrongly, and then encoded again."""
-    if text.isascii() or not _ENCODED_TWICE.search(_lines_beyond_ascii(text)):
-        return text
-    from ftfy import fix_encoding
-
-    # A reply may quote such lines among sound ones.
-    lines = text.split("\n")
-    return "\n".join(fix_encoding(x) if _ENCODED_TWICE.search(x) else x for x in lines)
-
-
-def looks_garbled(text: str) -> bool:
-    """Whether its letters are those of a wrong character set. The right one is not guessed."""
-    if "\x1b$" in text or ("\0" in text and text.rstrip("\0").count("\0") * 4 > len(text)):
-        return True
-    if ("???" in text or "+A" in text or "~{" in text) and _GARBLED_ASCII.search(text):
-        return True
-    return not text.isascii() and bool(_GARBLED.search(_lines_beyond_ascii(text)))
-
-
-def _lines_beyond_ascii(text: str) -> str:
-    """Most lines of Western mail are ASCII, and a pattern is slow to pass over them."""
-    return "\n".join(filterfalse(str.isascii, text.split("\n")))
 
 
 def valid(text: str) -> str:

@@ -7,8 +7,9 @@ from contextlib import suppress
 from itertools import groupby
 from typing import Any
 
-from sources.text.charsets import decode, mended
+from sources.text.charsets import decode
 from sources.text.dates import mail_date
+from sources.text.garbled import repaired
 
 _HEADER_START = re.compile(r"\s{0,200}+\ufeff?(?:From [^\n]{0,200}\n)?(?=[A-Za-z][\w-]{0,60}:)")
 _HEADER_LINE = re.compile(r"([!-9;-~]+) ?:[^\n]*(?:\n[ \t][^\n]*)*\n?")
@@ -131,7 +132,7 @@ def shown_people(headers: dict[str, list[str]]) -> str:
 
 
 def subject(headers: dict[str, list[str]]) -> str:
-    return " ".join(mended(decode_words(" ".join(headers.get("subject", ())))).split())
+    return " ".join(repaired(decode_words(" ".join(headers.get("subject", ())))).split())
 
 
 def message_ids(value: str) -> tuple[str, ...]:

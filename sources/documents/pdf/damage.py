@@ -8,6 +8,10 @@ _HEAD_END = re.compile(rb"endobj|stream\r?\n")
 _PAGE = re.compile(rb"/Type/Page\b")
 _CONTENTS = re.compile(rb"/Contents ?(\[[^\]]*|\d+ 0 R)")
 _PACKED = re.compile(rb"/Filter\[?/FlateDecode\b(?! ?/\w+Decode)")
+_PAGE_TREE = re.compile(rb"/Pages (\d{1,10}) 0 R")
+_KIDS = re.compile(rb"/Kids ?(\[[^\]]*|\d+ 0 R)")
+_REFERENCE = re.compile(rb"(\d{1,10}) 0 R")
+_COUNT = re.compile(rb"(?<=/Count )\d+(?: 0 R)?")
 _BLOCK = 16_384
 
 Objects = dict[int, tuple[bytes, int]]
@@ -24,10 +28,35 @@ def objects_in(data: bytes) -> Objects:
     return found
 
 
+def pages_in(objects: Objects) -> int:
+    """How many pages its tree holds. PDFium believes the count that the file declares."""
+    heads = (head for head, _ in objects.values() if b"/Pages " in head)
+    waiting = [int(root[1]) for root in map(_PAGE_TREE.search, heads) if root]
+    seen, pages = set(), 0
+    while waiting:
+        number = waiting.pop()
+        if number in seen or number not in objects:
+            continue
+        seen.add(number)
+        head = objects[number][0].lstrip()
+        if kids := _KIDS.search(head):
+            waiting += map(int, _REFERENCE.findall(kids[1]))
+        elif head.startswith(b"["):
+            waiting += map(int, _REFERENCE.findall(head))
+        else:
+            pages += bool(_PAGE.search(head) or _CONTENTS.search(head))
+    return pages
+
+
+def without_page_counts(data: bytes) -> bytes:
+    """PDFium counts the pages itself where the count is 0. Every object keeps its place."""
+    return _COUNT.sub(lambda count: b"0".ljust(len(count[0])), data)
+
+
 def has_damaged_page(data: bytes, objects: Objects) -> bool:
     pages = (head for head, _ in objects.values() if _PAGE.search(head))
     drawings = b" ".join(found[1] for found in map(_CONTENTS.search, pages) if found)
-    for number in set(map(int, re.findall(rb"(\d{1,10}) 0 R", drawings))):
+    for number in set(map(int, _REFERENCE.findall(drawings))):
         if number not in objects:
             return True
         head, start = objects[number]

@@ -14,7 +14,7 @@ from sources import limits
 from sources.content import Content
 from sources.documents.fields import add_target
 from sources.documents.html import html_text
-from sources.documents.pdf.damage import has_damaged_page, objects_in
+from sources.documents.pdf.damage import Objects, has_damaged_page
 from sources.documents.strings import names
 from sources.documents.xml.walk import Attributes, Closer, Walk
 from sources.errors import UnreadableError
@@ -38,8 +38,8 @@ _MAY_BE_STREAMS = ("/V", "/RV", "/RC", "/JS")
 _DEEPEST = 50
 
 
-def add_objects(content: Content, data: bytes) -> None:
-    found = objects_in(data)
+def add_objects(content: Content, data: bytes, found: Objects) -> None:
+    """`data` is the file as PDFium saves it, and `found` the objects in that."""
     if has_damaged_page(data, found):
         content.faults.append("a page is damaged")
     wanted = {
