@@ -17,9 +17,9 @@ import numpy as np
 from sklearn.model_selection import train_test_split
 
 from benchmarks import quality_peers
-from models.collection import in_order
 from models.tokens import length
 from reports.metrics import auc, curve
+from sources.parallel.workers import in_order
 from sources.record import Email
 from tests.support import corpus, kept
 from tests.support.fitting import fit

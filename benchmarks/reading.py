@@ -16,8 +16,8 @@ from functools import partial
 from pathlib import Path
 from statistics import fmean, geometric_mean
 
-from models.collection import in_order
 from review.ranking.simulation import simulate
+from sources.parallel.workers import in_order
 from sources.record import Email
 from tests.support import corpus, kept
 from tests.support.tasks import TASKS, load_request, load_task

@@ -9,30 +9,30 @@ from typing import Any
 import orjson
 
 from cli.results import csv_bytes
+from models.chunks import ScoredEmails
 from models.result import cells, columns
-from models.shares import Verdicts
 from sources.record import Email
 
 _RESULT_COLUMNS = frozenset(columns(explain=True))
 _NEGATIVE = re.compile(r"-[1-9]\d*(\.\d+)?|-0\.\d+", re.ASCII)
 
 
-def as_json_lines(verdicts: Verdicts) -> bytes:
-    return b"".join(orjson.dumps({**result, **_kept(email)}) + b"\n" for email, result in verdicts)
+def as_json_lines(scored: ScoredEmails) -> bytes:
+    return b"".join(orjson.dumps({**result, **_kept(email)}) + b"\n" for email, result in scored)
 
 
-def as_rows(verdicts: Verdicts) -> tuple[list[str], bytes]:
+def as_rows(scored: ScoredEmails) -> tuple[list[str], bytes]:
     """The names of the kept columns, and the rows as one line of JSON."""
-    rows = [(cells(result), _kept(email)) for email, result in verdicts]
+    rows = [(cells(result), _kept(email)) for email, result in scored]
     names = dict.fromkeys(name for _, kept in rows for name in kept)
     return list(names), orjson.dumps(rows) + b"\n"
 
 
-def as_csv(shares: Iterable[tuple[list[str], bytes]], explain: bool) -> Iterator[bytes]:
+def as_csv(chunks: Iterable[tuple[list[str], bytes]], explain: bool) -> Iterator[bytes]:
     """The last table may bring a column, so the rows wait on the disk until the header is known."""
     names: dict[str, None] = {}
     with tempfile.TemporaryFile() as waiting:
-        for found, rows in shares:
+        for found, rows in chunks:
             names |= dict.fromkeys(found)
             waiting.write(rows)
         waiting.seek(0)

@@ -10,7 +10,7 @@ from models.result import Result, cells, columns
 from sources.writing import write_csv
 
 if TYPE_CHECKING:
-    from models.shares import Verdicts
+    from models.chunks import ScoredEmails
 
 SHOWN = 20
 
@@ -22,22 +22,22 @@ def csv_header(explain: bool) -> bytes:
     return csv_bytes([columns(explain)])
 
 
-def as_csv(verdicts: "Verdicts") -> bytes:
-    return csv_bytes(cells(result) for _, result in verdicts)
+def as_csv(scored: "ScoredEmails") -> bytes:
+    return csv_bytes(cells(result) for _, result in scored)
 
 
-def as_json_lines(verdicts: "Verdicts") -> bytes:
+def as_json_lines(scored: "ScoredEmails") -> bytes:
     from orjson import OPT_APPEND_NEWLINE, dumps
 
-    return b"".join(dumps(result, option=OPT_APPEND_NEWLINE) for _, result in verdicts)
+    return b"".join(dumps(result, option=OPT_APPEND_NEWLINE) for _, result in scored)
 
 
-def as_best(verdicts: "Verdicts") -> list[Line]:
-    return _best((_opening(email.subject or email.text), result) for email, result in verdicts)
+def as_best(scored: "ScoredEmails") -> list[Line]:
+    return _best((_opening(email.subject or email.text), result) for email, result in scored)
 
 
-def best_of(shares: Iterable[list[Line]]) -> list[Line]:
-    return _best(chain.from_iterable(shares))
+def best_of(chunks: Iterable[list[Line]]) -> list[Line]:
+    return _best(chain.from_iterable(chunks))
 
 
 def show(lines: list[Line], explain: bool) -> None:

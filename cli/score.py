@@ -15,8 +15,8 @@ from sources.errors import InputError
 from sources.options import ReadOptions
 
 if TYPE_CHECKING:
+    from models.chunks import Rendered, ScoredEmails
     from models.model import Limits, Model
-    from models.shares import Rendered, Verdicts
     from sources.tally import Tally
 
 ModelFolder = Annotated[
@@ -85,13 +85,13 @@ def score(
     )
     on_screen = not out and sys.stdout.isatty()
     if on_screen and not (format or keep_columns):
-        with reading(sources) as tally, closing(run.shares(results.as_best, tally)) as shares:
-            best = results.best_of(shares)
+        with reading(sources) as tally, closing(run.chunks(results.as_best, tally)) as chunks:
+            best = results.best_of(chunks)
         results.show(best, explain)
         ending = f"These are the top {len(best)}; --out FILE saves all."
     else:
-        with reading(sources, not on_screen) as tally, closing(run.output(format, tally)) as chunks:
-            _write(out, chunks)
+        with reading(sources, not on_screen) as tally, closing(run.output(format, tally)) as output:
+            _write(out, output)
         ending = f"The results are in {out}" if out else ""
     typer.echo(f"{run.flagged:,} of {tally.emails:,} flagged to read. {ending}".strip(), err=True)
 
@@ -125,31 +125,31 @@ class _Run:
 
         if format == "jsonl":
             writer = kept_columns if self.options.cells else results
-            yield from self.shares(writer.as_json_lines, tally)
+            yield from self.chunks(writer.as_json_lines, tally)
         elif self.options.cells:
-            with closing(self.shares(kept_columns.as_rows, tally)) as rows:
+            with closing(self.chunks(kept_columns.as_rows, tally)) as rows:
                 yield from kept_columns.as_csv(rows, self.explain)
         else:
-            with closing(self.shares(results.as_csv, tally)) as shares:
-                # The header waits for a share, so that input refused at once leaves no output.
-                yield results.csv_header(self.explain) + next(shares, b"")
-                yield from shares
+            with closing(self.chunks(results.as_csv, tally)) as chunks:
+                # The header waits for a chunk, so that input refused at once leaves no output.
+                yield results.csv_header(self.explain) + next(chunks, b"")
+                yield from chunks
 
-    def shares(
-        self, render: Callable[["Verdicts"], "Rendered"], tally: "Tally"
+    def chunks(
+        self, render: Callable[["ScoredEmails"], "Rendered"], tally: "Tally"
     ) -> Generator["Rendered", None, None]:
-        from models.collection import in_order
-        from models.shares import score_share
+        from models.chunks import score_chunk
+        from sources.parallel.workers import in_order
         from sources.reader import plan
 
-        function = partial(score_share, self.model, self.limits, self.explain, render)
-        shares = plan(self.sources, replace(self.options, headers=False))
+        function = partial(score_chunk, self.model, self.limits, self.explain, render)
+        chunks = plan(self.sources, replace(self.options, headers=False))
         if self.scheduler is None:
-            outcomes = in_order(function, shares, self.workers)
+            outcomes = in_order(function, chunks, self.workers)
         else:
-            from models.cluster import on_cluster
+            from sources.parallel.cluster import on_cluster
 
-            outcomes = on_cluster(function, shares, self.scheduler, self.sources)
+            outcomes = on_cluster(function, chunks, self.scheduler, self.sources)
         with closing(outcomes):
             for outcome in outcomes:
                 tally += outcome.tally
@@ -172,15 +172,15 @@ def _format_of(out: Path) -> Format:
     return _FORMATS[out.suffix.lower()]
 
 
-def _write(out: Path | None, chunks: Iterator[bytes]) -> None:
+def _write(out: Path | None, output: Iterator[bytes]) -> None:
     from sources.writing import replacing
 
     with ExitStack() as stack:
         target = stack.enter_context(replacing(out)) if out else sys.stdout.fileno()
         stream = stack.enter_context(open(target, "wb", closefd=bool(out)))
-        for chunk in chunks:
-            stream.write(_harmless(chunk) if stream.isatty() else chunk)
+        for lines in output:
+            stream.write(_harmless(lines) if stream.isatty() else lines)
 
 
-def _harmless(chunk: bytes) -> bytes:
-    return "".join(f"{printable(line)}\n" for line in chunk.decode().splitlines()).encode()
+def _harmless(lines: bytes) -> bytes:
+    return "".join(f"{printable(line)}\n" for line in lines.decode().splitlines()).encode()

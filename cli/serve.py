@@ -44,7 +44,7 @@ def serve(
     ocr_languages: Languages = None,
 ) -> None:
     """Score mail over HTTP and in a browser, or review a matter."""
-    from service import ocr
+    from service.uploads import ocr
 
     if model is None and matter is None:
         raise InputError("Nothing to serve. Give --model DIR, --matter FILE or both.")

@@ -6,12 +6,12 @@ from typing import TypeVar
 
 import numpy as np
 
-from models.collection import in_order
 from reports import metrics, summary
 from reports.metrics import Labels, Scores
 from reports.summary import Block
 from screening.frame import Known
 from screening.splits import Split, Verdicts
+from sources.parallel.workers import in_order
 from sources.processes.cores import cores
 
 QUICK_ROWS = 2000

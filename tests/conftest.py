@@ -102,7 +102,7 @@ def pytest_collection_modifyitems(items):
 
 @pytest.fixture(scope="session")
 def collection(mailsift, bundle, sample, tmp_path_factory):
-    """A table and an mbox of many shares each, their ids, and their scores from one process."""
+    """A table and an mbox of many chunks each, their ids, and their scores from one process."""
     from dataclasses import replace
     from types import SimpleNamespace
 

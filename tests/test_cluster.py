@@ -10,7 +10,7 @@ from types import SimpleNamespace
 import pytest
 from distributed import Client
 
-from models.cluster import on_cluster
+from sources.parallel.cluster import on_cluster
 from tests.support.clusters import local_cluster
 from tests.test_score import assert_refused, start
 from tests.waiting import until
@@ -90,7 +90,7 @@ def test_an_interrupt_before_dask_has_begun_a_call_prints_no_traceback(cluster):
     program = """if True:
         import signal, sys, threading, time
         from distributed import Client
-        from models.cluster import on_cluster
+        from sources.parallel.cluster import on_cluster
 
         def slow(client, ask=Client.nthreads):
             client.loop.add_callback(time.sleep, 0.4)

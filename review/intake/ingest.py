@@ -6,7 +6,6 @@ from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from models.collection import in_order
 from review.intake.addition import Added, Load
 from review.intake.arrivals import Arrival, prepare
 from review.privilege import counsel as counsel_list
@@ -16,6 +15,7 @@ from review.search import vocabulary
 from review.storage.matter import Matter, open_matter
 from sources.errors import InputError
 from sources.options import ReadOptions
+from sources.parallel.workers import in_order
 from sources.reader import Chunk, plan, read_chunk
 from sources.record import Email
 from sources.tally import Tally

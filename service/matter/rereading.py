@@ -11,10 +11,10 @@ from starlette.responses import RedirectResponse
 from review.intake import rereading
 from review.reporting import intake_wording
 from review.storage.matter import Matter
-from service import forms, ocr
 from service.matter import reread_job
 from service.matter.context import Caller, Opened, Visitor, page
 from service.matter.schemas import Closed
+from service.uploads import forms, ocr
 from sources.files.passwords import MOST_PASSWORDS, parse_passwords
 from sources.ocr import tesseract
 

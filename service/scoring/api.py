@@ -6,8 +6,8 @@ from functools import partial
 import orjson
 from fastapi import APIRouter, HTTPException, Request, Response
 
-from service import metrics
 from service.capacity import INLINE_EMAILS, INLINE_SIZE
+from service.operations import metrics
 from service.problems import Refusal
 from service.scoring import examples, jobs, uploads
 from service.scoring.executor import Executor

@@ -7,7 +7,7 @@ is whatever one turn of the event loop brought. An email's result does not depen
 import asyncio
 
 from models.result import Result
-from service import metrics
+from service.operations import metrics
 from service.scoring.jobs import Job
 
 _Waiting = list[tuple[Job, asyncio.Future[list[Result]]]]

@@ -11,8 +11,9 @@ from typing import TypeVar
 import anyio
 import anyio.to_process
 
-from service import memory, problems
+from service import problems
 from service.capacity import CHILD_SECONDS, MAX_JOBS, THREAD_SIZE
+from service.operations import memory
 from service.scoring.uploads import Upload
 
 Outcome = TypeVar("Outcome")

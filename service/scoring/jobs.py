@@ -15,7 +15,7 @@ from models.result import Result
 from reports.report import evaluate
 from service import problems
 from service.capacity import MAX_VALUES, MIB
-from service.metrics import Seen
+from service.operations.metrics import Seen
 from service.scoring.schemas import (
     Choices,
     EvaluateRequest,

@@ -4,7 +4,7 @@ import asyncio
 from pathlib import Path
 
 from models.bundle import load_model
-from service import metrics
+from service.operations import metrics
 from service.problems import log, trace
 from service.scoring.jobs import Scorer
 from service.settings import Settings

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Request, Response
 from starlette.responses import RedirectResponse
 
 from reports.page import render_served_report
-from service import metrics
+from service.operations import metrics
 from service.rendering import render
 from service.scoring import uploads, verdicts
 from service.scoring.api import executor_of, scorer_of

@@ -9,10 +9,11 @@ import orjson
 from pydantic import ValidationError
 from starlette.exceptions import HTTPException
 
-from service import forms, ocr, problems
+from service import problems
 from service.capacity import MAX_EMAILS, MAX_OCR_PAGES, MAX_OCR_SECONDS, MAX_UPLOAD_TEXT, MIB
 from service.scoring.page_form import PageOptions
 from service.scoring.schemas import UploadOptions
+from service.uploads import forms, ocr
 from sources.errors import InputError
 from sources.options import ReadOptions
 from sources.reader import read_upload

@@ -9,7 +9,7 @@ from markupsafe import Markup
 from models.model import WordCount
 from models.result import Result, cells, columns
 from models.tokens import highlight
-from service.metrics import Seen
+from service.operations.metrics import Seen
 from service.rendering import templates
 from service.scoring.jobs import Scorer
 from service.scoring.schemas import UploadOptions

@@ -13,15 +13,17 @@ from fastapi.exceptions import RequestValidationError
 from starlette.staticfiles import StaticFiles
 
 from reports.page import stylesheet
-from service import memory, problems
+from service import problems
 from service.auth import pages as sign_in
 from service.auth.access import Access
+from service.operations import memory
+from service.operations import routes as operations
 from service.rendering import FOLDER
 from service.scoring import api, openapi, pages
 from service.scoring.batching import Batcher
 from service.scoring.executor import Executor
 from service.scoring.live_model import LiveModel
-from service.server import docs, operations
+from service.server import docs
 from service.server.guard import Guard
 from service.settings import Settings
 

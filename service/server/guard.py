@@ -9,9 +9,10 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.types import Message, Receive, Scope, Send
 
-from service import metrics, problems
+from service import problems
 from service.auth.access import Access, Headers
 from service.capacity import INLINE_SIZE, MAX_BODY, MAX_HELD, MIB
+from service.operations import metrics
 from service.rendering import POLICY
 
 _SAFE_HEADERS = {

@@ -20,8 +20,9 @@ from review.intake import ingest
 from review.privilege import screening
 from review.reporting import intake_wording
 from review.storage.matter import Matter, open_matter
-from service import ocr, problems
+from service import problems
 from service.capacity import MATTER_OCR_PAGES, MATTER_OCR_SECONDS
+from service.uploads import ocr
 from sources.errors import InputError
 from sources.options import ReadOptions
 from sources.reader import read_large_upload, read_upload

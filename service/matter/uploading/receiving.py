@@ -13,8 +13,8 @@ from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import MultipartParser, parse_options_header
 from starlette.exceptions import HTTPException
 
-from service import forms
 from service.capacity import MAX_FILES, MIB
+from service.uploads import forms
 
 SMALL = 8 * MIB
 """Files up to this size share a spool, since a process may hold only so many open."""

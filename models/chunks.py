@@ -1,4 +1,4 @@
-"""Scores one share of a collection: the same function in this process, a worker or a cluster."""
+"""Scores one chunk of a collection: the same function in this process, a worker or a cluster."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -12,38 +12,38 @@ from sources.record import Email
 from sources.tally import Tally
 
 Rendered = TypeVar("Rendered")
-Verdicts = Iterable[tuple[Email, Result]]
+ScoredEmails = Iterable[tuple[Email, Result]]
 
 _BATCH_CHARACTERS = 4_000_000
-"""A share is small on disk, but its attachments may unpack to far more."""
+"""A chunk is small on disk, but its attachments may unpack to far more."""
 
 
 @dataclass(frozen=True)
-class ScoredShare(Generic[Rendered]):
+class ScoredChunk(Generic[Rendered]):
     rendered: Rendered
     flagged: int
     tally: Tally
 
 
-def score_share(
+def score_chunk(
     model: Model,
     limits: Limits,
     explain: bool,
-    render: Callable[[Verdicts], Rendered],
-    share: Chunk,
-) -> ScoredShare[Rendered]:
+    render: Callable[[ScoredEmails], Rendered],
+    chunk: Chunk,
+) -> ScoredChunk[Rendered]:
     """Results are rendered here too, so that the process which gathers them has little to do."""
     tally, flagged = Tally(), 0
 
-    def verdicts() -> Verdicts:
+    def scored() -> ScoredEmails:
         nonlocal flagged
-        for batch in _batches(read_chunk(share, tally)):
+        for batch in _batches(read_chunk(chunk, tally)):
             results = model.score(batch, limits, explain)
             flagged += sum(result["flagged"] for result in results)
             yield from zip(batch, results, strict=True)
 
-    rendered = render(verdicts())
-    return ScoredShare(rendered, flagged, tally)
+    rendered = render(scored())
+    return ScoredChunk(rendered, flagged, tally)
 
 
 def _batches(emails: Iterable[Email]) -> Iterator[list[Email]]:

@@ -7,7 +7,7 @@ from prometheus_client import CONTENT_TYPE_LATEST
 from pydantic import BaseModel
 from starlette.responses import PlainTextResponse
 
-from service import metrics
+from service.operations import metrics
 
 router = APIRouter(tags=["Operations"])
 

@@ -21,10 +21,10 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from models.collection import AHEAD, Item, Outcome, attempt
 from sources.collection.folders import Found, walk
 from sources.errors import InputError, missing_extra
 from sources.options import DEFAULTS
+from sources.parallel.workers import AHEAD, Item, Outcome, attempt
 
 try:
     import dask.config
@@ -40,7 +40,7 @@ _BYTES_TO_A_TASK = 1_000_000
 
 @dataclass(frozen=True)
 class _Pickles:
-    """Dask may log a task's arguments. A model holds words from the mail, and a share may too."""
+    """Dask may log a task's arguments. A model holds words from the mail, and a chunk may too."""
 
     pickles: list[bytes] = field(repr=False)
 
@@ -189,7 +189,7 @@ def _failures() -> Iterator[None]:
             yield
     except KilledWorker:
         raise InputError(
-            "Several Dask workers died on the same share, perhaps for lack of memory."
+            "Several Dask workers died on the same chunk, perhaps for lack of memory."
         ) from None
     except (CancelledError, OSError):
         raise InputError("The connection to the Dask scheduler was lost.") from None

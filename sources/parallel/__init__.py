@@ -1,0 +1,1 @@
+"""Spreads work over the cores of this machine, or over a Dask cluster, and keeps its order."""
