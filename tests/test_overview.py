@@ -9,7 +9,7 @@ from selectolax.lexbor import LexborHTMLParser
 from cli import demo
 from review.storage import reviewers
 from review.storage.matter import open_matter
-from service.matter import steps
+from service.matter.overview import steps
 from tests.matters import Desk, mail, mime, numbered
 from tests.volumes import Case, Volume, name
 

@@ -11,27 +11,22 @@ from review.errors import ConflictError, NotFoundError, StorageError
 from review.ranking import background
 from review.storage.matter import open_matter
 from service import problems
-from service.matter import (
-    api,
-    bulk,
-    managing,
-    overview,
-    privilege,
-    producing,
-    reading,
-    redacting,
-    redaction_api,
-    rereading,
-    scoping,
-    searching,
-    setup,
-    similar,
-    sources,
-    validating,
-    viewer,
-)
-from service.matter.context import NamelessError
-from service.matter.roles import MatterTeam
+from service.matter import validation as validating
+from service.matter.coding import api, bulk, privilege, viewer
+from service.matter.coding import pages as reading
+from service.matter.handling.context import NamelessError
+from service.matter.handling.roles import MatterTeam
+from service.matter.overview import page as overview
+from service.matter.overview import progress as managing
+from service.matter.production import volumes as producing
+from service.matter.redaction import api as redaction_api
+from service.matter.redaction import pages as redacting
+from service.matter.search import searches as searching
+from service.matter.search import similar
+from service.matter.setup import reread as rereading
+from service.matter.setup import scope as scoping
+from service.matter.setup import settings as setup
+from service.matter.setup import sources
 from service.matter.uploading.adding import Uploads
 from sources.writing.temporary import sweep
 

@@ -14,10 +14,10 @@ from review.search import hits, scope, term_list, term_report
 from review.storage import log, timezone
 from review.storage.matter import Matter
 from review.validation import elusion
-from service.matter import notices
-from service.matter.context import Caller, Opened, Visitor, page
-from service.matter.downloads import csv_download, file_reply
-from service.matter.schemas import BlankIsNone, Closed
+from service.matter.coding.schemas import BlankIsNone, Closed
+from service.matter.handling import notices
+from service.matter.handling.context import Caller, Opened, Visitor, page
+from service.matter.handling.downloads import csv_download, file_reply
 from sources.errors import InputError
 
 api = APIRouter(prefix="/v1/review", tags=["review"])

@@ -13,12 +13,12 @@ from review.redaction.reasons import Reason
 from review.storage import store
 from review.storage.control_numbers import control_number
 from review.storage.matter import Matter
-from service.matter import redaction_api as api
-from service.matter.context import Opened, Visitor, page
-from service.matter.notices import redirect
-from service.matter.redaction_api import Number
-from service.matter.roles import for_reviewers
-from service.matter.schemas import BlankIsNone
+from service.matter.coding.schemas import BlankIsNone
+from service.matter.handling.context import Opened, Visitor, page
+from service.matter.handling.notices import redirect
+from service.matter.handling.roles import for_reviewers
+from service.matter.redaction import api
+from service.matter.redaction.api import Number
 from sources.errors import InputError
 
 router = APIRouter(prefix="/review", include_in_schema=False)

@@ -13,11 +13,11 @@ from review.ranking import start, state
 from review.reporting import progress
 from review.storage import copies, keys, requests, store
 from review.storage.control_numbers import number_of
-from service.matter import schemas
-from service.matter.context import Caller, Opened, name_of
-from service.matter.downloads import download, file_reply, zipped_export
-from service.matter.roles import for_reviewers
-from service.matter.schemas import EmailReply
+from service.matter.coding import schemas
+from service.matter.coding.schemas import EmailReply
+from service.matter.handling.context import Caller, Opened, name_of
+from service.matter.handling.downloads import download, file_reply, zipped_export
+from service.matter.handling.roles import for_reviewers
 from sources.errors import InputError
 
 router = APIRouter(prefix="/v1/review", tags=["review"])

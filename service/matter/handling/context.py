@@ -11,7 +11,7 @@ from starlette.responses import HTMLResponse
 from review.errors import StorageError
 from review.storage import reviewers, timezone
 from review.storage.matter import Matter, open_matter
-from service.matter import clock, navigation, notices
+from service.matter.handling import clock, navigation, notices
 from service.rendering import render
 from sources.errors import InputError
 

@@ -13,12 +13,12 @@ from review.storage import requests, samples
 from review.storage.control_numbers import control_number, number_of
 from review.storage.matter import Matter
 from review.validation import elusion
-from service.matter import notices
-from service.matter.api import Name
-from service.matter.context import Caller, Opened, Visitor, page
-from service.matter.roles import for_reviewers
-from service.matter.schemas import BlankIsNone, Closed, RequestNumbers, Tags
-from service.matter.searching import Search
+from service.matter.coding.api import Name
+from service.matter.coding.schemas import BlankIsNone, Closed, RequestNumbers, Tags
+from service.matter.handling import notices
+from service.matter.handling.context import Caller, Opened, Visitor, page
+from service.matter.handling.roles import for_reviewers
+from service.matter.search.searches import Search
 from sources.errors import InputError
 
 api = APIRouter(prefix="/v1/review", tags=["review"])

@@ -11,9 +11,9 @@ from starlette.responses import RedirectResponse
 from review.intake import rereading
 from review.reporting import intake_wording
 from review.storage.matter import Matter
-from service.matter import reread_job
-from service.matter.context import Caller, Opened, Visitor, page
-from service.matter.schemas import Closed
+from service.matter.coding.schemas import Closed
+from service.matter.handling.context import Caller, Opened, Visitor, page
+from service.matter.setup import reread_job
 from service.uploads import forms, ocr
 from sources.files.passwords import MOST_PASSWORDS, parse_passwords
 from sources.ocr import tesseract

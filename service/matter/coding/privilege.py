@@ -12,10 +12,10 @@ from review.privilege.evidence import Highlighter
 from review.storage import disclosures
 from review.storage.control_numbers import control_number, number_of
 from review.storage.matter import Matter
-from service.matter import notices
-from service.matter.context import Caller, Opened, Visitor, page
-from service.matter.roles import for_reviewers
-from service.matter.schemas import Closed
+from service.matter.coding.schemas import Closed
+from service.matter.handling import notices
+from service.matter.handling.context import Caller, Opened, Visitor, page
+from service.matter.handling.roles import for_reviewers
 
 api = APIRouter(prefix="/v1/review", tags=["review"])
 pages = APIRouter(prefix="/review", include_in_schema=False)

@@ -5,8 +5,8 @@ from fastapi import APIRouter, Request, Response
 from review.search.similar import Similar, similar
 from review.storage import store
 from review.storage.control_numbers import number_of
-from service.matter.context import Opened, Visitor, page
-from service.matter.roles import for_reviewers
+from service.matter.handling.context import Opened, Visitor, page
+from service.matter.handling.roles import for_reviewers
 
 api = APIRouter(prefix="/v1/review", tags=["review"])
 pages = APIRouter(prefix="/review", include_in_schema=False)

@@ -13,10 +13,10 @@ from review.redaction.reasons import Reason
 from review.redaction.redactions import Redaction
 from review.storage.control_numbers import control_number
 from review.storage.matter import Matter
-from service.matter.api import Name
-from service.matter.context import Caller, Opened
-from service.matter.roles import for_reviewers
-from service.matter.schemas import Closed
+from service.matter.coding.api import Name
+from service.matter.coding.schemas import Closed
+from service.matter.handling.context import Caller, Opened
+from service.matter.handling.roles import for_reviewers
 from sources.errors import InputError
 from sources.text.charsets import valid
 

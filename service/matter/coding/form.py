@@ -10,7 +10,7 @@ from review.coding.codes import Codes
 from review.coding.decisions import Decision
 from review.coding.queue import Queue
 from review.storage.requests import checked_tags
-from service.matter.schemas import LONGEST_NOTE, BlankIsNone, Closed, RequestNumbers, Tags
+from service.matter.coding.schemas import LONGEST_NOTE, BlankIsNone, Closed, RequestNumbers, Tags
 
 Code = TypeVar("Code")
 

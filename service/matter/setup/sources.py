@@ -10,9 +10,9 @@ from review.intake.corrections import LONGEST_CUSTODIAN, LONGEST_REASON, Removal
 from review.production.provenance import Provenance
 from review.search import hits
 from review.storage import gaps
-from service.matter import notices
-from service.matter.context import Caller, Opened, Visitor, page
-from service.matter.schemas import BlankIsNone, Closed
+from service.matter.coding.schemas import BlankIsNone, Closed
+from service.matter.handling import notices
+from service.matter.handling.context import Caller, Opened, Visitor, page
 
 api = APIRouter(prefix="/v1/review/sources", tags=["review"])
 pages = APIRouter(prefix="/review/sources", include_in_schema=False)

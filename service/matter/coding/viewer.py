@@ -6,8 +6,8 @@ from fastapi import APIRouter, HTTPException, Path, Response
 
 from review.display.viewer import Shown, page_of
 from review.storage.control_numbers import number_of
-from service.matter.context import Opened, Visitor
-from service.matter.roles import for_reviewers
+from service.matter.handling.context import Opened, Visitor
+from service.matter.handling.roles import for_reviewers
 from service.rendering import POLICY
 from sources.errors import UnreadableError
 

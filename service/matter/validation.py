@@ -11,10 +11,10 @@ from review.reporting import progress, recall_wording
 from review.storage import samples
 from review.storage.matter import Matter
 from review.validation import elusion, second_look
-from service.matter import notices
-from service.matter.context import Caller, Opened, Visitor, page
-from service.matter.roles import for_reviewers
-from service.matter.schemas import BlankIsNone, Closed
+from service.matter.coding.schemas import BlankIsNone, Closed
+from service.matter.handling import notices
+from service.matter.handling.context import Caller, Opened, Visitor, page
+from service.matter.handling.roles import for_reviewers
 from sources.errors import InputError
 
 api = APIRouter(prefix="/v1/review/validation", tags=["review"])

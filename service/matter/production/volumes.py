@@ -14,11 +14,11 @@ from review.production.privilege_log import files as log_files
 from review.production.volumes import notes, producing, protocol, records
 from review.production.volumes.formats import Format
 from review.storage.matter import Matter
-from service.matter import volume_jobs as jobs
-from service.matter.context import Opened, Visitor, page
-from service.matter.downloads import download, zipped_folder
-from service.matter.notices import redirect
-from service.matter.volume_jobs import Job, Progress
+from service.matter.handling.context import Opened, Visitor, page
+from service.matter.handling.downloads import download, zipped_folder
+from service.matter.handling.notices import redirect
+from service.matter.production import volume_jobs as jobs
+from service.matter.production.volume_jobs import Job, Progress
 from sources.errors import InputError
 
 router = APIRouter(prefix="/review", include_in_schema=False)

@@ -17,11 +17,11 @@ from review.search.query import Query as Parsed
 from review.search.selection import Selection, State
 from review.storage.control_numbers import control_number
 from review.storage.matter import Matter
-from service.matter import notices
-from service.matter.context import Caller, Opened, Visitor, page
-from service.matter.downloads import csv_download, file_reply
-from service.matter.roles import for_reviewers
-from service.matter.schemas import BlankIsNone, Closed
+from service.matter.coding.schemas import BlankIsNone, Closed
+from service.matter.handling import notices
+from service.matter.handling.context import Caller, Opened, Visitor, page
+from service.matter.handling.downloads import csv_download, file_reply
+from service.matter.handling.roles import for_reviewers
 from sources.errors import InputError
 
 api = APIRouter(prefix="/v1/review", tags=["review"])

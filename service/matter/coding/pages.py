@@ -22,12 +22,13 @@ from review.storage import disclosures, embeddings, requests, reviewers, samples
 from review.storage.control_numbers import control_number, number_of
 from review.storage.matter import Matter
 from review.validation import elusion
-from service.matter import notices, searching
-from service.matter.context import NAME_COOKIE, Opened, Visitor, page
-from service.matter.deciding import DecisionForm
-from service.matter.redacting import beside
-from service.matter.roles import for_reviewers
-from service.matter.viewer import with_frame_styles
+from service.matter.coding.form import DecisionForm
+from service.matter.coding.viewer import with_frame_styles
+from service.matter.handling import notices
+from service.matter.handling.context import NAME_COOKIE, Opened, Visitor, page
+from service.matter.handling.roles import for_reviewers
+from service.matter.redaction.pages import beside
+from service.matter.search import searches as searching
 
 router = APIRouter(prefix="/review", include_in_schema=False)
 

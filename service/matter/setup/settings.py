@@ -14,8 +14,8 @@ from review.reporting import progress
 from review.storage import requests
 from review.storage.matter import Matter, open_matter
 from service.capacity import GIB, MAX_FILES, MAX_MAILBOXES
-from service.matter import notices
-from service.matter.context import Caller, Opened, Visitor, page
+from service.matter.handling import notices
+from service.matter.handling.context import Caller, Opened, Visitor, page
 from service.matter.uploading import record
 from service.matter.uploading.adding import Uploads
 from service.matter.uploading.record import Upload

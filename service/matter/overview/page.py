@@ -3,9 +3,9 @@
 from fastapi import APIRouter, Request, Response
 
 from review.reporting import progress
-from service.matter import steps
-from service.matter.context import Opened, Visitor, may_open, page
-from service.matter.roles import for_reviewers
+from service.matter.handling.context import Opened, Visitor, may_open, page
+from service.matter.handling.roles import for_reviewers
+from service.matter.overview import steps
 
 router = APIRouter(prefix="/review", include_in_schema=False)
 

@@ -10,9 +10,9 @@ from review.production.exports.parts import DESCRIPTIONS, USUAL, Part
 from review.production.provenance import Provenance
 from review.reporting import progress, recall_wording
 from review.reporting.advice import advice
-from service.matter.context import Opened, Visitor, page
-from service.matter.downloads import zipped_export
-from service.matter.roles import for_reviewers
+from service.matter.handling.context import Opened, Visitor, page
+from service.matter.handling.downloads import zipped_export
+from service.matter.handling.roles import for_reviewers
 from sources.errors import InputError
 
 router = APIRouter(prefix="/review", include_in_schema=False)

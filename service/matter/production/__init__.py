@@ -1,0 +1,1 @@
+"""What leaves the matter: volumes, the privilege log and exports."""

@@ -1,0 +1,1 @@
+"""Keeping words, parts of pages and attachments from the other side."""

@@ -1,0 +1,1 @@
+"""Finding mail: searches, the term report and similar emails."""

@@ -1,0 +1,1 @@
+"""What a lead sets up: the requests, counsel, the scope and the sources."""
