@@ -38,9 +38,10 @@ def _keep(path: Path, stopping: threading.Event) -> None:
     command = [sys.executable, "-P", "-m", __name__, str(path)]
     environment = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", **os.environ}
     while not stopping.is_set():
-        # In a session of its own, it is spared the Ctrl-C that is meant for the server.
+        # A process group of its own spares it the Ctrl-C that is meant for the server. A session
+        # would too, but Linux shares the cores equally among sessions, whatever their niceness.
         with subprocess.Popen(
-            command, stdin=subprocess.PIPE, env=environment, start_new_session=True
+            command, stdin=subprocess.PIPE, env=environment, process_group=0
         ) as process:
             while process.poll() is None and not stopping.wait(_RETRY_SECONDS):
                 pass
