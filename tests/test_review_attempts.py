@@ -1,9 +1,12 @@
 """What repeated validations may claim, and what follows a failure."""
 
 import re
+from itertools import pairwise
 
 import pytest
 
+from review.storage import requests
+from review.storage.matter import open_matter
 from tests.matters import Desk, mail, numbered
 
 
@@ -123,3 +126,19 @@ def test_a_second_look_reports_the_responsive_emails_that_it_overturned(tmp_path
     assert desk.email("yes")["responsive"] is True
     desk.post("validation/second-look", size=1)
     assert desk.get("validation")["second_looks"][0]["responsive_overturned_emails"] == []
+
+
+def test_the_version_does_not_tell_how_a_sampled_email_was_coded(desk):
+    with open_matter(desk.path) as matter:
+        requests.replace(matter, "lead", {1: "Bids", 2: "Outages"})
+    desk.post("validation")
+    versions = [desk.email("found0")["version"]]
+    for coding in [{"responsive": False}, {"requests": [1, 2], "tags": ["hot"]}, None]:
+        if coding:
+            desk.decide(desk.next()["id"], **coding)
+        else:
+            desk.post("undo")
+        versions.append(desk.email("found0")["version"])
+    assert len({later - earlier for earlier, later in pairwise(versions)}) == 1
+    desk.code_sample()
+    assert b"padding" not in desk.export(waive_privilege=True)["audit-log.csv"]

@@ -145,7 +145,7 @@ def test_a_bulk_step_that_is_interrupted_is_finished_when_the_server_starts(tmp_
     before = state(desk)
     monkeypatch.setattr(bulk_actions, "_SLICE", 2)
     with monkeypatch.context() as crashing:
-        crashing.setattr(bulk_actions, "time", None)
+        crashing.setattr("review.storage.matter._PAUSE_SECONDS", None)
         desk.post("bulk", expect=500, search={}, decision="not responsive", emails=5)
     assert desk.get("status")["set_aside"] == 1
     assert "being coded at once" in desk.post("validation", expect=409)["detail"]

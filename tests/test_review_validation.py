@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from review.coding import labels
+from review.coding import sheets
 from review.ranking import ranker, start
 from review.storage.matter import open_matter
 from review.validation import statistics
@@ -234,9 +234,9 @@ def test_neither_labels_nor_a_sheet_can_pass_unread_mail_as_non_responsive(desk,
     with open_matter(desk.path) as matter:
         sheet.write_text("id,responsive\nleft1,undecidable\nscan,no\n")
         with pytest.raises(InputError, match="line 3: that email was not read whole"):
-            labels.read_sheet(matter, "ann", sheet)
+            sheets.read(matter, "ann", sheet)
         sheet.write_text("id,responsive,inspected\nleft1,undecidable,\nleft2,,\nscan,no,yes\n")
-        assert labels.read_sheet(matter, "ann", sheet) == 2
+        assert sheets.read(matter, "ann", sheet) == 2
     assert latest(desk)["coded"] == 2
 
 

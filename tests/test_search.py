@@ -19,7 +19,7 @@ from sources.options import ReadOptions
 from sources.reader import read_emails
 from sources.record import Attachment
 from tests.mail_samples import untar
-from tests.matters import Desk, mail, rows
+from tests.matters import Desk, mail, mime, rows
 
 
 @pytest.fixture(scope="module")
@@ -285,3 +285,23 @@ def test_no_query_tells_how_an_email_of_the_open_sample_was_coded(tmp_path):
     report = desk.post("terms", terms=["body", "note:plainly", "NOT note:plainly"])
     assert [each["hits"] for each in report["terms"]] == [2, 0, 2]
     assert desk.ask("PUT", "/v1/review/scope", json={"terms": ["id:yes"]}).status_code == 409
+
+
+def test_a_field_of_people_finds_the_names_that_only_an_x_header_has(tmp_path):
+    headers = {"X-From": "Phillip K Allen", "X-To": "Tim Belden <tb@example.com>"}
+    original = mime("Bids", "See below.", **headers, **{"Reply-To": "Kay Mann <k@example.com>"})
+    desk = Desk(tmp_path, [mail("a", original=original), mail("b", "Ask Phillip Allen.")])
+    for text in ["from:allen", "from:(phil* W/2 allen)", "anyone:belden", "to:tb@example.com"]:
+        assert desk.found(text) == ["a"], text
+    for text in ["to:allen", "from:belden", "from:tb@example.com", "anyone:mann"]:
+        assert desk.found(text) == [], text
+    assert desk.found("NOT from:allen") == ["b"]
+    [passage] = desk.get("search", q="from:allen")["emails"][0]["passages"]
+    assert (passage["where"], passage["text"]) == ("X-From", "Phillip K Allen")
+
+
+def test_a_note_is_still_found_once_its_decision_is_undone(tmp_path):
+    desk = Desk(tmp_path, [mail("a")])
+    desk.decide("a", responsive=True, note="Ask the trader")
+    desk.post("undo")
+    assert desk.found("note:trader") == ["a"]

@@ -61,7 +61,7 @@ def validate(
     Run it once to see what a sample would cost, then with --draw. Code the sample in the browser,
     or in a spreadsheet with --out and --codes. Run it again for recall and its 95% lower bound.
     """
-    from review.coding import labels
+    from review.coding import sheets
     from review.reporting import progress, recall_wording
     from review.storage import samples
     from review.storage.matter import open_matter
@@ -82,7 +82,7 @@ def validate(
         elif second_look:
             second.draw(matter, user(), second_look)
         elif codes:
-            typer.echo(f"Codes taken: {labels.read_sheet(matter, user(), codes):,}.", err=True)
+            typer.echo(f"Codes taken: {sheets.read(matter, user(), codes):,}.", err=True)
         elif abandon:
             samples.abandon(matter, user())
         elif samples.current(matter):
@@ -94,7 +94,7 @@ def validate(
         if wanted and not steps and not found.open_sample:
             plan = elusion.plan(matter, target, assume, size)
         if out and (found.open_sample or not draw):
-            labels.write_sheet(matter, out)
+            sheets.write(matter, out)
     if as_json:
         kept = ("open_sample", "validations", "second_looks", "gaps")
         report = {name: value for name, value in asdict(found).items() if name in kept}

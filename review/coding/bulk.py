@@ -4,6 +4,7 @@ It never overrules someone who read an email, sets aside mail that was not read 
 privilege, or reaches the open sample. What it sets aside stays in the mail that validation samples.
 """
 
+import json
 import sqlite3
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -15,18 +16,19 @@ from review.errors import ConflictError
 from review.search import selection
 from review.search.selection import Selection
 from review.storage import bulk_actions, disclosures, log, requests, samples
+from review.storage.conditions import among
 from review.storage.control_numbers import control_number
 from review.storage.matter import Matter
 from sources.errors import InputError
 
 BULK = "bulk"
-"""What the log calls such an action, and the field of its first row, which describes it."""
+"""What the log calls such an action. It is also the field of the row that describes it."""
 MOST_EMAILS = 250_000
 
 Verdict = Literal["responsive", "not responsive", "undecided"]
 
 _VALUES: dict[Verdict, str] = {"responsive": "1", "not responsive": "0", "undecided": "NULL"}
-_UNREAD = "(e.responsive IS NULL OR e.in_bulk)"
+_NOBODY_READ = "(e.responsive IS NULL OR e.in_bulk)"
 
 
 @dataclass(frozen=True)
@@ -87,7 +89,7 @@ def members(matter: Matter, chosen: Group | Selection) -> list[int]:
 def plan(matter: Matter, chosen: Group | Selection, coding: Coding) -> Plan:
     numbers = members(matter, chosen)
     _check(matter, len(numbers), coding)
-    return _plan(matter, bulk_actions.among(numbers), coding)
+    return _plan(matter, among(numbers), coding)
 
 
 def code(
@@ -95,7 +97,7 @@ def code(
 ) -> Plan:
     """`confirmed` is how many emails the reviewer was told that it takes in."""
     draw = samples.last_draw(matter)
-    # A search can take a second, for which nobody should have to wait.
+    # A search can take a second, so it runs before the write lock is taken.
     numbers = members(matter, chosen)
     if len(numbers) != confirmed:
         raise ConflictError(
@@ -125,12 +127,12 @@ def start_undoing(action: log.Action, first: sqlite3.Row) -> int:
 
 
 def finish(matter: Matter, number: int) -> Counter[str]:
-    """Do an action that has begun. Gives a plan's counts, or for an undo those `kept`."""
+    """Complete an action that has begun. Give its plan's counts or, for an undo, those `kept`."""
 
-    def step(action: log.Action, among: str, details: dict[str, Any]) -> Mapping[str, int]:
+    def step(action: log.Action, emails: str, details: dict[str, Any]) -> Mapping[str, int]:
         if action.undoes:
-            return {"kept": _take_back(action, among, details["read"])}
-        return asdict(_apply(action, among, Coding(**details["coding"]), details["read"]))
+            return {"kept": _take_back(action, emails, details["read"])}
+        return asdict(_apply(action, emails, Coding(**details["coding"]), details["read"]))
 
     return bulk_actions.finish(matter, number, step)
 
@@ -141,30 +143,32 @@ def resume(matter: Matter) -> None:
         finish(matter, action)
 
 
-def _apply(action: log.Action, among: str, coding: Coding, read: int | None) -> Plan:
-    done = _plan(action.matter, among, coding)
+def _apply(action: log.Action, emails: str, coding: Coding, read: int | None) -> Plan:
+    done = _plan(action.matter, emails, coding)
     if coding.decision:
         value = _VALUES[coding.decision]
         unread = f"{value} IS NOT NULL AND e.number != {read or 0}"
-        bulk_actions.decide(action, value, unread, f"emails e WHERE {among} AND {_takes(value)}")
-        bulk_actions.drop_stray_requests(action, among)
+        bulk_actions.decide(
+            action, value, unread, f"emails e WHERE {emails} AND {_may_take(value)}"
+        )
+        bulk_actions.drop_stray_requests(action, emails)
     change = bulk_actions.take_off if coding.remove else bulk_actions.put_on
     for number in coding.requests:
-        change(action, "request", str(number), f"{among} AND +e.responsive = 1")
+        change(action, "request", str(number), f"{emails} AND +e.responsive = 1")
     for tag in requests.checked_tags(coding.tags):
-        change(action, "tag", tag, among)
+        change(action, "tag", tag, emails)
     return done
 
 
-def _take_back(action: log.Action, among: str, read: int | None) -> int:
-    """Gives how many emails are left as they are, since others have decided them meanwhile."""
+def _take_back(action: log.Action, emails: str, read: int | None) -> int:
+    """Undo one slice. Give how many emails are left alone, since others have decided them."""
     matter = action.matter
     own = (
         "emails e CROSS JOIN log l ON l.email = e.number "
-        f"WHERE {among} AND +l.action = {action.undoes}"
+        f"WHERE {emails} AND +l.action = {action.undoes}"
     )
     decided = f"{own} AND field = 'responsive'"
-    untouched = f"e.responsive IS l.value AND ({_UNREAD} OR e.number = {read or 0})"
+    untouched = f"e.responsive IS l.value AND ({_NOBODY_READ} OR e.number = {read or 0})"
     kept = matter.column(f"SELECT l.email FROM {decided} AND NOT ({untouched})")
     # Only undecided mail, and mail coded in bulk, can have been changed.
     bulk_actions.decide(action, "l.earlier", "l.earlier IS NOT NULL", f"{decided} AND {untouched}")
@@ -172,38 +176,40 @@ def _take_back(action: log.Action, among: str, read: int | None) -> int:
         f"SELECT field, earlier, value, json_group_array(email) FROM {own} "
         "AND field IN ('request', 'tag') GROUP BY field, earlier, value"
     )
-    for kind, earlier, value, emails in codes.fetchall():
-        which = bulk_actions.among(emails)
+    for kind, earlier, value, listed in codes.fetchall():
+        which = among(json.loads(listed))
         if kind == "request":
-            which += f" AND NOT {bulk_actions.among(kept)}"
+            which += f" AND NOT {among(kept)}"
         if value:
             bulk_actions.take_off(action, kind, value, which)
         else:
             answers = " AND +e.responsive = 1" if kind == "request" else ""
             bulk_actions.put_on(action, kind, earlier, which + answers)
-    bulk_actions.drop_stray_requests(action, among)
+    bulk_actions.drop_stray_requests(action, emails)
     return len(kept)
 
 
-def _takes(value: str) -> str:
+def _may_take(value: str) -> str:
+    """SQL that holds for an email `e` whose responsiveness this value would change."""
     whole = " AND e.status = 'ok'" if value == "0" else ""
-    return f"{_UNREAD} AND e.responsive IS NOT {value}{whole}"
+    return f"{_NOBODY_READ} AND e.responsive IS NOT {value}{whole}"
 
 
-def _plan(matter: Matter, among: str, coding: Coding) -> Plan:
+def _plan(matter: Matter, emails: str, coding: Coding) -> Plan:
     if not coding.decision:
-        return Plan(matter.value(f"SELECT count(*) FROM emails e WHERE {among}"))
+        return Plan(matter.value(f"SELECT count(*) FROM emails e WHERE {emails}"))
     value = _VALUES[coding.decision]
-    emails, decided, already, otherwise, turned, gone = matter.run(
-        f"SELECT count(*), count(*) FILTER (WHERE {_takes(value)}), "
+    takes = _may_take(value)
+    count, decided, already, otherwise, turned, gone = matter.run(
+        f"SELECT count(*), count(*) FILTER (WHERE {takes}), "
         f"count(*) FILTER (WHERE e.responsive IS {value}), "
-        f"count(*) FILTER (WHERE NOT {_UNREAD} AND e.responsive IS NOT {value}), "
-        f"count(*) FILTER (WHERE {_takes(value)} AND e.responsive != {value}), "
-        f"count(*) FILTER (WHERE {_takes(value)} AND e.responsive = 1 AND {disclosures.PRODUCED}) "
-        f"FROM emails e WHERE {among}"
+        f"count(*) FILTER (WHERE NOT {_NOBODY_READ} AND e.responsive IS NOT {value}), "
+        f"count(*) FILTER (WHERE {takes} AND e.responsive != {value}), "
+        f"count(*) FILTER (WHERE {takes} AND e.responsive = 1 AND {disclosures.PRODUCED}) "
+        f"FROM emails e WHERE {emails}"
     ).fetchone()
-    flawed = emails - decided - already - otherwise
-    return Plan(emails, decided, already, otherwise, flawed, turned, gone)
+    flawed = count - decided - already - otherwise
+    return Plan(count, decided, already, otherwise, flawed, turned, gone)
 
 
 def _check(matter: Matter, count: int, coding: Coding) -> None:

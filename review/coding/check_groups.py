@@ -1,10 +1,12 @@
 """The emails that await a privilege check together with one, laid out to be read in one go."""
 
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, get_args
 
+from review.coding import related_mail
 from review.privilege import evidence, marks, protected, screening
 from review.search.selection import UNSEALED
+from review.search.summaries import flag
 from review.storage import log, samples, store
 from review.storage.folding import folded
 from review.storage.matter import Matter
@@ -15,17 +17,6 @@ Kind = Literal["thread", "near-duplicates", "same source"]
 
 MOST_EMAILS = 500
 MOST_CHARACTERS = 2_000_000
-
-_OF_ONE = "(SELECT {0} FROM emails WHERE number = {{number}}) = e.{0}"
-_TIED = f"SELECT {{}} FROM marks WHERE kind IN {protected.TIES}"
-_MEMBERS: dict[Kind, str] = {
-    "thread": _OF_ONE.format("thread"),
-    "near-duplicates": _OF_ONE.format("near"),
-    "same source": (
-        f"e.number IN ({_TIED.format('email')} "
-        f"AND detail IN ({_TIED.format('detail')} AND email = {{number}}))"
-    ),
-}
 
 
 @dataclass(frozen=True)
@@ -48,19 +39,19 @@ class Group:
 
 
 def sizes(matter: Matter, number: int) -> dict[Kind, int]:
-    """Those of its groups that hold other mail to check, with their sizes up to a page's."""
+    """The size of each of its groups that has other mail to check, counted up to one page."""
     counts = {
         kind: matter.value(f"SELECT count(*) FROM ({_awaiting(number, kind)} LIMIT {MOST_EMAILS})")
-        for kind in _MEMBERS
+        for kind in get_args(Kind)
     }
     return {kind: count for kind, count in counts.items() if count > 1}
 
 
 def group(matter: Matter, number: int, kind: Kind) -> Group:
-    """The oldest first, as many as one page holds."""
+    """The group's emails that await a check: the oldest first, and as many as one page holds."""
     if samples.holds(matter, number):
         return Group(log.last(matter), 0, [])
-    kin = f"SELECT e.number FROM emails e WHERE {_MEMBERS[kind].format(number=number)}"
+    kin = f"SELECT e.number FROM emails e WHERE {_together(number, kind)}"
     version = screening.for_reading(matter, matter.column(kin))
     with matter.snapshot():
         rows = matter.run(
@@ -74,26 +65,39 @@ def group(matter: Matter, number: int, kind: Kind) -> Group:
             email, repeated = _without(shown, store.email(matter, each))
             if (room := room - len(email.content)) < 0 and members:
                 break
-            decided = None if responsive is None else bool(responsive)
             found = marks.of(matter, each)
-            shown_with = (
-                found.lines,
-                evidence.unseen(matter, each, found),
-                store.other_people(matter, each),
+            members.append(
+                Member(
+                    number=each,
+                    email=email,
+                    repeated_lines=repeated,
+                    responsive=flag(responsive),
+                    marks=found.lines,
+                    evidence=evidence.unseen(matter, each, found),
+                    others=store.other_people(matter, each),
+                )
             )
-            members.append(Member(each, email, repeated, decided, *shown_with))
     return Group(version, len(rows), members)
+
+
+def _together(number: int, kind: Kind) -> str:
+    """SQL that holds for each email `e` of this one's group."""
+    if kind != "same source":
+        return related_mail.together(number, kind)
+    ties = f"FROM marks WHERE kind IN {protected.TIES}"
+    sources = f"SELECT detail {ties} AND email = {number}"
+    return f"e.number IN (SELECT email {ties} AND detail IN ({sources}))"
 
 
 def _awaiting(number: int, kind: Kind) -> str:
     return (
-        f"SELECT e.number, e.responsive FROM emails e WHERE {_MEMBERS[kind].format(number=number)} "
+        f"SELECT e.number, e.responsive FROM emails e WHERE {_together(number, kind)} "
         f"AND {UNSEALED} AND {marks.AWAITING}"
     )
 
 
 def _without(shown: set[str], email: Email) -> tuple[Email, int]:
-    """Replies quote what came before. A repeated stretch is cut down to its first line."""
+    """The email with each stretch that was `shown` cut to one line, and how many lines went."""
     repeated = 0
 
     def new(text: str) -> str:
@@ -101,13 +105,14 @@ def _without(shown: set[str], email: Email) -> tuple[Email, int]:
         kept, run = [], 0
         for line in text.splitlines():
             said = " ".join(folded(line).split())
-            run = run + 1 if said in shown else run if not said else 0
+            if said:
+                run = run + 1 if said in shown else 0
+                shown.add(said)
             if run <= 1:
                 kept.append(line)
             elif said:
                 kept += ["[…]"] * (run == 2)
                 repeated += 1
-            shown.update([said] if said else [])
         return "\n".join(kept)
 
     text = new(email.text)

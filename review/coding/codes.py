@@ -28,7 +28,7 @@ class RequestFinds:
 
 
 def of(matter: Matter, number: int) -> Codes:
-    """Of a sampled email, only those given since the draw."""
+    """The email's codes. For a sampled email, these are only the ones given since the draw."""
     sampled = samples.holds(matter, number)
     return Codes(
         sorted(map(int, log.codes(matter, number, _kind("request", sampled)))),
@@ -39,7 +39,7 @@ def of(matter: Matter, number: int) -> Codes:
 def save(
     action: log.Action, number: int, version: int, kind: str, values: Collection[object]
 ) -> None:
-    """Leave the email with just these, unless that takes off one that its reviewer has not seen."""
+    """Leave the email with only these codes, unless that removes one the reviewer has not seen."""
     matter, wanted = action.matter, [str(value) for value in values]
     kind = _kind(kind, samples.holds(matter, number))
     dropped = set(log.codes(matter, number, kind)) - set(wanted)

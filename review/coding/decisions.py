@@ -1,4 +1,4 @@
-"""Records reviewers' decisions. One that has returned is on the disk."""
+"""Records reviewers' decisions. Each is safely on the disk before `decide` returns."""
 
 import sqlite3
 from collections.abc import Sequence
@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from review.coding import codes, privilege_checks
 from review.errors import ConflictError, UninspectedError
+from review.privilege import screening
 from review.storage import log, requests, samples
 from review.storage.matter import Matter
 from review.validation import elusion
@@ -17,7 +18,7 @@ DIRECT = "direct"
 
 @dataclass(frozen=True)
 class Decision:
-    """What is None or False is left as it is."""
+    """A field that is None, or a switch that is False, leaves the email as it is."""
 
     responsive: bool | None = None
     privileged: bool | None = None
@@ -30,11 +31,12 @@ class Decision:
     """Should this be a sample's last code, the sample stays open, so that it can be corrected."""
     claim: privilege_checks.Claim = field(default_factory=privilege_checks.Claim)
     requests: Sequence[int] | None = None
-    """All that it answers. Any at all make it responsive."""
+    """All the requests that the email answers. Naming any makes it responsive."""
     tags: Sequence[str] | None = None
 
     @property
     def settles(self) -> bool:
+        """Whether it takes the email out of the reviewer's hands."""
         return self.responsive is not None or self.skip or self.undecidable
 
 
@@ -42,7 +44,7 @@ def decide(matter: Matter, reviewer: str, number: int, version: int, decision: D
     """Record a decision, unless it rests on a `version` that has since been overtaken."""
     decision = _checked(decision)
     if decision.privileged is False:
-        privilege_checks.prepare(matter, [number])
+        screening.for_reading(matter, [number])
     with matter.writing():
         log.require_version(matter, version)
         email = matter.run("SELECT * FROM emails WHERE number = ?", [number]).fetchone()
@@ -55,7 +57,8 @@ def decide(matter: Matter, reviewer: str, number: int, version: int, decision: D
             _check_coder(matter, reviewer, number, decision)
         requests.check_known(matter, decision.requests or ())
         # Whoever has read an email may overrule what was decided without reading it.
-        for name in changes.keys() - {"skipped", "responsive" if email["in_bulk"] else None}:
+        uncontested = {"skipped", "responsive"} if email["in_bulk"] else {"skipped"}
+        for name in changes.keys() - uncontested:
             log.require_unopposed(matter, number, version, name, changes[name])
         if decision.claim and not changes.get("privileged", email["privileged"]):
             raise InputError("A ground and a description belong to a privileged email.")
@@ -80,16 +83,14 @@ def decide(matter: Matter, reviewer: str, number: int, version: int, decision: D
         if decision.note:
             action.record(number, "note", None, decision.note)
         if log.last(matter) < action.number and not _is_resent(action, number, version):
-            # Else the next undo would take back an earlier step, on another email.
+            # Without a row, the next undo would take back an earlier step on another email.
             action.record(number, "confirmed", None, "confirmed as it stood")
+        if sampled:
+            log.pad(action)
         if decision.settles or (served == "privilege" and decision.privileged is not None):
             matter.run("DELETE FROM leases WHERE email = ? AND reviewer = ?", [number, reviewer])
         if "code" in changes and not decision.hold:
             samples.finish_if_coded(matter, reviewer)
-
-
-def code_for(responsive: bool) -> samples.Code:
-    return "responsive" if responsive else "not responsive"
 
 
 def _checked(decision: Decision) -> Decision:
@@ -133,7 +134,7 @@ def _changes(email: sqlite3.Row, decision: Decision, sampled: bool) -> dict[str,
             raise ConflictError("Only an email of the open sample can be undecidable. Skip it.")
         changes["code"] = "undecidable"
     if decision.responsive is not None and sampled:
-        changes["code"] = code_for(decision.responsive)
+        changes["code"] = samples.code_for(decision.responsive)
     elif decision.responsive is not None:
         changes["responsive"] = decision.responsive
     if decision.privileged is not None:
@@ -144,7 +145,7 @@ def _changes(email: sqlite3.Row, decision: Decision, sampled: bool) -> dict[str,
 
 
 def _check_coder(matter: Matter, reviewer: str, number: int, decision: Decision) -> None:
-    """Refusing only a code that differs would tell what the first one was."""
+    """Refuse any second code, since refusing only one that differs would give the first away."""
     coder = samples.coder(matter, number)
     is_coding = decision.settles or decision.requests is not None or decision.tags is not None
     if is_coding and coder not in (None, reviewer):
@@ -154,12 +155,16 @@ def _check_coder(matter: Matter, reviewer: str, number: int, decision: Decision)
 
 
 def _check_samples(matter: Matter, version: int, served: str | None) -> None:
-    """A page left open over a draw would spoil the sample, or code it with highlights showing."""
+    """Refuse a decision from a page that was opened before a sample was drawn.
+
+    It would make the validation stale, or code a sampled email that was not shown blind.
+    """
     if served == "sample":
         return
-    unseen = version <= samples.last_draw(matter)
-    if (unseen and elusion.standing(matter)) or (
-        samples.current(matter) and (unseen or served not in (None, "privilege"))
+    predates_draw = version <= samples.last_draw(matter)
+    is_from_a_queue = served not in (None, "privilege")
+    if (predates_draw and elusion.standing(matter)) or (
+        samples.current(matter) and (predates_draw or is_from_a_queue)
     ):
         raise ConflictError(
             "A sample was drawn since you opened this email, so your decision was not saved."

@@ -7,6 +7,7 @@ from typing import Literal, get_args
 from review.errors import ConflictError
 from review.privilege import marks, screening
 from review.storage import log, samples
+from review.storage.conditions import among
 from review.storage.control_numbers import control_number
 from review.storage.matter import Matter
 from sources.errors import InputError
@@ -23,7 +24,7 @@ GROUP = "group"
 
 @dataclass(frozen=True)
 class Claim:
-    """Why an email is privileged, for the privilege log. What is None is left as it is."""
+    """Why an email is privileged, for the privilege log. A field that is None is left alone."""
 
     grounds: Sequence[Ground] | None = None
     description: str | None = None
@@ -46,11 +47,6 @@ def save_claim(action: log.Action, number: int, claim: Claim) -> None:
         action.set_codes(number, "description", [description] if description else [])
 
 
-def prepare(matter: Matter, numbers: Sequence[int]) -> None:
-    """Bring the marks of emails that are about to be cleared up to date, before the write lock."""
-    screening.for_reading(matter, numbers)
-
-
 def require_seen(matter: Matter, number: int, version: int) -> None:
     """A check clears only the marks that its reviewer can have seen."""
     if samples.holds(matter, number):
@@ -67,7 +63,7 @@ def require_seen(matter: Matter, number: int, version: int) -> None:
 
 
 def clear(action: log.Action, number: int, version: int) -> None:
-    """It covers the marks up to `version`. Any later one, found or not yet, needs a new check."""
+    """Record a check that covers the marks up to `version`. Any later mark needs a new one."""
     action.change(number, "privileged", False)
     action.change(number, "checked", max(version, 1))
     save_claim(action, number, Claim([], ""))
@@ -81,12 +77,15 @@ def check_group(
     cleared: Sequence[int],
     claim: Claim,
 ) -> None:
-    """They were read together, so the privileged ones call for no second check of the rest."""
+    """Decide privilege for several emails as one action.
+
+    They were read together, so the privileged ones do not mark the cleared ones again.
+    """
     if not 0 < len(privileged) + len(cleared) <= MOST_AT_ONCE:
         raise InputError(f"Name 1 to {MOST_AT_ONCE:,} emails.")
     if both := set(privileged) & set(cleared):
         raise InputError(f"{control_number(min(both))} is named as privileged and as not.")
-    prepare(matter, cleared)
+    screening.for_reading(matter, cleared)
     with matter.writing():
         log.require_version(matter, version)
         for number in privileged:
@@ -101,7 +100,7 @@ def check_group(
             "SELECT 1 FROM log WHERE number > ? AND (field IN ('counsel', 'screening') "
             "OR field = 'privileged' AND value = 1)",
             [version],
-        ) or not screening.behind(matter, _among(cleared))
+        ) or not screening.behind(matter, among(cleared))
         action = log.begin(matter, reviewer, GROUP)
         for number in privileged:
             action.change(number, "privileged", True)
@@ -109,9 +108,5 @@ def check_group(
         covered = log.last(matter) if is_current else version
         for number in cleared:
             clear(action, number, covered)
-        done = _among([*privileged, *cleared], "email")
+        done = among([*privileged, *cleared], "email")
         matter.run(f"DELETE FROM leases WHERE queue = 'privilege' AND {done}")
-
-
-def _among(numbers: Sequence[int], column: str = "e.number") -> str:
-    return f"{column} IN ({', '.join(map(str, numbers))})"

@@ -6,7 +6,7 @@ from typing import Literal
 
 from review.privilege import marks as privilege
 from review.privilege import screening
-from review.search.selection import IN_SCOPE
+from review.search.selection import IN_SCOPE, UNSEALED
 from review.storage import disclosures, samples
 from review.storage.matter import Matter
 
@@ -113,25 +113,27 @@ def length(matter: Matter, queue: Queue) -> int:
 
 def _next(matter: Matter, reviewer: str, queue: Queue) -> int | None:
     wanted = f"{MEMBERS[queue]} AND {_FREE}"
-    oldest = f"emails e WHERE {wanted} AND e.number NOT IN ({samples.SEALED}) ORDER BY"
+    free_by = f"emails e WHERE {wanted} AND {UNSEALED} ORDER BY"
     if queue == "sample":
         # The order is the draw's. A second look goes to someone else where there is a choice.
-        places = [
+        orderings = [
             "sampled CROSS JOIN emails e ON e.number = email "
             "WHERE sample = (SELECT number FROM samples WHERE state = 'open') AND code IS NULL "
             f"AND {_FREE} ORDER BY e.skipped, decider IS :reviewer, position"
         ]
     elif queue == "review":
-        places = [
+        orderings = [
             f"ranking CROSS JOIN emails e ON e.number = email WHERE {wanted} ORDER BY position",
-            f"{oldest} e.number",
+            f"{free_by} e.number",
         ]
     elif queue == "privilege":
         # Each privileged email can call for second checks, so those wait until the first are done.
-        places = [f"{oldest} e.skipped, e.privileged IS NOT NULL, e.number"]
+        orderings = [f"{free_by} e.skipped, e.privileged IS NOT NULL, e.number"]
     else:
-        places = [f"{oldest} e.skipped, e.number"]
-    for place in places:
-        if number := matter.value(f"SELECT e.number FROM {place} LIMIT 1", {"reviewer": reviewer}):
+        orderings = [f"{free_by} e.skipped, e.number"]
+    for ordering in orderings:
+        if number := matter.value(
+            f"SELECT e.number FROM {ordering} LIMIT 1", {"reviewer": reviewer}
+        ):
             return int(number)
     return None

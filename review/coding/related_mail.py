@@ -22,14 +22,14 @@ class Relatives:
 
 
 def nearest(matter: Matter, number: int, kind: Kind) -> Relatives:
-    """The others, by date. Of a large group, those added nearest to it."""
+    """The group's other emails by date. A large group gives those added nearest to this one."""
     others = f"{together(number, kind)} AND e.number != {number} AND {UNSEALED}"
     chosen = f"SELECT number FROM emails e WHERE {others} ORDER BY abs(number - {number})"
     return _listed(matter, others, f"{chosen} LIMIT {NEAREST}")
 
 
 def page_of(matter: Matter, number: int, kind: Kind, page: int) -> Relatives:
-    """The whole group by date, this email too."""
+    """One page of the whole group by date, with this email among them."""
     members = f"{together(number, kind)} AND {UNSEALED}"
     with matter.snapshot():
         require_unsealed(matter, number)

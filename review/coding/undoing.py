@@ -26,7 +26,7 @@ class Undone:
     queue: str | None
     """The queue that now serves it to the reviewer again, if one does."""
     remark: str = ""
-    """What the reviewer cannot tell from that one email."""
+    """What else was undone, if the step changed many emails."""
 
 
 def undo(matter: Matter, reviewer: str) -> Undone:
@@ -100,6 +100,8 @@ def _undo_one(action: log.Action, step: sqlite3.Row, rows: list[sqlite3.Row]) ->
     codes.drop_stray_requests(action, number)
     if log.last(matter) < action.number:
         action.record(number, "undo", None, "undid a step that had changed nothing")
+    if step["via"] == "sample":
+        log.pad(action)
     if step["via"] in queue.MEMBERS and queue.holder(matter, number) in (None, action.reviewer):
         queue.lease(matter, action.reviewer, step["via"], number)
         return Undone(number, step["via"])
@@ -142,6 +144,6 @@ def _latest(matter: Matter, reviewer: str) -> sqlite3.Row | None:
 
 
 def _closed(matter: Matter, step: sqlite3.Row) -> bool:
-    """Whether a sample began or ended since. One key too many would otherwise spoil it."""
+    """Whether a sample began or ended after the step. Undoing it by a slip would spoil that."""
     ended = step["via"] == "sample" and not samples.current(matter)
     return ended or step["number"] <= samples.last_draw(matter)

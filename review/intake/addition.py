@@ -1,18 +1,20 @@
 """One run of adding mail. Whatever stops it, each batch is saved whole or not at all."""
 
-import time
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from itertools import islice, permutations, product
+from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 from review.coding import labels
 from review.coding.labels import Outcome
-from review.intake import arrivals, retirement, revision, split_families
-from review.intake.arrivals import Arrival
+from review.intake import joining, retirement, revision, split_families
+from review.intake.arrivals import Arrival, from_format_1, recognise
+from review.intake.split_families import caution_about
 from review.search import scope
-from review.storage import copies, log, samples, store
+from review.storage import copies, fulltext, log, samples, store
+from review.storage.control_numbers import current_number
 from review.storage.matter import Matter
 from review.storage.migration import FROM_LOAD_FILE
 from review.storage.source_paths import WITHIN, file_of
@@ -45,61 +47,72 @@ class Added:
     """A validation stood before, and no longer does."""
 
 
-class Load:
+class _Saved(NamedTuple):
+    number: int
+    file: str
+    is_unlisted: bool
+
+
+class Addition:
     def __init__(self, matter: Matter, reviewer: str, names: list[str]) -> None:
         self._matter = matter
         self._reviewer = reviewer
         self._names = list(dict.fromkeys(map(valid, names)))
         self._added = Added()
-        self._gaps: list[str] = matter.column("SELECT path FROM unlisted")
-        self._earlier = set(matter.column("SELECT path FROM sources"))
-        self._validated = elusion.standing(matter)
+        self._earlier_gaps: list[str] = matter.column("SELECT path FROM unlisted")
+        self._earlier_sources = set(matter.column("SELECT path FROM sources"))
+        self._was_validated = elusion.standing(matter)
         self._has_format_1 = bool(matter.value("SELECT 1 FROM emails WHERE revision = 0"))
         self._last_at_start = matter.size()
-        self._last_before = 0
+        self._last_visible = 0
         """The last email that anyone can have seen before the batch being saved."""
-        self._latest = (0, "", False)
         self._files: set[str] = set()
-        self._unlisted: set[str] = set()
+        self._unlisted_files: set[str] = set()
         self._not_mail: Counter[str] = Counter()
+        self._may_have_ties = False
         self._family: tuple[str, int] | None = None
         """The id and number of the latest email, whose attachments' rows follow it."""
+        self._previous = _Saved(0, "", is_unlisted=False)
+        self._unindexed: dict[int, fulltext.Entry] = {}
 
-    def save(self, emails: Iterable[Arrival], tally: Tally) -> None:
-        matter, added, remaining = self._matter, self._added, iter(emails)
+    def save(self, arrivals: Iterable[Arrival], tally: Tally) -> None:
+        matter, added, remaining = self._matter, self._added, iter(arrivals)
         while batch := list(islice(remaining, _BATCH)):
-            with matter.writing(durable=False):
+            with matter.writing_slice():
                 new, duplicates = added.new, added.duplicates
-                self._last_before = matter.size()
-                for email in batch:
-                    self._add(email)
+                self._last_visible = matter.size()
+                for arrival in batch:
+                    self._add(arrival)
+                self._index()
                 if added.new > new:
                     matter.set("mail_added", log.last(matter))
                 if not new + duplicates and added.new + added.duplicates:
                     self._note_sources(finished=False)
-            # A reviewer's decision gets its turn here.
-            time.sleep(0.002)
         if tally.not_mail:
             self._not_mail[self._source_of(tally.not_mail_names[0])] += tally.not_mail
 
     def finish(self) -> Added:
         matter, added = self._matter, self._added
         with matter.writing():
+            self._settle(split_families.by_parent_id(matter))
+        # This goes over all the ids of the matter, so it is done without the write lock.
+        tied = split_families.by_ties(matter) if self._may_have_ties else []
+        with matter.writing():
+            self._settle(tied)
             self._note_sources(finished=True)
-            self._join_orphans()
             # Only a repaired archive closes a gap. One that was merely taken away does not.
-            for gap in sorted(self._touched(self._gaps) - self._unlisted):
-                self._close(gap)
+            for gap in sorted(self._touched(self._earlier_gaps) - self._unlisted_files):
+                self._close_gap(gap)
             if added.new or added.duplicates:
                 action = log.begin(matter, self._reviewer, "setup")
                 action.record(None, "emails", matter.count() - added.new, matter.count())
         scope.catch_up(matter)
-        added.made_stale = self._validated and not elusion.standing(matter)
+        added.made_stale = self._was_validated and not elusion.standing(matter)
         return added
 
     def forget_untouched(self) -> None:
         """A source that was refused outright, or never reached, is no gap: the user was told."""
-        untouched = set(self._names) - self._touched(self._names) - self._earlier
+        untouched = set(self._names) - self._touched(self._names) - self._earlier_sources
         with self._matter.writing():
             self._matter.run_many("DELETE FROM sources WHERE path = ?", [[n] for n in untouched])
 
@@ -109,91 +122,119 @@ class Load:
         folders = {str(each) for folder in nearest for each in (folder, *folder.parents)}
         return {place for place in places if place in self._files or place in folders}
 
-    def _add(self, email: Arrival) -> None:
-        matter, added, copy = self._matter, self._added, email.copy
+    def _add(self, arrival: Arrival) -> None:
+        matter, added, copy = self._matter, self._added, arrival.copy
         joined = None
-        if self._family and email.attached_to == self._family[0]:
+        if self._family and arrival.attached_to == self._family[0]:
             number = self._family[1]
-            self._add_attachment_row(email, number)
-        elif joined := split_families.family_of(matter, email):
+            self._add_attachment_row(arrival, number)
+        elif copy.id_given and (joined := split_families.joined_before(matter, arrival)):
             number, self._family = joined, (copy.id, joined)
-            self._add_attachment_row(replace(email, copy=replace(copy, is_attachment=True)), number)
+            as_attachment = replace(arrival, copy=replace(copy, is_attachment=True))
+            self._add_attachment_row(as_attachment, number)
         else:
-            number = self._add_email(email)
+            number = self._add_email(arrival)
             self._family = copy.id, number
+        split_families.record_ties(matter, number, arrival)
+        self._may_have_ties |= copy.id_given or bool(arrival.family_ids or arrival.absent_ids)
         self._files.add(file := file_of(copy.source))
         if copy.unlisted:
-            self._unlisted.add(file)
+            self._unlisted_files.add(file)
             matter.run("INSERT OR IGNORE INTO unlisted VALUES (?, NULL)", [file])
-        self._mind_archives(number, file, copy.unlisted)
-        for caution in email.cautions:
+        self._mark_whole_archive(_Saved(number, file, copy.unlisted))
+        for caution in arrival.cautions:
             if not (joined and caution.startswith(ORPHAN)):
                 added.cautions += self._caution(number, caution)
         # A family is responsive if any member is.
         is_head = not (copy.is_attachment or joined)
-        if email.responsive or (email.responsive is not None and is_head):
-            added.labels[labels.take(matter, self._reviewer, number, email.responsive)] += 1
+        if arrival.responsive or (arrival.responsive is not None and is_head):
+            added.labels[labels.take(matter, self._reviewer, number, arrival.responsive)] += 1
 
-    def _add_email(self, email: Arrival) -> int:
-        matter, added, copy = self._matter, self._added, replace(email.copy, is_attachment=False)
-        number = arrivals.recognise(matter, email, self._has_format_1)
+    def _add_email(self, arrival: Arrival) -> int:
+        matter, added, copy = self._matter, self._added, arrival.copy
+        number = recognise(matter, arrival, self._has_format_1)
         is_new = number is None
         if number is None:
-            number = store.insert(matter, email.rows)
-        elif revision.improves(matter, number, email.rows):
-            revised = revision.revise(matter, self._reviewer, number, email.rows)
+            number = store.insert(matter, arrival.rows)
+            self._unindexed[number] = arrival.rows.index_entry
+        elif revision.improves(matter, number, arrival.rows):
+            self._index()
+            revised = revision.revise(matter, self._reviewer, number, arrival.rows)
             added.revised += revised.gained_text
             added.returned += revised.returned
         if self._has_format_1:
             matter.run("DELETE FROM marks WHERE email = ? AND detail = ?", [number, FROM_LOAD_FILE])
+        copy = replace(copy, is_attachment=False) if copy.is_attachment else copy
         is_another = copies.add(matter, number, copy)
         added.new += is_new
         added.duplicates += is_another and not is_new
         added.known += not is_another
         return number
 
+    def _index(self) -> None:
+        """Put the batch's new emails in the full-text index, all together.
+
+        SQLite writes out the index's buffer before each statement that may need rolling back by
+        itself. Between those statements, every email would become a segment to be merged later.
+        """
+        for number, entry in self._unindexed.items():
+            fulltext.add(self._matter.run, number, entry)
+        self._unindexed.clear()
+
     def _add_attachment_row(self, row: Arrival, family: int) -> None:
         matter = self._matter
-        apart = self._has_format_1 and arrivals.from_format_1(matter, row)
+        apart = self._has_format_1 and from_format_1(matter, row)
         if apart and apart != family:
-            retirement.join_family(matter, self._reviewer, apart, family, row.copy.id)
+            joining.hand_over(matter, self._reviewer, apart, family, row.copy.id)
         copies.add(matter, family, row.copy)
         self._added.attachments += 1
 
-    def _join_orphans(self) -> None:
+    def _settle(self, matches: Iterable[split_families.Match]) -> None:
+        """Join the families that are certain, and mark the doubtful ones for a privilege check."""
         matter, added = self._matter, self._added
-        self._last_before = matter.size()
-        for orphan in split_families.with_parents(matter):
-            cautions = [orphan.caution]
-            if orphan.is_sure:
-                cautions = split_families.join(matter, self._reviewer, orphan)
-                if orphan.number > self._last_at_start:
+        self._last_visible = matter.size()
+        for match in matches:
+            number, other = (current_number(matter, n) for n in (match.number, match.other))
+            if number is None or other is None or number == other:
+                continue
+            if not match.is_attachment or number != match.number:
+                self._caution(other, caution_about(number))
+            elif samples.holds(matter, number):
+                self._caution(other, caution_about(number))
+                self._caution(number, caution_about(other))
+            else:
+                for caution in joining.attach(matter, self._reviewer, number, other):
+                    self._caution(other, caution)
+                split_families.forget_doubts(matter, other)
+                if number > self._last_at_start:
                     added.new -= 1
                     added.attachments += 1
-            for parent, caution in product(orphan.parents, cautions):
-                self._caution(parent, caution)
 
-    def _mind_archives(self, number: int, file: str, is_unlisted: bool) -> None:
-        """The record of a damaged archive holds all of it, with the emails that could be read."""
-        before, self._latest = self._latest, (number, file, is_unlisted)
-        for (record, archive, stands_in), (_, other, _) in permutations([before, self._latest]):
-            if stands_in and archive and f"{other}/".startswith(f"{archive}/"):
-                self._caution(record, WHOLE_ARCHIVE)
+    def _mark_whole_archive(self, saved: _Saved) -> None:
+        """Mark the record of a damaged archive, if an email from inside it was saved next to it.
+
+        That record's original is the whole archive, so producing it would produce those emails.
+        """
+        previous, self._previous = self._previous, saved
+        for record, neighbour in ((previous, saved), (saved, previous)):
+            is_archive = record.is_unlisted and record.file
+            if is_archive and f"{neighbour.file}/".startswith(f"{record.file}/"):
+                self._caution(record.number, WHOLE_ARCHIVE)
 
     def _caution(self, number: int, caution: str) -> bool:
-        """Tells whether it is new."""
+        """Mark the email for a privilege check, and tell whether this mark is new."""
         matter = self._matter
         sql = "SELECT 1 FROM marks WHERE email = ? AND kind = 'caution' AND detail = ?"
         if matter.value(sql, [number, caution]):
             return False
         # A check made before this copy came did not cover what its row says.
-        is_late = number <= self._last_before
+        is_late = number <= self._last_visible
         since = log.tick(matter, "new privilege mark", number) if is_late else 1
         matter.run("INSERT INTO marks VALUES (?, 'caution', ?, ?)", [number, caution, since])
         return True
 
-    def _close(self, gap: str) -> None:
-        """The records that stood for the missing mail go with the gap."""
+    def _close_gap(self, gap: str) -> None:
+        """Forget the gap, and erase the records that stood for its missing mail."""
         matter, action = self._matter, log.begin(self._matter, self._reviewer, "setup")
         matter.run("DELETE FROM unlisted WHERE path = ?", [gap])
         action.record(None, "gap repaired", gap, None)

@@ -4,32 +4,43 @@ from dataclasses import dataclass
 
 from review.storage import copies, store
 from review.storage.folding import words
-from review.storage.fulltext import BOUNDARY
 from review.storage.matter import Matter
 from review.storage.rows import Rows, rows_of
 from sources.record import Email
 from sources.text.charsets import valid
 
 _KEPT_WORDS = 0.9
+"""The share of an email's words that a new reading must have, to be taken for the same email."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Arrival:
     copy: copies.Copy
+    rows: Rows
     responsive: bool | None
     cautions: tuple[str, ...]
     attached_to: str
-    rows: Rows
+    family_ids: tuple[str, ...]
+    absent_ids: tuple[tuple[str, str], ...]
 
 
 def prepare(email: Email) -> Arrival:
-    cautions = tuple(map(valid, email.cautions))
-    parent = valid(email.attached_to)
-    return Arrival(copies.copy_of(email), email.responsive, cautions, parent, rows_of(email))
+    return Arrival(
+        copy=copies.copy_of(email),
+        rows=rows_of(email),
+        responsive=email.responsive,
+        cautions=tuple(map(valid, email.cautions)),
+        attached_to=valid(email.attached_to),
+        family_ids=tuple(map(valid, email.family_ids)),
+        absent_ids=tuple((valid(first), valid(last)) for first, last in email.absent_ids),
+    )
 
 
 def recognise(matter: Matter, arrival: Arrival, has_format_1: bool) -> int | None:
-    """A better reader gives other text for the same mail, so the fingerprint is not all."""
+    """The number of the email that this record is a copy of, if the matter has it.
+
+    A better reader gives other text for the same mail, so an equal fingerprint is not the only way.
+    """
     rows = arrival.rows
     number = matter.value("SELECT email FROM keys WHERE fingerprint = ?", [rows.fingerprint])
     number = number or _by_bytes(matter, arrival)
@@ -57,11 +68,11 @@ def _moved(matter: Matter, arrival: Arrival) -> int | None:
     for number in matter.column(
         "SELECT DISTINCT email FROM emails e CROSS JOIN copies ON email = e.number "
         "WHERE sent IS ?1 AND revision = 0 AND substr('/' || id, -length(?2)) = ?2",
-        [rows.sent[0], f"/{name}"],
+        [rows.sent, f"/{name}"],
     ):
         old = store.email(matter, number)
         # The name of a PST's item has the file's name and the item's place in it.
-        is_that_item = rows.original.form == "converted" and old.subject == rows.contents[0]
+        is_that_item = rows.original.form == "converted" and old.subject == rows.contents.subject
         if (is_that_item and old.date) or _resembles(old, rows, is_same_place=False):
             return int(number)
     return None
@@ -80,13 +91,11 @@ def _by_bytes(matter: Matter, arrival: Arrival) -> int | None:
     )
     if number is None or matter.value("SELECT revision = 0 FROM emails WHERE number = ?", [number]):
         return number
-    had, has = said(store.indexed(matter, number)), said(arrival.rows.words)
+    had, has = (
+        store.index_entry(matter, number).content_words,
+        arrival.rows.index_entry.content_words,
+    )
     return number if had <= has or has <= had or _is_partial(matter, number, arrival) else None
-
-
-def said(columns: tuple[str, ...]) -> set[str]:
-    """The words of the subject, the attachments' names and the text."""
-    return set(" ".join(columns[-3:]).split()) - {BOUNDARY}
 
 
 def _is_partial(matter: Matter, number: int, arrival: Arrival) -> bool:
@@ -97,10 +106,11 @@ def _is_partial(matter: Matter, number: int, arrival: Arrival) -> bool:
 
 def _resembles(old: Email, new: Rows, is_same_place: bool) -> bool:
     had = set(words(f"{old.subject}\n{old.text}"))
-    has = set(" ".join(new.words).split())
+    has = set(" ".join(new.index_entry).split())
     if not had:
         return is_same_place or old.status != "ok" or set(words(old.content)) <= has
-    # Garbled letters are mended now, and cannot be compared.
+    # Format 1 garbled some accented letters, so words that have them cannot be compared.
     had = {word for word in had if word.isascii()} or had
-    is_same_day = old.date is None or new.day is None or old.date.isoformat()[:10] == new.day
+    date = new.contents.date
+    is_same_day = old.date is None or date is None or date.startswith(old.date.date().isoformat())
     return (is_same_day or is_same_place) and len(had & has) >= _KEPT_WORDS * len(had)

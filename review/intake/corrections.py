@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from review.errors import NotFoundError
+from review.intake import joining
 from review.intake.retirement import retire
 from review.search import scope, vocabulary
-from review.storage import gaps, log
+from review.storage import copies, gaps, log
 from review.storage.matter import Matter
-from review.storage.source_paths import WITHIN
+from review.storage.source_paths import WITHIN, file_of
 from sources.errors import InputError
 from sources.files.origin import clean_name
 from sources.text.charsets import valid
@@ -19,6 +20,10 @@ LONGEST_CUSTODIAN = 200
 
 _HERE = WITHIN.format("source")
 _ELSEWHERE = f"SELECT source FROM other_sources WHERE copy = copies.number AND NOT {_HERE}"
+"""SQL for the other paths that gave a copy."""
+_ALSO_HERE = f"SELECT copy FROM other_sources WHERE {_HERE}"
+_LOST = f"SELECT number FROM copies WHERE {_HERE} AND NOT EXISTS ({_ELSEWHERE})"
+"""SQL for the copies that came only from `:path`."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +38,8 @@ class Removal:
 
     path: str
     copies: int
+    attachments: int
+    """Rows of a load file that have joined an email of another source."""
     emails: int
     decided: int
     privileged: int
@@ -48,12 +55,15 @@ class Removal:
             "Of those, already decided: {:,}.": self.decided,
             "Privileged: {:,}. Mail that quotes them stays marked for a check.": self.privileged,
             "Already produced: {:,}. The record of that stays.": self.produced,
+            "Attachments that would be erased from emails of other sources: {:,}.": (
+                self.attachments
+            ),
         }
         return lines + [text.format(count) for text, count in counts.items() if count]
 
 
 def every(matter: Matter) -> list[Source]:
-    count = f"SELECT count(DISTINCT email) FROM copies WHERE {_HERE} OR number IN ({_others()})"
+    count = f"SELECT count(DISTINCT email) FROM copies WHERE {_HERE} OR number IN ({_ALSO_HERE})"
     paths = matter.column("SELECT path FROM sources ORDER BY rowid")
     return [Source(path, matter.value(count, {"path": clean_name(path)})) for path in paths]
 
@@ -62,36 +72,43 @@ def removal(matter: Matter, path: str) -> Removal:
     """What removing a source, or a file or folder in one, would take out."""
     path = _known(matter, path)
     place = {"path": clean_name(path)}
-    lost = f"SELECT number FROM copies WHERE {_HERE} AND NOT EXISTS ({_ELSEWHERE})"
     counts = matter.run(
         f"""SELECT count(*), count(responsive), count(*) FILTER (WHERE privileged = 1),
             count(*) FILTER (WHERE number IN (SELECT family FROM disclosed))
         FROM emails WHERE number IN (
-            SELECT email FROM copies WHERE number IN ({lost})
-            EXCEPT SELECT email FROM copies WHERE number NOT IN ({lost}) AND NOT is_attachment
+            SELECT email FROM copies WHERE number IN ({_LOST})
+            EXCEPT SELECT email FROM copies WHERE number NOT IN ({_LOST}) AND NOT is_attachment
         )""",
         place,
     ).fetchone()
-    return Removal(path, matter.value(f"SELECT count(*) FROM ({lost})", place), *counts)
+    lost = matter.value(f"SELECT count(*) FROM ({_LOST})", place)
+    attachments = sum(map(len, _joined_rows(matter, place).values()))
+    return Removal(path, lost, attachments, *counts)
 
 
 def remove(matter: Matter, reviewer: str, path: str, reason: str) -> Removal:
-    """Erase the mail that came from nowhere else."""
+    """Erase the emails and attachments that came from nowhere else."""
     reason = _reason(reason)
     with matter.writing():
         done = removal(matter, path)
         place = {"path": clean_name(done.path)}
         action = log.begin(matter, reviewer, "setup")
         action.record(None, "source removed", done.path, reason)
-        touched = matter.column(f"SELECT DISTINCT email FROM copies WHERE {_HERE}", place)
+        joined = _joined_rows(matter, place)
+        touched = matter.run(
+            f"SELECT email, id, min(is_attachment) FROM copies WHERE {_HERE} GROUP BY email", place
+        ).fetchall()
         matter.run(f"DELETE FROM other_sources WHERE {_HERE}", place)
         matter.run(f"DELETE FROM copies WHERE {_HERE} AND NOT EXISTS ({_ELSEWHERE})", place)
         matter.run(f"UPDATE copies SET source = ({_ELSEWHERE}) WHERE {_HERE}", place)
-        for number in touched:
+        for number, own_id, _ in touched:
             if not matter.value(
                 "SELECT 1 FROM copies WHERE email = ? AND NOT is_attachment", [number]
             ):
+                joining.release_attachments(action, number, own_id)
                 retire(action, number, "removed with its source")
+            elif number in joined:
+                joining.erase_attachments(action, number, joined[number])
         matter.run(f"DELETE FROM unlisted WHERE {WITHIN.format('path')}", place)
         matter.run(f"DELETE FROM sources WHERE {WITHIN.format('path')}", {"path": done.path})
     # Until it is merged, the index still holds the words of what was removed.
@@ -150,8 +167,19 @@ def dismiss_gap(matter: Matter, reviewer: str, path: str, reason: str) -> None:
         log.begin(matter, reviewer, "setup").record(None, "gap dismissed", found, reason)
 
 
-def _others() -> str:
-    return f"SELECT copy FROM other_sources WHERE {_HERE}"
+def _joined_rows(matter: Matter, place: dict[str, str]) -> dict[int, set[str]]:
+    """By email, the ids of the attachments that only this source gave to another file's email."""
+    joined: dict[int, set[str]] = {}
+    for number, row_id, source in matter.run(
+        f"SELECT email, id, source FROM copies WHERE is_attachment AND number IN ({_LOST}) "
+        "AND email IN (SELECT family FROM retired) "
+        f"AND (email, id) NOT IN (SELECT email, id FROM copies WHERE number NOT IN ({_LOST}))",
+        place,
+    ).fetchall():
+        own = [copy for copy in copies.of(matter, number) if not copy.is_attachment]
+        if all(file_of(copy.source) != file_of(source) for copy in own):
+            joined.setdefault(number, set()).add(row_id)
+    return joined
 
 
 def _spellings(path: str) -> list[str]:
@@ -166,7 +194,7 @@ def _known(matter: Matter, path: str) -> str:
         if (
             matter.value("SELECT 1 FROM sources WHERE path = ?", [each])
             or matter.value(f"SELECT 1 FROM copies WHERE {_HERE}", place)
-            or matter.value(_others(), place)
+            or matter.value(_ALSO_HERE, place)
         ):
             return each
     raise NotFoundError("The matter has no mail from that path.")

@@ -3,9 +3,8 @@
 import re
 from enum import IntEnum
 
-from review.intake.arrivals import said
 from review.storage.folding import words
-from review.storage.fulltext import BOUNDARY
+from review.storage.fulltext import BOUNDARY, Entry
 from review.storage.rows import Rows
 
 _ROUTING = "Sent by|Reply to|Resent by|Categories|Link"
@@ -16,13 +15,13 @@ _PROPERTY = re.compile(rf"(?m)^(({_ROUTING}|{_PROPERTIES}): .*|([A-Za-z]:\\|\\\\
 class Gain(IntEnum):
     NOTHING = 0
     PROPERTIES = 1
-    """Such as a document's author. They may name a lawyer, but are not what the email says."""
+    """A document's author, for example. It may name a lawyer, but is not what the email says."""
     TEXT = 2
 
 
-def of(old: tuple[str, ...], new: Rows, is_format_1: bool) -> Gain:
-    """`old` is what the index holds. Format 1's readers spelled some things in other ways."""
-    had, has = said(old), said(new.words)
+def of(old: Entry, new: Rows, is_format_1: bool) -> Gain:
+    """Format 1's readers spelled some things in other ways, and that alone is no gain."""
+    had, has = old.content_words, new.index_entry.content_words
     if not (is_format_1 and has - had):
         return Gain.TEXT if has - had else Gain.NOTHING
     lost = " ".join(had - has)
@@ -34,10 +33,11 @@ def of(old: tuple[str, ...], new: Rows, is_format_1: bool) -> Gain:
         # Words that had run together are parted, and a cell's number is written as it is shown.
         if word not in lost and not (is_reformatted and word.isdigit())
     }
-    texts = [*new.contents[:1], new.contents[-1], *(row[-1] for row in new.attachments)]
-    if any(gained.intersection(words(_PROPERTY.sub("", str(text)))) for text in texts):
+    texts = [new.contents.subject, new.contents.text, *(row.text for row in new.attachments)]
+    if any(gained.intersection(words(_PROPERTY.sub("", text))) for text in texts):
         return Gain.TEXT
-    names = words(" ".join(str(row[1]) for row in new.attachments))
-    if len(new.attachments) > old[-2].count(BOUNDARY) + bool(old[-2]) and gained & set(names):
+    names = words(" ".join(row.name for row in new.attachments))
+    names_before = old.filename.count(BOUNDARY) + bool(old.filename)
+    if len(new.attachments) > names_before and gained & set(names):
         return Gain.TEXT
     return Gain.PROPERTIES if gained else Gain.NOTHING

@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from review.intake.addition import Added, Load
+from review.intake.addition import Added, Addition
 from review.intake.arrivals import Arrival, prepare
 from review.privilege import counsel as counsel_list
 from review.privilege import entries, screening
@@ -19,6 +19,9 @@ from sources.parallel.workers import in_order
 from sources.reader import Chunk, plan, read_chunk
 from sources.record import Email
 from sources.tally import Tally
+
+_CACHE_KILOBYTES = 65_536
+_PAGES_TO_A_CHECKPOINT = 16_000
 
 
 def add_sources(
@@ -33,22 +36,22 @@ def add_sources(
         # Merely closing the matter's file after reading it would drop SQLite's locks.
         if matter.path.resolve().is_relative_to(path.resolve()):
             raise InputError(f"The matter lies in {path}. Keep it apart from the mail it holds.")
-    load = Load(matter, reviewer, [os.path.normpath(path.absolute()) for path in paths])
-    # Each batch touches index pages all over the file. These keep them from being read back
-    # and copied out of the write-ahead log every time.
-    matter.run("PRAGMA cache_size = -65536")
-    matter.run("PRAGMA wal_autocheckpoint = 16000")
-    shares = plan(paths, replace(options, labels=True, originals=True))
+    addition = Addition(matter, reviewer, [os.path.normpath(path.absolute()) for path in paths])
+    # Each batch touches index pages all over the file. A larger cache and rarer checkpoints keep
+    # them from being read back, and copied out of the write-ahead log, every time.
+    matter.run(f"PRAGMA cache_size = -{_CACHE_KILOBYTES}")
+    matter.run(f"PRAGMA wal_autocheckpoint = {_PAGES_TO_A_CHECKPOINT}")
+    chunks = plan(paths, replace(options, labels=True, originals=True))
     try:
-        with closing(in_order(_prepare, shares, workers)) as results:
+        with closing(in_order(_prepare, chunks, workers)) as results:
             for emails, theirs in results:
-                load.save(emails, theirs)
+                addition.save(emails, theirs)
                 tally += theirs
     except InputError:
-        load.forget_untouched()
+        addition.forget_untouched()
         raise
-    added = load.finish()
-    # It reads the whole index, which beside a small addition is better left until it is needed.
+    added = addition.finish()
+    # This reads the whole index, so after a small addition it waits until a search needs it.
     if added.new > matter.count() // 10:
         vocabulary.catch_up(matter)
     screening.catch_up(matter)
@@ -62,9 +65,9 @@ def add_emails(
 
     Call `screening.catch_up` after the last source, since it goes over the whole matter.
     """
-    load = Load(matter, reviewer, [name])
-    load.save(map(prepare, emails), tally)
-    return load.finish()
+    addition = Addition(matter, reviewer, [name])
+    addition.save(map(prepare, emails), tally)
+    return addition.finish()
 
 
 @contextmanager
@@ -97,6 +100,6 @@ def create_matter(
         ranker.rank_once(matter)
 
 
-def _prepare(share: Chunk) -> tuple[list[Arrival], Tally]:
+def _prepare(chunk: Chunk) -> tuple[list[Arrival], Tally]:
     tally = Tally()
-    return [prepare(email) for email in read_chunk(share, tally)], tally
+    return [prepare(email) for email in read_chunk(chunk, tally)], tally

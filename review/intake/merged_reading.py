@@ -7,6 +7,7 @@ a password that this one lacks. So the new reading adds to the old, and never re
 import re
 from dataclasses import replace
 
+from review.intake.revision import WHOLENESS
 from sources.content import SCANNED, Budget, Content
 from sources.dispatch.children import read_children
 from sources.dispatch.emails import read_any_file, read_message
@@ -18,7 +19,6 @@ from sources.record import Attachment, Email
 
 _OF_ATTACHMENTS = re.compile(r"(?:^|; )(?:attachment [\d,]+: |an attachment: |and [\d,]+ more$)")
 _CURABLE = (SCANNED, ONLY_A_PICTURE, "encrypted")
-_WORST_FIRST = ("unreadable", "partial", "ok")
 
 
 def read_again(stored: Email, options: ReadOptions) -> Email:
@@ -33,7 +33,7 @@ def read_again(stored: Email, options: ReadOptions) -> Email:
         faults += _own_faults(fresh)
     content = Content(Budget(options), texts=[text] * bool(text), faults=faults, attachments=files)
     status, reason = status_and_reason(content)
-    if _WORST_FIRST.index(status) < _WORST_FIRST.index(stored.status):
+    if WHOLENESS[status] < WHOLENESS[stored.status]:
         status = stored.status
     return replace(stored, text=text, attachments=tuple(files), status=status, reason=reason)
 
@@ -74,9 +74,7 @@ def _better(old: Attachment, new: Attachment) -> Attachment:
         return old
     text = _merged(old.text, new.text)
     # Of two equal statuses the newer has the reason, unless it says less.
-    best = max(
-        (new, old), key=lambda file: (_WORST_FIRST.index(file.status), bool(file.text), file.ocr)
-    )
+    best = max((new, old), key=lambda file: (WHOLENESS[file.status], bool(file.text), file.ocr))
     return replace(old, text=text, status=best.status, reason=best.reason, ocr=old.ocr or new.ocr)
 
 

@@ -3,16 +3,13 @@
 from dataclasses import dataclass, replace
 
 from review.intake import gains
-from review.intake.arrivals import said
 from review.intake.gains import Gain
 from review.privilege import legends
 from review.storage import log, samples, store
 from review.storage.matter import Matter
 from review.storage.rows import Rows
 
-VIA = "revision"
-
-_RANKS = {"unreadable": 0, "partial": 1, "ok": 2}
+WHOLENESS = {"unreadable": 0, "partial": 1, "ok": 2}
 
 
 @dataclass(frozen=True)
@@ -31,28 +28,38 @@ def improves(matter: Matter, number: int, rows: Rows) -> bool:
     ).fetchone()
     sql = "SELECT count(*) FROM attachments WHERE email = ? AND apart"
     if matter.value(sql, [number]) > len(rows.attachments):
-        # Another load file gave it some of them.
+        # Another load file gave it attachments that this reading lacks.
         return False
-    if revision == 0 or _RANKS[rows.status] > _RANKS[status]:
+    if revision == 0 or WHOLENESS[rows.status] > WHOLENESS[status]:
         return True
-    if _RANKS[rows.status] < _RANKS[status] or (status, fingerprint) == ("ok", rows.fingerprint):
+    if WHOLENESS[rows.status] < WHOLENESS[status] or (status, fingerprint) == (
+        "ok",
+        rows.fingerprint,
+    ):
         return False
-    return said(rows.words) > said(store.indexed(matter, number))
+    return rows.index_entry.content_words > store.index_entry(matter, number).content_words
+
+
+def with_own_fingerprint(matter: Matter, number: int, rows: Rows) -> Rows:
+    """The new rows, with the fingerprint by which the email's source is known if added again."""
+    own = matter.value("SELECT fingerprint FROM keys WHERE email = ?", [number])
+    return replace(rows, fingerprint=own)
 
 
 def revise(matter: Matter, reviewer: str, number: int, rows: Rows) -> Revised:
-    """Within the caller's transaction. Decisions stay, but for those made without the new words."""
+    """Replace the email's text, within the caller's transaction.
+
+    If it gains words, its privilege check and any decision that it is not responsive are withdrawn.
+    """
     old = matter.run("SELECT * FROM emails WHERE number = ?", [number]).fetchone()
-    gain = gains.of(store.indexed(matter, number), rows, is_format_1=old["revision"] == 0)
-    if _RANKS[rows.status] < _RANKS[old["status"]]:
+    gain = gains.of(store.index_entry(matter, number), rows, is_format_1=old["revision"] == 0)
+    if WHOLENESS[rows.status] < WHOLENESS[old["status"]]:
         gain = Gain.TEXT
     sql = "SELECT 1 FROM keys WHERE fingerprint = ? AND email != ?"
     if matter.value(sql, [rows.fingerprint, number]):
         # It turns out to be a duplicate. Both keep their numbers and decisions.
-        own = matter.value("SELECT fingerprint FROM keys WHERE email = ?", [number])
-        rows = replace(rows, fingerprint=own)
-    store.erase(matter, number)
-    rows.insert(matter.run, number)
+        rows = with_own_fingerprint(matter, number, rows)
+    store.rewrite(matter, number, rows)
     matter.run(
         "UPDATE emails SET status = ?, revision = revision + 1, screened = -1 WHERE number = ?",
         [rows.status, number],
@@ -63,7 +70,7 @@ def revise(matter: Matter, reviewer: str, number: int, rows: Rows) -> Revised:
     matter.set("revised", matter.setting("revised", 0) + 1)
     if gain == Gain.NOTHING:
         return Revised(False, False)
-    action = log.begin(matter, reviewer, VIA)
+    action = log.begin(matter, reviewer, "revision")
     action.record(number, "revision", None, "read again, with more text")
     action.change(number, "checked", 0)
     if gain == Gain.PROPERTIES:

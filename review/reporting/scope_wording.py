@@ -1,7 +1,7 @@
 """The sentences in which the command line, the pages and the report state a scope."""
 
 from reports.formats import counted
-from review.search import paraphrase, term_list
+from review.search import paraphrase
 from review.search.scope import EARLIEST_YEAR, Effect, Scope
 
 _NAMED = 5
@@ -24,7 +24,7 @@ def rules(scope: Scope) -> str:
 
 def terms(scope: Scope) -> dict[str, str]:
     """How each term was read."""
-    queries = (term.query for term in term_list.terms_of("\n".join(scope.terms)))
+    queries = (term.query for term in scope.parsed_terms())
     return {
         q.text: f"{paraphrase.reading(q)} {paraphrase.caution(q) or ''}".strip() for q in queries
     }

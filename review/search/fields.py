@@ -7,19 +7,19 @@ from fnmatch import translate
 from zoneinfo import ZoneInfo
 
 from review.search import proximity
-from review.search.query import Address, Days, Near, Phrase, Value
+from review.search.exchange_headers import field_of
+from review.search.query import HEADERS, Address, Days, Near, Phrase, Value
 from review.search.term_parsing import bates_range, words_of
-from review.storage import folding, samples, timezone
+from review.storage import copies, folding, samples, timezone
+from review.storage.conditions import among
 from review.storage.control_numbers import named
 from review.storage.matter import Matter
 
-# What reviewers said of an email in the open sample would give away its code.
+# The notes, tags and Bates numbers of an email in the open sample would give away its code.
 _UNSEALED = f"email NOT IN ({samples.SEALED})"
 _LISTED = "(SELECT value FROM json_each(?))"
 _ADDRESS = re.compile(r"""(?<![^\s<>"(),;:\[\]])[^\s<>"(),;:\[\]@]+@[^\s<>"(),;:\[\]]+""")
-_HEADERS = {"from": "sender"} | {
-    name: f"json_extract(headers, '$.{name}')" for name in ("to", "cc", "bcc")
-}
+_FAMILY = "coalesce((SELECT family FROM retired WHERE number = email), email)"
 
 
 def valued(matter: Matter, node: Value) -> list[int]:
@@ -41,7 +41,7 @@ def names(matter: Matter, node: Value) -> list[str]:
     if node.field == "request" and node.text != "*":
         return [str(int(node.text))]
     if node.field == "custodian":
-        known = matter.column("SELECT DISTINCT custodian FROM copies WHERE custodian != ''")
+        known = copies.all_custodians(matter)
     else:
         sql = f"SELECT DISTINCT value FROM codes WHERE kind = ? AND {_UNSEALED}"
         known = matter.column(sql, [node.field])
@@ -53,30 +53,35 @@ def names(matter: Matter, node: Value) -> list[str]:
         phrase = Phrase(words_of(node.text))
     except ValueError:
         return whole
-    return [name for name in known if name in whole or _holds(name, phrase, None)]
+    return [name for name in known if name in whole or proximity.holds(phrase, name, None)]
 
 
 def noted(matter: Matter, node: Phrase | Near) -> list[int]:
+    """A note stays when its decision is undone, and follows an attachment into its family."""
     notes = matter.run(
-        "SELECT email, value FROM log WHERE field = 'note' AND value IS NOT NULL "
-        f"AND {_UNSEALED} AND NOT EXISTS (SELECT 1 FROM log u WHERE u.undoes = log.action)"
-    ).fetchall()
-    # A note on many emails at once is the same text for each.
-    fitting = {text for text in {row[1] for row in notes} if _holds(text, node, "note")}
-    return [email for email, text in notes if text in fitting]
+        f"SELECT * FROM (SELECT {_FAMILY} AS email, value FROM log WHERE field = 'note' "
+        "AND value IS NOT NULL AND NOT EXISTS "
+        "(SELECT 1 FROM log u WHERE u.undoes = log.action AND u.field = 'note')"
+        f") WHERE {_UNSEALED}"
+    )
+    return [email for email, text in notes if proximity.holds(node, text, "note")]
 
 
 def addressed(matter: Matter, node: Address, candidates: list[int]) -> Iterator[int]:
     fits = _wildcards(node.pattern).match
-    headers = [_HEADERS[node.field]] if node.field in _HEADERS else _HEADERS.values()
-    sql = f"SELECT email, {', '.join(headers)} FROM contents WHERE email IN {_LISTED}"
+    fields = HEADERS if node.field == "anyone" else (node.field,)
+    columns = ", ".join(
+        "json_array(sender)" if field == "from" else f"json_extract(headers, '$.{field}')"
+        for field in fields
+    )
     verdicts: dict[tuple[str, ...], bool] = {}
-    for email, *texts in matter.run(sql, [json.dumps(candidates)]):
-        if (key := tuple(texts)) not in verdicts:
-            people = (
-                text if header == "sender" else " ".join(json.loads(text))
-                for header, text in zip(headers, texts, strict=True)
-            )
+    for email, *lists, others in matter.run(
+        f"SELECT email, {columns}, json_extract(headers, '$.others') FROM contents "
+        f"WHERE {among(candidates, 'email')}"
+    ):
+        if (key := (*lists, others)) not in verdicts:
+            people = [person for each in lists for person in json.loads(each)]
+            people += [text for header, text in json.loads(others) if field_of(header) in fields]
             verdicts[key] = any(map(fits, _addresses(" ".join(people))))
         if verdicts[key]:
             yield email
@@ -109,8 +114,7 @@ def _produced(matter: Matter, text: str) -> list[int]:
         )
         values = [prefix, last, first, len(text), text]
     return matter.column(
-        "SELECT coalesce((SELECT family FROM retired WHERE number = email), email) AS email "
-        f"FROM numbered WHERE ({which}) AND {_UNSEALED}",
+        f"SELECT * FROM (SELECT {_FAMILY} AS email FROM numbered WHERE {which}) WHERE {_UNSEALED}",
         values,
     )
 
@@ -121,7 +125,3 @@ def _addresses(people: str) -> Iterator[str]:
 
 def _wildcards(pattern: str) -> re.Pattern[str]:
     return re.compile(translate(pattern.casefold().replace("[", "[[]")))
-
-
-def _holds(text: str, node: Phrase | Near, field: str | None) -> bool:
-    return bool(len(proximity.spans(node, proximity.Text(folding.words(text), [field])).starts))

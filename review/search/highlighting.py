@@ -7,7 +7,7 @@ from itertools import islice
 
 import numpy as np
 
-from review.search import fields, proximity
+from review.search import exchange_headers, fields, proximity
 from review.search.query import Address, Near, Phrase, Query, sought
 from review.storage import folding
 from review.storage.rows import Header
@@ -41,7 +41,7 @@ def highlighted(
 
     `also` is the same text as something else has marked it. Those marks are kept.
     """
-    source = _source(text, field)
+    source = proximity.Text(text, field)
     found = proximity.joined(proximity.spans(node, source) for node in _nodes(query))
     stretches, start = list(_stretches(text, found)), 0
     for piece, is_marked in also:
@@ -52,12 +52,12 @@ def highlighted(
 
 
 def passages(query: Query, email: Email, others: Sequence[Header] = ()) -> list[Passage]:
-    """Around the first match of each part of the query."""
+    """Quote the text around the first match of each part of the query."""
     wanted, quoted = _nodes(query), list[Passage]()
     for where, field, text in _texts(email, others):
         if not wanted or len(quoted) >= MOST_PASSAGES:
             break
-        source = _source(text, field)
+        source = proximity.Text(text, field)
         found = {node: proximity.spans(node, source) for node in wanted}
         wanted = [node for node in wanted if not len(found[node].starts)]
         every, covered = proximity.joined(found.values()), -1
@@ -77,12 +77,8 @@ def _nodes(query: Query) -> list[Phrase | Near]:
     return list(dict.fromkeys(nodes))
 
 
-def _source(text: str, field: str) -> proximity.Text:
-    is_people = field in ("from", "to", "cc", "bcc")
-    return proximity.Text(folding.words(text), [None, field, *["anyone"] * is_people])
-
-
 def _texts(email: Email, others: Sequence[Header]) -> Iterator[tuple[str, str, str]]:
+    """Each text of the email, after its name for a reader and its field for a query."""
     yield "Body", "text", email.text
     for each in email.attachments:
         yield each.name or "Attachment", "text", each.text
@@ -93,11 +89,11 @@ def _texts(email: Email, others: Sequence[Header]) -> Iterator[tuple[str, str, s
     for name, people in (("To", email.to), ("Cc", email.cc), ("Bcc", email.bcc)):
         yield name, name.lower(), "; ".join(people)
     for name, text in others:
-        yield name, "others", text
+        yield name, exchange_headers.field_of(name) or "others", text
 
 
 def _stretches(text: str, found: proximity.Spans) -> Iterator[Stretch]:
-    """In characters, one for each word at which a match starts."""
+    """The characters that the matches cover, with one stretch for each word that starts one."""
     ends = dict(sorted(zip(found.starts.tolist(), found.ends.tolist(), strict=True)))
     places = _characters(text, sorted({*ends, *ends.values()}))
     return ((places[first][0], places[last][1]) for first, last in ends.items() if last in places)
@@ -120,7 +116,7 @@ def _characters(text: str, positions: Sequence[int]) -> dict[int, Stretch]:
 
 
 def _passage(where: str, text: str, stretches: Iterator[Stretch]) -> tuple[Passage, int]:
-    """From the first of the stretches on, and how many of them it holds."""
+    """The passage that starts at the first of the stretches, and how many of them it holds."""
     held = list(islice(stretches, 1)) or [(0, 0)]
     for start, end in stretches:
         if start - held[-1][1] > _AROUND or end - held[0][0] > _LONGEST_PASSAGE:

@@ -15,7 +15,7 @@ from review.storage import log
 from review.storage.matter import Matter
 
 KEPT = 20
-"""Lists for each reviewer. An older one's search is simply run again."""
+"""How many lists are kept for each reviewer. The search of an older one is run again."""
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Place:
 
 
 def keep(matter: Matter, reviewer: str, search: Mapping[str, object], found: Found) -> str:
-    """Gives the list's key."""
+    """Save the list, and give its key."""
     key, facts = secrets.token_hex(6), vars(found).copy()
     numbers = zlib.compress(np.asarray(facts.pop("numbers"), "<u4").tobytes(), 1)
     with matter.writing(durable=False):

@@ -26,6 +26,7 @@ SORTS: dict[Sort, str] = {
 }
 
 _RANKED_PHRASES = 30
+_NAMED = 10
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,7 @@ def find(matter: Matter, chosen: Selection, sort: Sort = "match") -> Found:
             dateless = f"e.sent IS NULL AND {selection.where(matter, chosen, undated=True)}"
             undated = int((matching.holding(matter, dateless) & ~matched).sum())
         numbers = np.flatnonzero(matched & allowed)
-        keys = _keys(matter, query, numbers, sort)
+        keys = _sort_keys(matter, query, numbers, sort)
         order = np.lexsort((keys, ~np.isin(numbers, exact)))
         cautions = list(dict.fromkeys(_cautions(matter, query)))
         if not matched.any() and any(isinstance(node, Address) for node in _nodes(query)):
@@ -98,9 +99,14 @@ def page_of(matter: Matter, chosen: Selection, found: Found, page: int = 1) -> H
             for number, summary in _summaries(matter, found.numbers[(page - 1) * PAGE :][:PAGE])
         ]
         return Hits(
-            *(len(found.numbers), emails, found.reading, found.cautions),
-            *(found.undated, found.outside_scope, samples.current(matter) is not None),
-            found.unscreened,
+            total=len(found.numbers),
+            emails=emails,
+            reading=found.reading,
+            cautions=found.cautions,
+            undated=found.undated,
+            outside_scope=found.outside_scope,
+            sample_left_out=samples.current(matter) is not None,
+            unscreened=found.unscreened,
         )
 
 
@@ -125,7 +131,9 @@ def strengths(matter: Matter, text: str) -> NDArray[np.float64]:
     chosen = Selection(text, outside=True)
     with matter.snapshot():
         numbers = np.flatnonzero(matching.holding(matter, selection.where(matter, chosen)))
-        scores = np.maximum(0, -_keys(matter, selection.read(matter, chosen)[0], numbers, "match"))
+        scores = np.maximum(
+            0, -_sort_keys(matter, selection.read(matter, chosen)[0], numbers, "match")
+        )
         found = np.zeros(matter.size() + 1)
     found[numbers] = (1 + scores / (scores.max(initial=0) or 1)) / 2
     return found
@@ -145,17 +153,13 @@ def _passages(matter: Matter, query: Query, number: int) -> list[highlighting.Pa
 
 def _summaries(matter: Matter, numbers: list[int]) -> Iterator[tuple[int, summaries.Summary]]:
     """A list may be older than the open sample, so the seal is applied once more."""
-    sql = (
-        f"SELECT {summaries.SUMMARY} FROM emails e JOIN contents ON email = e.number "
-        "WHERE e.number = ?"
-    )
     sealed = set(matter.column(samples.SEALED))
     for number in numbers:
-        if number not in sealed and (row := matter.run(sql, [number]).fetchone()):
-            yield number, summaries.summary(row)
+        if number not in sealed and (summary := summaries.of(matter, number)):
+            yield number, summary
 
 
-def _keys(matter: Matter, query: Query | None, numbers: np.ndarray, sort: Sort) -> np.ndarray:
+def _sort_keys(matter: Matter, query: Query | None, numbers: np.ndarray, sort: Sort) -> np.ndarray:
     """The hits go in ascending order of these. Mail with no date comes last either way."""
     keys = np.full(matter.size() + 1, np.inf)
     if sort == "likelihood":
@@ -203,7 +207,7 @@ def _cautions(matter: Matter, query: Query | None) -> Iterator[str]:
             if not names:
                 yield f"No email has the {node.field} “{node.text}”."
             elif len(names) > 1:
-                more = f" and {len(names) - 10:,} more" * (len(names) > 10)
-                yield f"{node.field}:{node.text} stands for {', '.join(names[:10])}{more}."
+                more = f" and {len(names) - _NAMED:,} more" * (len(names) > _NAMED)
+                yield f"{node.field}:{node.text} stands for {', '.join(names[:_NAMED])}{more}."
         elif isinstance(node, Days):
             yield f"Days are those of the matter's time zone, {timezone.of(matter).key}."

@@ -13,6 +13,7 @@ from review.storage.matter import Matter
 
 MOST_PLACES = 20_000_000
 _WORTH_NARROWING = 0.3
+"""Fetching from only some emails pays if they are fewer than this share of all."""
 
 COLUMNS: dict[str | None, Sequence[str]] = {
     None: fulltext.COLUMNS,
@@ -24,6 +25,7 @@ COLUMNS: dict[str | None, Sequence[str]] = {
     "subject": ["subject"],
     "filename": ["filename"],
     "text": ["text"],
+    "others": ["others"],
 }
 
 # Most words are in the text, which is the last column, so it is asked about first.
@@ -41,12 +43,12 @@ class Index:
         self._within: bytes | None = None
 
     def emails(self, node: Phrase | Near) -> Places:
-        """Their numbers, some of them more than once."""
+        """The numbers of the emails that match. One may be there more than once."""
         if isinstance(node, Phrase) and (expression := native(node)):
             sql = "SELECT group_concat(rowid) FROM words WHERE words MATCH ?"
             return integers(self._matter.value(sql, [expression]))
         self._fetched, self._within = {}, None
-        # The other words are fetched only from emails with the longest, which tends to be rarest.
+        # The longest word tends to be the rarest, so the rest are fetched only from its emails.
         if needed := max(_needed(node), key=lambda each: len(each[0]), default=None):
             within = np.zeros(self._matter.size() + 1, np.uint8)
             within[self.places(*needed) >> EMAIL_SHIFT] = 1
@@ -104,5 +106,5 @@ def native(phrase: Phrase) -> str | None:
 
 
 def integers(listed: str | None) -> Places:
-    """From `group_concat`, which is several times quicker than a row for each."""
+    """Read the output of `group_concat`, which is several times quicker than a row for each."""
     return np.fromstring(listed or "", np.int64, sep=",")

@@ -1,4 +1,7 @@
-"""Finds the emails that a query matches. Only selection.py, scope.py and terms.py may ask."""
+"""Finds the emails that a query matches.
+
+It knows nothing of the scope or the blind sample, so lists of emails must come from `selection`.
+"""
 
 from collections.abc import Sequence
 from functools import reduce
@@ -7,7 +10,7 @@ from zoneinfo import ZoneInfo
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from review.search import fields
+from review.search import exchange_headers, fields
 from review.search.index import Index, integers
 from review.search.query import (
     Address,
@@ -25,7 +28,7 @@ from review.storage import timezone
 from review.storage.matter import Matter
 
 Mask = NDArray[np.bool_]
-"""By email number. That of no email may be either, so join the result to `emails`."""
+"""Indexed by email number. A number that no email has may be true, so join it to `emails`."""
 
 
 def matches(
@@ -85,4 +88,6 @@ class _Matcher:
             return [number for number in fields.valued(self._matter, node) if number]
         if any(isinstance(each, Phrase) and each.field == "note" for each in walk(node)):
             return fields.noted(self._matter, node)
-        return self._index.emails(node)
+        indexed = self._index.emails(node)
+        named = exchange_headers.emails(self._matter, self._index, node, indexed)
+        return np.concatenate([indexed, np.fromiter(named, np.int64)])

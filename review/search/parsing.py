@@ -20,7 +20,7 @@ from review.search.query import (
     QueryError,
     walk,
 )
-from review.search.term_parsing import FIELDS, leaf
+from review.search.term_parsing import FIELDS, parse_term
 from sources.errors import InputError
 from sources.text.charsets import valid
 
@@ -51,7 +51,7 @@ CLOSE: ")"
 %ignore /\s+/
 """
 
-# The second day would be taken for words to look for.
+# In `date:2001-05-03 to 2001-05-09`, the second day would be taken for words to look for.
 _SPACED_RANGE = re.compile(
     r"(?:(?<=\.\.)\s+|\s+(?:\.\.|to|through|until)\s*)[0-9]{4}[-0-9]*", re.IGNORECASE
 )
@@ -119,7 +119,7 @@ class _Builder:
                 problem = "write a range with no spaces, as in date:2001-05-03..2001-05-09"
                 raise QueryError(self._text, branch.start_pos or 0, rest.end(), problem)
             try:
-                return leaf(branch[1:-1] if quoted else str(branch), field, quoted)
+                return parse_term(branch[1:-1] if quoted else str(branch), field, quoted)
             except ValueError as error:
                 raise _at(self._text, branch, str(error)) from None
         parts = branch.children

@@ -5,7 +5,7 @@ places in different emails or fields are always too far apart to match.
 """
 
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fnmatch import translate
 from typing import Protocol
@@ -14,13 +14,16 @@ import numpy as np
 import Stemmer
 from numpy.typing import NDArray
 
-from review.search.query import ANY_WORD, AnyOf, Near, Node, Phrase, is_plain
+from review.search.query import ANY_WORD, HEADERS, AnyOf, Near, Node, Phrase, is_plain
+from review.storage import folding
 
 Places = NDArray[np.int64]
 
 FIELD_SHIFT = 31
 EMAIL_SHIFT = 35
 NOWHERE: Places = np.zeros(0, np.int64)
+_FAR = 1 << 62
+"""Beyond every place."""
 
 
 class Source(Protocol):
@@ -80,11 +83,16 @@ def fitting(word: str, known: Sequence[str]) -> list[str]:
     return [each for each, its in zip(known, stems, strict=True) if its == stem]
 
 
-class Text:
-    """A source for one text that is at hand. It counts as each of the `fields`."""
+def holds(node: Node, text: str, field: str | None) -> bool:
+    return bool(len(spans(node, Text(text, field)).starts))
 
-    def __init__(self, words: Sequence[str], fields: Collection[str | None]) -> None:
-        self._fields = fields
+
+class Text:
+    """A source for one text that is at hand, which stands in the given field of its email."""
+
+    def __init__(self, text: str, field: str | None) -> None:
+        words = folding.words(text)
+        self._fields = {None, field, "anyone" if field in HEADERS else None}
         self._known = {word: index for index, word in enumerate(dict.fromkeys(words))}
         self._words = np.fromiter(map(self._known.__getitem__, words), np.int64, len(words))
 
@@ -116,14 +124,14 @@ def _followed(these: Spans, others: Spans, reach: int, parts: Places) -> NDArray
 
 
 def _preceded(these: Spans, others: Spans, reach: int, parts: Places) -> NDArray[np.bool_]:
-    ends = np.concatenate([[-(1 << 62)], np.sort(others.ends, kind="stable")])
+    ends = np.concatenate([[-_FAR], np.sort(others.ends, kind="stable")])
     nearest: Places = ends[np.searchsorted(ends, these.starts) - 1]
     return (these.starts - nearest <= reach) & _unbroken(nearest, these.starts, parts)
 
 
 def _next(ascending: Places, wanted: Places) -> Places:
     """For each wanted place, the first of the others at or after it, or one far beyond all."""
-    found: Places = np.append(ascending, 1 << 62)[np.searchsorted(ascending, wanted)]
+    found: Places = np.append(ascending, _FAR)[np.searchsorted(ascending, wanted)]
     return found
 
 

@@ -9,7 +9,8 @@ from sources.errors import InputError
 
 LONGEST = 1_000
 
-PEOPLE = ("from", "to", "cc", "bcc", "anyone")
+HEADERS = ("from", "to", "cc", "bcc")
+PEOPLE = (*HEADERS, "anyone")
 WORD_FIELDS = (*PEOPLE, "subject", "filename", "text", "note")
 ValueField = Literal["custodian", "tag", "request", "bates", "id"]
 CODING_FIELDS = ("note", "tag", "request", "bates")
@@ -34,7 +35,7 @@ class TooBroadError(InputError):
 @dataclass(frozen=True)
 class Phrase:
     words: tuple[str, ...]
-    """Folded. Each may hold `*` and `?`, or end in `~`."""
+    """They are folded. Each may hold `*` and `?`, or end in `~`."""
     field: str | None = None
 
 

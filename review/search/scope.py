@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from review.errors import ConflictError
 from review.search import fields, matching, term_list, vocabulary
 from review.search.query import CODING_FIELDS, Days, Phrase, TooBroadError, Value, walk
-from review.storage import log, samples, timezone
+from review.storage import copies, log, samples, timezone
 from review.storage.matter import Matter
 from sources.errors import InputError
 
@@ -29,7 +29,7 @@ EARLIEST_YEAR = 1990
 """An earlier date is a broken clock's or a converter's, such as 1 January 1970 or 1980."""
 
 _DAY = 86_400
-_ROWS_AT_ONCE = 20_000
+_ROWS_AT_ONCE = 10_000
 
 
 @dataclass(frozen=True)
@@ -49,6 +49,9 @@ class Scope:
         ends = self.since or str(date.min), self.until or str(date.max)
         return Days(*map(date.fromisoformat, ends)) if self.since or self.until else None
 
+    def parsed_terms(self) -> list[term_list.Term]:
+        return term_list.terms_of("\n".join(self.terms))
+
 
 @dataclass(frozen=True)
 class Effect:
@@ -59,11 +62,11 @@ class Effect:
     by_custodians: int
     by_terms: int
     kept_undated: int
-    """In, though its date is missing or absurd."""
+    """Kept in the scope, though their dates are missing or absurd."""
     kept_unassigned: int
-    """In, though it has no custodian."""
+    """Kept in the scope, though they have no custodian."""
     kept_unread: int
-    """In, though a rule would leave it out had it been read whole."""
+    """Kept in the scope, though a rule would leave them out had they been read whole."""
     responsive_outside: int
     too_broad: int
     """Terms that cannot be run on this much mail. Each is taken to hit all of it."""
@@ -100,24 +103,33 @@ def standing(matter: Matter) -> Standing | None:
     responsive = matter.value(
         "SELECT count(*) FROM outside CROSS JOIN emails ON number = email WHERE responsive = 1"
     )
-    counts = [matter.count() - sum(left_out.values()), *(left_out.get(rule, 0) for rule in RULES)]
-    *kept, too_broad = matter.setting("scope_kept", [0, 0, 0, 0])
-    counts += [*kept, responsive, too_broad]
-    return Standing(scope, Effect(*counts), by, at)
+    undated, unassigned, unread, too_broad = matter.setting("scope_kept", [0, 0, 0, 0])
+    effect = Effect(
+        inside=matter.count() - sum(left_out.values()),
+        by_dates=left_out.get("dates", 0),
+        by_custodians=left_out.get("custodians", 0),
+        by_terms=left_out.get("terms", 0),
+        kept_undated=undated,
+        kept_unassigned=unassigned,
+        kept_unread=unread,
+        responsive_outside=responsive,
+        too_broad=too_broad,
+    )
+    return Standing(scope, effect, by, at)
 
 
 def checked(matter: Matter, scope: Scope) -> Scope:
-    """With each custodian spelled as the matter has them, since a slip would leave one out."""
+    """Refuse a scope that has a slip in it, and spell its custodians as the matter does."""
     if scope.since and scope.until and scope.until < scope.since:
         raise InputError("The scope ends before it starts.")
-    held = matter.column("SELECT DISTINCT custodian FROM copies WHERE custodian != ''")
+    held = copies.all_custodians(matter)
     custodians = []
     for name in scope.custodians:
         spellings = [each for each in held if each.casefold() == name.strip().casefold()]
         if not spellings and name not in current(matter).custodians:
             raise InputError(f"The matter has no custodian called “{name[:80]}”.")
         custodians += spellings or [name]
-    terms = term_list.terms_of("\n".join(scope.terms))
+    terms = scope.parsed_terms()
     for term in terms:
         nodes = (each for each in walk(term.query.root) if isinstance(each, Phrase | Value))
         if field := next((each.field for each in nodes if each.field in CODING_FIELDS), None):
@@ -154,7 +166,7 @@ def change(matter: Matter, reviewer: str, scope: Scope, zone: str | None = None)
 
 
 def follow_renaming(matter: Matter, reviewer: str, former: Collection[str], name: str) -> None:
-    """Within the transaction that renames them."""
+    """Keep renamed custodians in the scope, within the transaction that renames them."""
     scope = current(matter)
     if set(former) & set(scope.custodians):
         custodians = tuple(sorted({*scope.custodians, name}))
@@ -175,18 +187,15 @@ def catch_up(matter: Matter) -> None:
         rules, effect = _judge(matter, current(matter), timezone.of(matter))
         before = np.zeros_like(rules)
         for rule, name in enumerate(RULES, 1):
-            before[matter.column("SELECT email FROM outside WHERE rule = ?", [name])] = rule
-    steps = {"DELETE FROM outside WHERE email IN (SELECT value FROM json_each(?))": 0}
-    steps |= {
-        f"REPLACE INTO outside SELECT value, '{name}' FROM json_each(?)": rule
-        for rule, name in enumerate(RULES, 1)
-    }
-    # In short transactions, so that no reviewer's save has long to wait. Should the matter change
-    # meanwhile, it is still behind, and the next call does the rest.
-    for sql, rule in steps.items():
+            listed = f"e.number IN (SELECT email FROM outside WHERE rule = '{name}')"
+            before[matching.holding(matter, listed)] = rule
+    steps = ["DELETE FROM outside WHERE email IN (SELECT value FROM json_each(?))"]
+    steps += [f"REPLACE INTO outside SELECT value, '{name}' FROM json_each(?)" for name in RULES]
+    # Should the matter change between two slices, it is still behind, and the next call goes on.
+    for rule, sql in enumerate(steps):
         moved = np.flatnonzero((rules == rule) & (before != rule)).tolist()
         for start in range(0, len(moved), _ROWS_AT_ONCE):
-            with matter.writing(durable=False):
+            with matter.writing_slice():
                 if _state(matter) != state:
                     return
                 matter.run(sql, [str(moved[start : start + _ROWS_AT_ONCE])])
@@ -200,7 +209,7 @@ def catch_up(matter: Matter) -> None:
 
 
 def fingerprint(matter: Matter) -> str:
-    """Changes with the scope and with the mail that it leaves out. Empty if there is no scope."""
+    """A text that changes with the scope or the mail that it leaves out. Empty with no scope."""
     scope = current(matter)
     return f"{matter.setting('scope_left_out')} {_logged(scope)}" if scope else ""
 
@@ -223,44 +232,53 @@ def _state(matter: Matter) -> list[object]:
 
 
 def _prepare(matter: Matter, scope: Scope) -> None:
-    vocabulary.prepare(matter, (term.query for term in term_list.terms_of("\n".join(scope.terms))))
+    vocabulary.prepare(matter, (term.query for term in scope.parsed_terms()))
 
 
 def _judge(matter: Matter, scope: Scope, zone: ZoneInfo) -> tuple[NDArray[np.int8], Effect]:
     """For each email number, the first of RULES that leaves it out, counted from 1, or 0."""
     live = matching.holding(matter, "1")
-    late, foreign, unhit, undated, unassigned = (np.zeros_like(live) for _ in range(5))
+    off_dates, off_custodians, off_terms, undated, unassigned = (
+        np.zeros_like(live) for _ in range(5)
+    )
     if days := scope.days:
         earliest = datetime(EARLIEST_YEAR, 1, 1, tzinfo=UTC).timestamp()
         plausible = f"e.sent BETWEEN {earliest} AND {time.time() + _DAY}"
         undated = ~matching.holding(matter, plausible)
-        late = ~undated & matching.holding(matter, f"NOT {fields.sent_in(days, zone)}")
+        off_dates = ~undated & matching.holding(matter, f"NOT {fields.sent_in(days, zone)}")
     if scope.custodians:
         held = "SELECT email FROM copies WHERE custodian IN (SELECT value FROM json_each(?))"
         unassigned = ~matching.holding(
             matter, "e.number IN (SELECT email FROM copies WHERE custodian != '')"
         )
         named = matching.mask_of(matter, matter.column(held, [json.dumps(scope.custodians)]))
-        foreign = ~named & ~unassigned
+        off_custodians = ~named & ~unassigned
     too_broad = 0
-    if terms := term_list.terms_of("\n".join(scope.terms)):
-        unhit = live.copy()
+    if terms := scope.parsed_terms():
+        off_terms = live.copy()
         for term in terms:
             try:
-                unhit &= ~matching.matches(matter, term.query.root, undated=True, zone=zone)
+                off_terms &= ~matching.matches(matter, term.query.root, undated=True, zone=zone)
             except TooBroadError:
                 # Mail added since the scope was set can cause this, and must not stop the review.
-                unhit[:] = False
+                off_terms[:] = False
                 too_broad += 1
-    rules = np.select([~live, late, foreign, unhit], [0, 1, 2, 3]).astype(np.int8)
+    rules = np.select([~live, off_dates, off_custodians, off_terms], [0, 1, 2, 3]).astype(np.int8)
     unread = matching.holding(matter, "e.status != 'ok'") & (rules > 0)
     rules[unread] = 0
     inside = live & (rules == 0)
     responsive = matching.holding(matter, "e.responsive = 1") & ~inside
-    counted = [inside, rules == 1, rules == 2, rules == 3]
-    counted += [undated & inside, unassigned & inside, unread, responsive]
-    counts = [*(int(each.sum()) for each in counted), too_broad]
-    return rules, Effect(*counts)
+    return rules, Effect(
+        inside=int(inside.sum()),
+        by_dates=int((rules == 1).sum()),
+        by_custodians=int((rules == 2).sum()),
+        by_terms=int((rules == 3).sum()),
+        kept_undated=int((undated & inside).sum()),
+        kept_unassigned=int((unassigned & inside).sum()),
+        kept_unread=int(unread.sum()),
+        responsive_outside=int(responsive.sum()),
+        too_broad=too_broad,
+    )
 
 
 def _logged(scope: Scope) -> str | None:

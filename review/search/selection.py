@@ -17,17 +17,18 @@ from review.search import matching, scope, vocabulary
 from review.search.parsing import parse
 from review.search.query import Days, Query, QueryError
 from review.storage import samples
+from review.storage.conditions import among
 from review.storage.control_numbers import named
 from review.storage.matter import Matter
 
 SCREENING_SECONDS = 30
 
 IN_SCOPE = scope.INSIDE
-"""For counts, samples and productions."""
+"""Counts, samples and productions keep to this."""
 UNSEALED = f"e.number NOT IN ({samples.SEALED})"
-"""Not in the open blind sample."""
+"""The email is not in the open blind sample."""
 OPEN = f"{IN_SCOPE} AND {UNSEALED}"
-"""For whatever lists, serves or codes emails."""
+"""Whatever lists, serves or codes emails keeps to this."""
 
 State = Literal[
     "undecided", "responsive", "not responsive", "coded unread", "privileged", "marked for a check"
@@ -51,7 +52,7 @@ class Selection:
     until: date | None = None
     state: State | None = None
     outside: bool = False
-    """Take mail outside the scope as well. Nothing takes the open sample's."""
+    """Take mail outside the scope as well. The open sample's mail is never taken."""
 
     @property
     def days(self) -> Days | None:
@@ -60,7 +61,7 @@ class Selection:
 
 
 def read(matter: Matter, selection: Selection) -> tuple[Query | None, list[int]]:
-    """Its query, and the emails whose control number or original id its whole text is."""
+    """The parsed query, and the emails that its whole text names by control number or id."""
     text = selection.q.strip()
     exact = named(matter, text) if text else []
     try:
@@ -89,7 +90,7 @@ def snapshot(matter: Matter, selection: Selection) -> Iterator[int]:
 
 
 def where(matter: Matter, selection: Selection, undated: bool = False) -> str:
-    """With `undated`, mail with no date passes every filter on days."""
+    """SQL for the selected emails. With `undated`, mail with no date passes any date filter."""
     query, exact = read(matter, selection)
     conditions = [UNSEALED, scoped(selection, exact)]
     if selection.state:
@@ -120,7 +121,3 @@ def numbers(matter: Matter, selection: Selection) -> list[int]:
         return matter.column(
             f"SELECT e.number FROM emails e WHERE {where(matter, selection)} ORDER BY e.number"
         )
-
-
-def among(chosen: list[int]) -> str:
-    return f"e.number IN (SELECT value FROM json_each('{chosen}'))"

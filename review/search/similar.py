@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from review.errors import ConflictError
-from review.search import selection
-from review.search.summaries import SUMMARY, Summary, summary
-from review.storage import embeddings
+from review.search import selection, summaries
+from review.search.summaries import Summary
+from review.storage import embeddings, samples
 from review.storage.matter import Matter
 
 MOST = 20
@@ -27,8 +27,7 @@ class Similar:
 
 def similar(matter: Matter, number: int) -> Similar:
     with matter.snapshot():
-        sealed = f"SELECT 1 FROM emails e WHERE e.number = ? AND NOT {selection.UNSEALED}"
-        if matter.value(sealed, [number]):
+        if samples.holds(matter, number):
             # The decisions on its neighbours would tell the reviewer what to say.
             raise ConflictError("This email is in the open blind sample, and is judged by itself.")
         waiting = matter.count() - embeddings.encoding(matter).encoded
@@ -40,6 +39,5 @@ def similar(matter: Matter, number: int) -> Similar:
         likeness[number] = 0
         likeness[matter.column(f"SELECT e.number FROM emails e WHERE NOT ({selection.OPEN})")] = 0
         best = np.argsort(-likeness, kind="stable")[:MOST]
-        sql = f"SELECT {SUMMARY} FROM emails e JOIN contents ON email = e.number WHERE e.number = ?"
         alike = best[likeness[best] >= _LEAST_LIKENESS].tolist()
-        return Similar([summary(matter.run(sql, [n]).fetchone()) for n in alike], True, waiting)
+        return Similar([each for n in alike if (each := summaries.of(matter, n))], True, waiting)

@@ -4,13 +4,15 @@ import sqlite3
 from dataclasses import dataclass
 
 from review.storage.control_numbers import control_number
+from review.storage.matter import Matter
 from sources.record import Status
+
+_OPENING = 200
+"""How many characters of the body a list shows."""
 
 
 @dataclass(frozen=True)
 class Summary:
-    """A line of a list of emails."""
-
     control_number: str
     subject: str
     sender: str
@@ -22,10 +24,17 @@ class Summary:
 
 
 SUMMARY = (
-    "e.number, subject, sender, date, substr(contents.text, 1, 400) AS opening, "
+    f"e.number, subject, sender, date, substr(contents.text, 1, {2 * _OPENING}) AS opening, "
     "status, responsive, privileged"
 )
 """The columns that `summary` needs, from `emails e` and `contents`."""
+
+
+def of(matter: Matter, number: int) -> Summary | None:
+    """None if the email has been removed."""
+    sql = f"SELECT {SUMMARY} FROM emails e JOIN contents ON email = e.number WHERE e.number = ?"
+    row = matter.run(sql, [number]).fetchone()
+    return None if row is None else summary(row)
 
 
 def summary(row: sqlite3.Row) -> Summary:
@@ -34,7 +43,7 @@ def summary(row: sqlite3.Row) -> Summary:
         row["subject"],
         row["sender"],
         row["date"],
-        " ".join(row["opening"].split())[:200],
+        " ".join(row["opening"].split())[:_OPENING],
         row["status"],
         flag(row["responsive"]),
         flag(row["privileged"]),

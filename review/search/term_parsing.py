@@ -19,11 +19,11 @@ from review.search.query import (
     Value,
     ValueField,
 )
+from review.storage import control_numbers
 from review.storage.folding import folded
 
 FIELDS = (*WORD_FIELDS, "date", *get_args(ValueField))
 
-_CONTROL_NUMBER = re.compile(r"MS[0-9]{7,12}", re.IGNORECASE)
 # Pasted from a header, an address has its owner's name before it.
 _ADDRESS = re.compile(r"(?:[^<>@]*<)?([^\s<>@~]+@[^\s<>@~]+?)[>,;.]*")
 _DAY = re.compile(r"([0-9]{4})(?:-([0-9]{1,2})(?:-([0-9]{1,2}))?)?")
@@ -43,13 +43,13 @@ _FOREIGN = {
 }
 
 
-def leaf(text: str, field: str | None, quoted: bool) -> Node:
+def parse_term(text: str, field: str | None, quoted: bool) -> Node:
     if field == "date":
         return _days(text.strip())
     if field in get_args(ValueField):
         return _value(cast(ValueField, field), " ".join(text.split()))
     if not quoted:
-        if field is None and _CONTROL_NUMBER.fullmatch(text):
+        if field is None and control_numbers.FORM.fullmatch(text):
             return Value("id", text.upper())
         for form, problem in _FOREIGN.items():
             if re.fullmatch(form, text):
@@ -79,7 +79,7 @@ def words_of(text: str) -> tuple[str, ...]:
 
 
 def bates_range(text: str) -> tuple[str, int, int]:
-    """The prefix, and the first and last numbers."""
+    """The prefix, and the first and last numbers. Both are -1 for all that starts so."""
     if whole := re.fullmatch(r"(.*?)\*", text):
         return whole[1], -1, -1
     form = r"(.*?)([0-9]{1,15})(?:\s*(?:\.\.|-(?=\s*\1))\s*(?:\1)?([0-9]{1,15}))?"

@@ -21,7 +21,7 @@ NO_CUSTODIAN = "(no custodian)"
 class Count:
     hits: int
     unique: int
-    """Hit by no other term."""
+    """The hits that no other term has."""
 
 
 @dataclass(frozen=True)
@@ -42,13 +42,13 @@ class Report:
     terms: list[Line]
     searched: int
     hit: int
-    """By any term."""
+    """The emails that any term hits."""
     custodians: dict[str, int]
     """How many of each one's emails any term hits."""
     not_read_whole: int
-    """Searched, but their counts may be short."""
+    """These were searched, but a term may be in the part that was not read."""
     left_out: int
-    """By the scope's dates and custodians. Its own terms are not applied."""
+    """The emails that the scope's dates and custodians leave out. Its terms are not applied."""
     timezone: str
 
     @property
@@ -87,10 +87,16 @@ def report(matter: Matter, terms: Sequence[Term]) -> Report:
             cautions.append(f"It repeats line {first}, so neither has a unique hit.")
         lines.append(
             Line(
-                *(term.line, query.text, reading(query)),
-                " ".join(filter(None, cautions)) or None,
-                *(int(hits.sum()), int(unique.sum())),
-                {n: Count(int(hits[at].sum()), int(unique[at].sum())) for n, at in held.items()},
+                line=term.line,
+                term=query.text,
+                reading=reading(query),
+                caution=" ".join(filter(None, cautions)) or None,
+                hits=int(hits.sum()),
+                unique=int(unique.sum()),
+                custodians={
+                    name: Count(int(hits[numbers].sum()), int(unique[numbers].sum()))
+                    for name, numbers in held.items()
+                },
             )
         )
     totals = {name: int(np.count_nonzero(times[numbers])) for name, numbers in held.items()}

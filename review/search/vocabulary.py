@@ -4,6 +4,7 @@ The index can list them itself, but reads all of itself to do so. The table `voc
 of that list, which is used only while no mail has changed since it was made.
 """
 
+import json
 import re
 from collections.abc import Iterable
 
@@ -16,7 +17,7 @@ MOST_WORDS = 100_000
 LAST = "\U0010ffff"
 """After a prefix, it sorts behind every word that starts so."""
 
-_ROWS_AT_ONCE = 20_000
+_ROWS_AT_ONCE = 10_000
 
 
 def fitting(matter: Matter, word: str) -> list[str]:
@@ -56,16 +57,17 @@ def catch_up(matter: Matter) -> None:
         indexed = set(matter.column("SELECT term FROM word_list"))
         copied = set(matter.column("SELECT term FROM vocabulary"))
     steps = {
-        "INSERT OR IGNORE INTO vocabulary VALUES (?)": sorted(indexed - copied),
-        "DELETE FROM vocabulary WHERE term = ?": sorted(copied - indexed),
+        "INSERT OR IGNORE INTO vocabulary SELECT value FROM json_each(?)": sorted(indexed - copied),
+        "DELETE FROM vocabulary WHERE term IN (SELECT value FROM json_each(?))": sorted(
+            copied - indexed
+        ),
     }
-    # In short transactions, so that no reviewer's save has long to wait.
     for sql, terms in steps.items():
         for start in range(0, len(terms), _ROWS_AT_ONCE):
-            with matter.writing(durable=False):
+            with matter.writing_slice():
                 if matter.changes() != changes:
                     return
-                matter.run_many(sql, zip(terms[start : start + _ROWS_AT_ONCE]))
+                matter.run(sql, [json.dumps(terms[start : start + _ROWS_AT_ONCE])])
     with matter.writing(durable=False):
         if matter.changes() == changes:
             matter.set("vocabulary", changes)

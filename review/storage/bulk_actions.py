@@ -4,25 +4,27 @@ The matter holds what is left to do, so an action that has begun can always be f
 are SQL about a row `emails e`.
 """
 
-import time
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from review.storage import log
+from review.storage.conditions import among
 from review.storage.matter import Matter
 
 Step = Callable[[log.Action, str, dict[str, Any]], Mapping[str, int]]
 """Changes the emails for which a condition holds, given the details. It counts what it did."""
 
 _SLICE = 1_000
+_HAS = "EXISTS (SELECT 1 FROM codes WHERE email = e.number AND kind = :kind AND value = :value)"
 
 
 def start(action: log.Action, numbers: Sequence[int], details: Mapping[str, object]) -> None:
-    """Within the transaction that began the action."""
+    """Save what the action is to do, within the transaction that began it."""
     work = [action.reviewer, action.via, action.undoes, sorted(numbers), details]
-    action.matter.set(f"sweep {action.number}", work)
-    action.matter.set(f"swept {action.number}", 0)
+    work_setting, progress_setting = _settings(action.number)
+    action.matter.set(work_setting, work)
+    action.matter.set(progress_setting, 0)
 
 
 def unfinished(matter: Matter) -> list[int]:
@@ -31,33 +33,31 @@ def unfinished(matter: Matter) -> list[int]:
 
 
 def finish(matter: Matter, number: int, step: Step) -> Counter[str]:
+    """Run `step` on each slice that is left of the action, and add up its counts."""
     counts: Counter[str] = Counter()
-    names = f"sweep {number}", f"swept {number}"
-    if (work := matter.setting(names[0])) is None:
+    work_setting, progress_setting = _settings(number)
+    if (work := matter.setting(work_setting)) is None:
         return counts
     reviewer, via, undoes, numbers, details = work
     action = log.Action(matter, number, reviewer, via, undoes)
     while True:
-        with matter.writing(durable=False):
-            done = matter.setting(names[1], len(numbers))
+        with matter.writing_slice():
+            # Another process may have finished the action meanwhile, and deleted the setting.
+            done = matter.setting(progress_setting, len(numbers))
             if done >= len(numbers):
                 break
             counts.update(step(action, among(numbers[done : done + _SLICE]), details))
-            matter.set(names[1], done + _SLICE)
-        # A reviewer's decision gets its turn here.
-        time.sleep(0.004)
+            matter.set(progress_setting, done + _SLICE)
     with matter.writing():
-        matter.run("DELETE FROM settings WHERE name IN (?, ?)", names)
+        matter.run("DELETE FROM settings WHERE name IN (?, ?)", _settings(number))
     return counts
 
 
-def among(numbers: Sequence[int] | str) -> str:
-    """`numbers` may be a JSON array of them."""
-    return f"e.number IN (SELECT value FROM json_each('{numbers}'))"
-
-
 def decide(action: log.Action, value: str, unread: str, rows: str) -> None:
-    """Set responsiveness, and whether it was coded unread. `rows` is what follows FROM."""
+    """Set responsiveness to `value`, and whether each email was coded unread to `unread`.
+
+    All three arguments are SQL, and `rows` is what follows FROM.
+    """
     _record(action, f"SELECT e.number, 'responsive', e.responsive, {value} FROM {rows}")
     action.matter.run(
         "UPDATE emails SET responsive = new.value, in_bulk = new.unread "
@@ -85,7 +85,8 @@ def drop_stray_requests(action: log.Action, condition: str) -> None:
     _remove(action, f"+kind = 'request' AND email IN ({emails})")
 
 
-_HAS = "EXISTS (SELECT 1 FROM codes WHERE email = e.number AND kind = :kind AND value = :value)"
+def _settings(number: int) -> tuple[str, str]:
+    return f"sweep {number}", f"swept {number}"
 
 
 def _remove(action: log.Action, which: str, **values: str) -> None:

@@ -5,11 +5,17 @@ import re
 from review.errors import NotFoundError
 from review.storage.matter import Matter
 
-_FORM = re.compile(r"MS([0-9]{7,12})", re.IGNORECASE)
+FORM = re.compile(r"MS([0-9]{7,12})", re.IGNORECASE)
 
 
 def control_number(number: int) -> str:
     return f"MS{number:07d}"
+
+
+def current_number(matter: Matter, number: int) -> int | None:
+    """The number itself, that of the family which it has joined, or None if it was removed."""
+    row = matter.run("SELECT family FROM retired WHERE number = ?", [number]).fetchone()
+    return number if row is None else row["family"]
 
 
 def named(matter: Matter, name: str) -> list[int]:
@@ -17,9 +23,9 @@ def named(matter: Matter, name: str) -> list[int]:
 
     The number or id of an attachment names its family.
     """
-    if (form := _FORM.fullmatch(name)) and 0 < int(form[1]) <= matter.size():
-        retired = matter.column("SELECT family FROM retired WHERE number = ?", [int(form[1])])
-        return list(filter(None, retired or [int(form[1])]))
+    if (form := FORM.fullmatch(name)) and 0 < int(form[1]) <= matter.size():
+        number = current_number(matter, int(form[1]))
+        return [] if number is None else [number]
     return matter.column("SELECT DISTINCT email FROM copies WHERE id = ? ORDER BY email", [name])
 
 

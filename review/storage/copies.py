@@ -7,7 +7,7 @@ from sources.record import Email
 from sources.text.charsets import valid
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Copy:
     """One of the places where an email was found."""
 
@@ -20,12 +20,18 @@ class Copy:
     is_attachment: bool = False
     """The row that a load file gave to one of the email's attachments."""
     unlisted: bool = False
+    """It stands for the emails of an archive or folder that could not be listed."""
 
 
 def copy_of(email: Email) -> Copy:
     return Copy(
-        *(valid(email.id), valid(email.custodian), valid(email.source)),
-        *(email.id_given, email.custodian_given, bool(email.attached_to), email.unlisted),
+        id=valid(email.id),
+        custodian=valid(email.custodian),
+        source=valid(email.source),
+        id_given=email.id_given,
+        custodian_given=email.custodian_given,
+        is_attachment=bool(email.attached_to),
+        unlisted=email.unlisted,
     )
 
 
@@ -43,8 +49,12 @@ def custodians(found: list[Copy]) -> list[str]:
     return [name for name in dict.fromkeys(copy.custodian for copy in found) if name]
 
 
+def all_custodians(matter: Matter) -> list[str]:
+    return matter.column("SELECT DISTINCT custodian FROM copies WHERE custodian != ''")
+
+
 def add(matter: Matter, number: int, copy: Copy) -> bool:
-    """Tells whether the matter lacked it."""
+    """Record a copy of the email, and tell whether the matter lacked it."""
     known = matter.run(
         "SELECT * FROM copies WHERE email = ? AND id = ? AND read_as = ?",
         [number, copy.id, copy.custodian],
@@ -55,15 +65,17 @@ def add(matter: Matter, number: int, copy: Copy) -> bool:
             "INSERT INTO copies VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             [number, copy.id, copy.custodian, copy.source, copy.custodian, *flags],
         )
-        # Its id and custodian may go out too, so the last guard must see them.
+        # Its id and custodian may go out too, so they must be searched for counsel.
         matter.run("DELETE FROM unpacked WHERE email = ?", [number])
         return True
     if known["source"] != copy.source:
-        matter.run("INSERT OR IGNORE INTO other_sources VALUES (?, ?)", [known[0], copy.source])
+        matter.run(
+            "INSERT OR IGNORE INTO other_sources VALUES (?, ?)", [known["number"], copy.source]
+        )
     if copy.id_given > known["id_given"] or copy.custodian_given > known["custodian_given"]:
         matter.run(
             "UPDATE copies SET id_given = max(id_given, ?), "
             "custodian_given = max(custodian_given, ?) WHERE number = ?",
-            [*flags[:2], known[0]],
+            [copy.id_given, copy.custodian_given, known["number"]],
         )
     return False

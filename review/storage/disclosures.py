@@ -38,7 +38,7 @@ PRODUCED = "e.number IN (SELECT family FROM disclosed)"
 
 
 def record(matter: Matter, reviewer: str, kind: str, name: str, numbers: Iterable[int]) -> int:
-    """Within the caller's transaction. Gives the disclosure's number."""
+    """Record a disclosure within the caller's transaction, and give its number."""
     number = matter.run(
         "INSERT INTO disclosures (at, reviewer, kind, name) VALUES (?, ?, ?, ?)",
         [log.now(), reviewer, kind, name],
@@ -63,7 +63,7 @@ def of(matter: Matter, number: int) -> list[Sent]:
 
 
 def clawback(matter: Matter) -> list[Sent]:
-    """Each time that mail left which is now privileged. A blind sample's mail waits for its end."""
+    """Each disclosure of an email that is now privileged, unless the open sample holds it."""
     privileged = f"SELECT number FROM emails WHERE privileged = 1 EXCEPT {samples.SEALED}"
     return _sent(matter, f"family IN ({privileged})", [])
 

@@ -54,7 +54,7 @@ def clear(matter: Matter) -> None:
 
 
 def save(matter: Matter, digest: str, read: Sequence[tuple[int, int]], vectors: Vectors) -> None:
-    """`read` is each email's number and revision. One that has changed or gone is passed over."""
+    """`read` is each email's number and revision. One that has since changed is passed over."""
     # A byte for each dimension ranks as well as four do. Only the direction is kept.
     largest = np.abs(vectors).max(1, keepdims=True, initial=1e-9)
     packed = np.round(127 * vectors / largest).astype(np.int8)
@@ -76,7 +76,7 @@ def last(matter: Matter) -> int:
 
 
 def blocks(matter: Matter, after: int, until: int) -> Iterator[tuple[NDArray[np.intp], Vectors]]:
-    """The numbers and vectors that arrived between two readings of `last`. Within a snapshot."""
+    """The numbers and vectors saved between two values of `last`. Call it within a snapshot."""
     found = matter.run(
         "SELECT email, vector FROM meanings WHERE arrival > ? AND arrival <= ?", [after, until]
     )

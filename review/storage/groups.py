@@ -29,16 +29,15 @@ def catch_up(matter: Matter) -> None:
     done, last = matter.setting("grouped", 0), matter.size()
     if done >= last:
         return
-    _join(
-        matter, "thread", done, last, _sharing_a_key(_keys(matter, "thread", last), done).tolist()
-    )
+    threaded = _sharing_a_key(_keys(matter, "thread", last), done)
+    _join(matter, "thread", done, last, threaded.tolist())
     _join(matter, "near", done, last, list(_similar(_keys(matter, "near", last), done)))
     with matter.writing():
         matter.set("grouped", max(last, matter.setting("grouped", 0)))
 
 
 def _keys(matter: Matter, kind: Kind, last: int) -> list[bytes]:
-    """By email number, so the first is nobody's."""
+    """Each email's keys, at the index of its number. There is no email 0."""
     found = [b""] * (last + 1)
     for number, key in matter.run(f"SELECT email, {kind} FROM keys WHERE email <= ?", [last]):
         found[number] = key
@@ -68,6 +67,7 @@ def _similar(sketches: list[bytes], done: int) -> Iterator[list[int]]:
 def _join(matter: Matter, kind: Kind, done: int, last: int, pairs: list[list[int]]) -> None:
     if not pairs:
         return
+    # SciPy is slow to import, and most commands find nothing to group.
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
@@ -85,7 +85,7 @@ def _join(matter: Matter, kind: Kind, done: int, last: int, pairs: list[list[int
     decided = set(matter.column("SELECT number FROM emails WHERE privileged IS NOT NULL"))
     for start in range(0, len(moved), _ROWS_AT_ONCE):
         batch = moved[start : start + _ROWS_AT_ONCE]
-        with matter.writing(durable=False):
+        with matter.writing_slice():
             matter.run_many(f"UPDATE emails SET {kind} = min({kind}, ?) WHERE number = ?", batch)
             _renew_ties(matter, kind, {group for group, n in batch if n <= done or n in decided})
 

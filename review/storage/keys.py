@@ -19,7 +19,7 @@ _REPLY = re.compile(r"(?:\s*(?:(?:re|fwd?|aw|wg|sv|vs|tr|rv|antw)(?:\[\d+\])?\s*
 _ADDRESS = re.compile(r"(?<![^\s<\"'])[^\s<>\"'@]+@[^\s<>\"']+")
 _PUNCTUATION = bytes.maketrans(string.punctuation.encode(), b" " * len(string.punctuation))
 SKETCH = 128
-"""Values in a sketch. Two of them measure an overlap near 80% to within about four points."""
+"""The values in a sketch. With so many, an overlap near 80% is known to about four points."""
 _MIXERS = np.frombuffer(hashlib.shake_128(b"mailsift").digest(4 * SKETCH), "<u4") | 1
 _MOST_RUNS = 4_000
 
@@ -69,7 +69,7 @@ def thread_keys(email: Email) -> bytes:
 
 
 def sketch(email: Email) -> bytes:
-    """A MinHash of the text's three-word runs. Two agree in the share of runs that they share."""
+    """A MinHash of the text's three-word runs. Two sketches agree as far as the runs overlap."""
     text = replace(email, text=footers.without(email.text)).content
     words = text.lower().encode(errors="replace").translate(_PUNCTUATION).split()
     if len(words) < 3:

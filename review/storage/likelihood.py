@@ -7,12 +7,12 @@ from review.storage.matter import Matter
 
 
 def save(matter: Matter, scores: ArrayLike) -> None:
-    """Within the caller's transaction. The first score is that of email 1."""
+    """Save them within the caller's transaction. The first score is that of email 1."""
     matter.run("REPLACE INTO likelihood VALUES (1, ?)", [np.asarray(scores, "<f4").tobytes()])
 
 
 def load(matter: Matter) -> NDArray[np.float32] | None:
-    """By email number, with the lowest score for mail added since. None before any ranking."""
+    """The scores by email number, or None before any ranking. Mail added since scores lowest."""
     saved = matter.value("SELECT scores FROM likelihood")
     if saved is None:
         return None

@@ -14,14 +14,30 @@ Value = bool | int | str | None
 
 CODE_KINDS = ("ground", "description", "request", "tag", "sampled request", "sampled tag")
 """The fields of the log that are rows of `codes`."""
-CHANGES = "field NOT IN ('confirmed', 'undo')"
-"""SQL that leaves out the rows which change nothing, and only keep undo in step."""
+CHANGES = "field NOT IN ('confirmed', 'undo', 'padding')"
+"""SQL that leaves out the rows which change nothing, and only keep undo or the seal in order."""
 
-_REDACTING = {
-    "redaction": "redacted",
-    "unredacted": "may show what is redacted elsewhere",
-    "cleared": "an attachment was looked over for redacted words",
+_PRODUCT = "Mailsift"
+_PADDED_STEP = 1_000
+"""More rows than one step on one email can write, with every request and tag changed."""
+
+_IN_OPEN_SAMPLE = "sample = (SELECT number FROM samples WHERE state = 'open') AND email = ?"
+_DESCRIPTIONS = {
+    "note": ("note added", "note removed"),
+    "checked": ("privilege marks checked", "privilege check withdrawn"),
+    "in_bulk": ("coded unread", "no longer coded unread"),
+    "skipped": ("skipped", "no longer skipped"),
+    "inspected": ("looked at the originals", "looked at the originals"),
+    **{
+        field: (text, f"{text} (taken back)")
+        for field, text in {
+            "redaction": "redacted",
+            "unredacted": "may show what is redacted elsewhere",
+            "cleared": "an attachment was looked over for redacted words",
+        }.items()
+    },
 }
+"""For each field, the words for a change that sets it and for one that clears it."""
 
 
 def now() -> str:
@@ -92,7 +108,7 @@ class Action:
             self.record(email, kind, *((None, value) if on else (value, None)))
 
     def set_codes(self, email: int, kind: str, values: Collection[str]) -> None:
-        """Leave the email with just these codes of the kind."""
+        """Leave the email with these codes of the kind, and no others."""
         for value in codes(self.matter, email, kind):
             self.code(email, kind, value, on=value in values)
         for value in values:
@@ -104,12 +120,26 @@ def begin(matter: Matter, reviewer: str, via: str, undoes: int | None = None) ->
 
 
 def tick(matter: Matter, cause: str, email: int | None = None) -> int:
-    """Log what nobody did, such as new privilege marks, and give its row.
+    """Log an event that no person caused, such as a new privilege mark, and give its row's number.
 
     A reviewer's `version` then tells whether they can have seen it.
     """
-    begin(matter, "Mailsift", "screening").record(email, "screening", None, cause)
+    begin(matter, _PRODUCT, "screening").record(email, "screening", None, cause)
     return last(matter)
+
+
+def pad(action: Action) -> None:
+    """End a step of a blind sample on a row number that does not tell how many rows it wrote.
+
+    Everyone sees the last row's number, as an email's `version`. A code with a request writes one
+    row more than a code without, so the count would give the code away.
+    """
+    if last(action.matter) >= action.number:
+        action.matter.run(
+            "INSERT INTO log (number, action, at, reviewer, via, field) "
+            "VALUES (?1, ?1, ?2, ?3, 'setup', 'padding')",
+            [action.number + _PADDED_STEP - 1, now(), _PRODUCT],
+        )
 
 
 def codes(matter: Matter, email: int, kind: str) -> list[str]:
@@ -164,28 +194,18 @@ def shown(field: str, value: Value) -> Value:
 
 def described(field: str, value: Value) -> str:
     """A change to an email, in a word or two."""
-    if field == "note":
-        return "note added" if value else "note removed"
-    if field == "checked":
-        return "privilege marks checked" if value else "privilege check withdrawn"
+    if field in _DESCRIPTIONS:
+        when_set, when_cleared = _DESCRIPTIONS[field]
+        return when_set if value else when_cleared
     if field in ("screening", "revision", "retired", "confirmed"):
         return str(value)
     if field == "bulk":
         return f"coded {value}" if value else "coding at once taken back"
-    if field == "in_bulk":
-        return "coded unread" if value else "no longer coded unread"
-    if field == "inspected":
-        return "looked at the originals"
     if field in CODE_KINDS:
         kind = field.removeprefix("sampled ")
         return f"{kind}: {value}" if value else f"{kind} removed"
-    if field in _REDACTING:
-        return _REDACTING[field] + ("" if value else " (taken back)")
-    if field == "skipped":
-        return "skipped" if value else "no longer skipped"
     if value is None:
         return f"{field} cleared"
-    return f"coded {value}" if field == "code" else field if value else f"not {field}"
-
-
-_IN_OPEN_SAMPLE = "sample = (SELECT number FROM samples WHERE state = 'open') AND email = ?"
+    if field == "code":
+        return f"coded {value}"
+    return field if value else f"not {field}"

@@ -16,6 +16,8 @@ from sources.errors import InputError
 
 PATIENCE = 30
 """Seconds to wait for another writer."""
+_RETRY_SECONDS = 0.001
+_PAUSE_SECONDS = 4 * _RETRY_SECONDS
 
 Values = Sequence[object] | Mapping[str, object]
 
@@ -62,7 +64,7 @@ class Matter:
         return self.size() - int(self.value("SELECT count(*) FROM retired"))
 
     def changes(self) -> int:
-        """Rises whenever any mail's text or custodians change."""
+        """A count that rises whenever any mail's text or custodians change."""
         return int(self.value("SELECT count FROM changes"))
 
     def catch_up_again(self, name: str, number: int) -> None:
@@ -88,6 +90,13 @@ class Matter:
             yield
 
     @contextmanager
+    def writing_slice(self) -> Iterator[None]:
+        """Write one short part of a long job, then pause so that reviewers can save."""
+        with self.writing(durable=False):
+            yield
+        time.sleep(_PAUSE_SECONDS)
+
+    @contextmanager
     def snapshot(self) -> Iterator[None]:
         """Read the matter as it stands at one moment, whatever others write meanwhile."""
         if self._connection.in_transaction:
@@ -108,7 +117,7 @@ class Matter:
                 except sqlite3.OperationalError as error:
                     if _code(error) != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
                         raise
-                    time.sleep(0.001)
+                    time.sleep(_RETRY_SECONDS)
         finally:
             self.run(f"PRAGMA busy_timeout = {PATIENCE * 1000}")
 
@@ -147,7 +156,7 @@ def open_matter(path: Path, create: bool = False) -> Iterator[Matter]:
 
 
 def _address(path: PurePath) -> str:
-    """SQLite refuses a host in a file's address, so that of a Windows share goes in its path."""
+    """SQLite refuses a file URI that has a host, so a Windows share's host goes in the path."""
     address = path.as_uri()
     return address if address.startswith("file:///") else address.replace("file://", "file:////", 1)
 

@@ -6,6 +6,7 @@ import zlib
 from dataclasses import replace
 from datetime import UTC, datetime
 
+from review.storage import fulltext
 from review.storage.rows import email_of, rows_of
 from review.storage.schema import APPLICATION_ID, VERSION, create_tables
 from review.storage.source_paths import file_of
@@ -98,7 +99,9 @@ def _move_emails(connection: sqlite3.Connection) -> None:
         email = email_of("", row, tuple(Attachment(*each) for each in attached))
         if row["compressed"] is not None:
             email = replace(email, original=zlib.decompress(row["compressed"]))
-        replace(rows_of(email), fingerprint=row["fingerprint"]).insert(run, row["email"])
+        rows = replace(rows_of(email), fingerprint=row["fingerprint"])
+        rows.insert(run, row["email"])
+        fulltext.add(run, row["email"], rows.index_entry)
 
 
 def _move_copies(connection: sqlite3.Connection) -> None:

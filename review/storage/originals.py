@@ -8,7 +8,6 @@ import json
 import zlib
 from base64 import b64encode
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
 from hashlib import sha256
 from typing import NamedTuple
 
@@ -17,23 +16,28 @@ from sources.record import Form
 _SMALLEST_CUT = 2_048
 _SECTOR = 512
 """A .msg holds a file in sectors of this size, which need not follow one another."""
-_MOST_SPELLINGS = 8
+_MOST_ENCODINGS = 8
+_OPENING_BYTES = 42
+"""In base64 these fit on the first line, whatever width a mail program gives its lines."""
 
 
 class Cut(NamedTuple):
+    """A stretch of an attachment that was cut out of the original."""
+
     at: int
-    """In the original."""
+    """Where it stood in the original."""
     digest: str
     start: int
     end: int
-    """Of the file, as it is spelled there."""
+    """Its bounds within the file, as the original encodes that."""
     width: int = 0
     """The length of its lines of base64, or 0 for the bytes themselves."""
     newline: str = ""
 
 
-@dataclass(frozen=True, slots=True)
-class Packed:
+class Packed(NamedTuple):
+    """A row of the table `originals`."""
+
     form: Form
     name: str
     digest: bytes
@@ -66,19 +70,19 @@ def pack(original: bytes, form: Form, name: str, files: Mapping[bytes, bytes]) -
 def unpack(packed: Packed, file: Callable[[bytes], bytes]) -> bytes | None:
     """None if the bytes are not those that were packed."""
     rest, whole, used = memoryview(zlib.decompress(packed.rest)), bytearray(), 0
-    spelled: dict[tuple[str, int, str], bytes] = {}
+    encoded: dict[tuple[str, int, str], bytes] = {}
     for cut in map(Cut._make, json.loads(packed.cuts)):
         between = rest[used : used + cut.at - len(whole)]
         used += len(between)
-        if (key := (cut.digest, cut.width, cut.newline)) not in spelled:
-            spelled[key] = _spelled(file(bytes.fromhex(cut.digest)), cut.width, cut.newline)
+        if (key := (cut.digest, cut.width, cut.newline)) not in encoded:
+            encoded[key] = _encoded(file(bytes.fromhex(cut.digest)), cut.width, cut.newline)
         whole += between
-        whole += spelled[key][cut.start : cut.end]
+        whole += encoded[key][cut.start : cut.end]
     whole += rest[used:]
     return bytes(whole) if sha256(whole).digest() == packed.digest else None
 
 
-def _spelled(content: bytes, width: int, newline: str) -> bytes:
+def _encoded(content: bytes, width: int, newline: str) -> bytes:
     if not width:
         return content
     text = b64encode(content)
@@ -86,19 +90,19 @@ def _spelled(content: bytes, width: int, newline: str) -> bytes:
 
 
 def _base64_cuts(original: bytes, digest: str, content: bytes) -> Iterator[Cut]:
-    opening = b"\n" + b64encode(content[:42])
-    spelled: dict[tuple[int, str], bytes] = {}
+    opening = b"\n" + b64encode(content[:_OPENING_BYTES])
+    encoded: dict[tuple[int, str], bytes] = {}
     at = original.find(opening) + 1
     while at and (end := original.find(b"\n", at)) > 0:
         # Files of one kind open alike, but only a file's start follows a blank line.
         if original.endswith((b"\n\n", b"\n\r\n"), 0, at):
             newline = "\r\n" if original[end - 1] == ord("\r") else "\n"
             lines = end + 1 - len(newline) - at, newline
-            if lines not in spelled and len(spelled) < _MOST_SPELLINGS:
-                spelled[lines] = _spelled(content, *lines)
-            if lines in spelled and original.startswith(spelled[lines], at):
-                yield Cut(at, digest, 0, len(spelled[lines]), *lines)
-                end = at + len(spelled[lines])
+            if lines not in encoded and len(encoded) < _MOST_ENCODINGS:
+                encoded[lines] = _encoded(content, *lines)
+            if lines in encoded and original.startswith(encoded[lines], at):
+                yield Cut(at, digest, 0, len(encoded[lines]), *lines)
+                end = at + len(encoded[lines])
         at = original.find(opening, end) + 1
 
 

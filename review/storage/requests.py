@@ -14,7 +14,7 @@ LAST_NUMBER = 99
 LONGEST_TEXT = 5_000
 LONGEST_TAG = 40
 MOST_TAGS = 30
-"""On one email, and on offer."""
+"""The limit both for one email and for the tags that reviewers are offered."""
 USUAL_TAGS = ("hot", "confidential")
 
 _NUMBERED = re.compile(
@@ -33,14 +33,14 @@ def every(matter: Matter) -> dict[int, str]:
 
 
 def gist(text: str) -> str:
-    """Without the opening words that every request shares, for where there is room for a few."""
+    """The request without its stock opening words, for places that show only a few."""
     return text[found.end() :] if (found := _PREAMBLE.match(text)) else text
 
 
 def numbered(lines: Iterable[str], among: Mapping[int, str], after: int = 0) -> dict[int, str]:
-    """`among`, with a request for each line.
+    """The requests `among`, with one more for each line.
 
-    `3. Text` has that number. Other text has the next that is free, and is greater than `after`.
+    A line like `3. Text` gets that number. Any other gets the next free number above `after`.
     """
     given: dict[int, str] = {}
     plain = []
@@ -97,7 +97,7 @@ def offer_tags(matter: Matter, reviewer: str, names: Iterable[str]) -> None:
 
 
 def checked_tags(names: Iterable[str]) -> list[str]:
-    """In lower case and without repeats. A comma or a semicolon parts two tags."""
+    """The tags in lower case and without repeats. A comma or a semicolon separates two."""
     parts = (_tidy(part) for name in names for part in re.split("[,;\n]", name))
     tags = list(dict.fromkeys(unicodedata.normalize("NFC", tag.lower()) for tag in parts if tag))
     if len(tags) > MOST_TAGS:

@@ -3,11 +3,12 @@
 import json
 import re
 import sqlite3
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from datetime import datetime
+from typing import NamedTuple
 
 from review.storage import fulltext, keys, originals, timezone
-from review.storage.fulltext import Runs
+from review.storage.fulltext import Execute
 from sources.record import Attachment, Email, Status
 from sources.text.charsets import valid
 
@@ -21,31 +22,59 @@ _OTHER_PEOPLE = re.compile(
 Header = tuple[str, str]
 
 
-@dataclass(frozen=True, slots=True)
+class ContentsRow(NamedTuple):
+    subject: str
+    sender: str
+    date: str | None
+    headers: str
+    reason: str | None
+    text: str
+
+
+class AttachmentRow(NamedTuple):
+    position: int
+    name: str
+    media_type: str
+    status: Status
+    reason: str | None
+    digest: bytes
+    ocr: bool
+    id: str
+    apart: bool
+    text: str
+
+
+@dataclass(frozen=True)
 class Rows:
-    """Making them is the slow part of adding mail, and any process can do it."""
+    """Making them is the slow part of adding mail, so worker processes do it."""
 
     status: Status
-    day: str | None
-    sent: tuple[float | None, str | None]
+    sent: float | None
+    bare_day: str | None
+    """Its day, if its date has no time of day."""
     fingerprint: bytes
-    groups: tuple[bytes, bytes]
-    contents: tuple[str | None, ...]
-    words: tuple[str, ...]
-    attachments: tuple[tuple[object, ...], ...]
+    thread_keys: bytes
+    sketch: bytes
+    contents: ContentsRow
+    index_entry: fulltext.Entry
+    attachments: tuple[AttachmentRow, ...]
     files: dict[bytes, bytes]
+    """The attachments' compressed bytes, by their digests."""
     original: originals.Packed | None
 
-    def insert(self, run: Runs, number: int) -> None:
-        """All but the row in `emails`, which must be there."""
-        run("UPDATE emails SET sent = ?, day = ? WHERE number = ?", [*self.sent, number])
-        run("INSERT INTO keys VALUES (?, ?, ?, ?)", [number, self.fingerprint, *self.groups])
+    def insert(self, run: Execute, number: int) -> None:
+        """Insert all but the row in `emails`, which must be there, and the index's entry."""
+        run(
+            "UPDATE emails SET sent = ?, day = ? WHERE number = ?",
+            [self.sent, self.bare_day, number],
+        )
+        run(
+            "INSERT INTO keys VALUES (?, ?, ?, ?)",
+            [number, self.fingerprint, self.thread_keys, self.sketch],
+        )
         run("INSERT INTO contents VALUES (?, ?, ?, ?, ?, ?, ?)", [number, *self.contents])
-        fulltext.add(run, number, self.words)
         if self.original:
-            run(
-                "INSERT INTO originals VALUES (?, ?, ?, ?, ?, ?)", [number, *astuple(self.original)]
-            )
+            run("INSERT INTO originals VALUES (?, ?, ?, ?, ?, ?)", [number, *self.original])
         for row in self.attachments:
             run(f"INSERT INTO attachments VALUES (?{', ?' * len(row)})", [number, *row])
         for file in self.files.items():
@@ -58,30 +87,33 @@ def rows_of(email: Email) -> Rows:
         name: getattr(email, name)
         for name in ("to", "cc", "bcc", "raw_date", "message_id", "references")
     }
-    date = email.date.isoformat() if email.date else None
-    attached = [(each, keys.digest(each)) for each in email.attachments]
-    files = {digest: each.original for each, digest in attached if each.original is not None}
+    attachments = [_row_of(each, position) for position, each in enumerate(email.attachments, 1)]
+    files = {
+        row.digest: each.original
+        for each, row in zip(email.attachments, attachments, strict=True)
+        if each.original is not None
+    }
     packed = None
     if email.original is not None:
         packed = originals.pack(email.original, email.form, valid(email.original_name), files)
+    sent, bare_day = timezone.stored(email.date)
     return Rows(
         status=email.status,
-        day=date[:10] if date else None,
-        sent=timezone.stored(email.date),
+        sent=sent,
+        bare_day=bare_day,
         fingerprint=keys.fingerprint(email),
-        groups=(keys.thread_keys(email), keys.sketch(email)),
-        contents=_valid(
-            *(email.subject, email.sender, date, json.dumps(headers | {"others": others})),
-            *(email.reason, email.text),
+        thread_keys=keys.thread_keys(email),
+        sketch=keys.sketch(email),
+        contents=ContentsRow(
+            subject=valid(email.subject),
+            sender=valid(email.sender),
+            date=email.date.isoformat() if email.date else None,
+            headers=json.dumps(headers | {"others": others}),
+            reason=email.reason and valid(email.reason),
+            text=valid(email.text),
         ),
-        words=fulltext.columns(email, [people for _, people in others]),
-        attachments=tuple(
-            (
-                *(position, *_valid(a.name, a.media_type, a.status, a.reason), digest),
-                *(a.ocr, valid(a.id), a.apart, valid(a.text)),
-            )
-            for position, (a, digest) in enumerate(attached, 1)
-        ),
+        index_entry=fulltext.entry_of(email, [people for _, people in others]),
+        attachments=tuple(attachments),
         files={digest: originals.compressed(content) for digest, content in files.items()},
         original=packed,
     )
@@ -110,7 +142,11 @@ def email_of(name: str, row: sqlite3.Row, attachments: tuple[Attachment, ...]) -
 
 def attachment_of(row: sqlite3.Row) -> Attachment:
     return Attachment(
-        *(row["name"], row["text"], row["status"], row["reason"], row["media_type"]),
+        name=row["name"],
+        text=row["text"],
+        status=row["status"],
+        reason=row["reason"],
+        media_type=row["media_type"],
         ocr=bool(row["ocr"]),
         id=row["id"],
         apart=bool(row["apart"]),
@@ -128,5 +164,16 @@ def _other_people(email: Email) -> list[Header]:
     ]
 
 
-def _valid(*texts: str | None) -> tuple[str | None, ...]:
-    return tuple(text and valid(text) for text in texts)
+def _row_of(attachment: Attachment, position: int) -> AttachmentRow:
+    return AttachmentRow(
+        position=position,
+        name=valid(attachment.name),
+        media_type=valid(attachment.media_type),
+        status=attachment.status,
+        reason=attachment.reason and valid(attachment.reason),
+        digest=keys.digest(attachment),
+        ocr=attachment.ocr,
+        id=valid(attachment.id),
+        apart=attachment.apart,
+        text=valid(attachment.text),
+    )

@@ -1,5 +1,6 @@
 """Blind random samples. Their codes stay sealed, out of every count and list, until they end."""
 
+import math
 import random
 import secrets
 from collections import Counter
@@ -22,6 +23,8 @@ SEALED = (
 SEALED_KINDS = {"request": "sampled request", "tag": "sampled tag"}
 """The kinds of code under which its requests and tags are kept until it ends."""
 
+_DECOY_SHARE = 0.25
+
 
 @dataclass(frozen=True)
 class Sample:
@@ -34,12 +37,14 @@ class Sample:
     log: int
     """The last row of the log at the draw."""
     emails: int
+    """The last control number at the draw."""
     found: int
     population: int
     size: int
     target: float | None
     assumed: float | None
     scope: str
+    """The scope's fingerprint at the draw."""
     served: bool
 
     @property
@@ -56,6 +61,10 @@ class Frozen:
     scope: str = ""
     target: float | None = None
     assumed: float | None = None
+
+
+def code_for(responsive: bool) -> Code:
+    return "responsive" if responsive else "not responsive"
 
 
 def every(matter: Matter, kind: Kind) -> list[Sample]:
@@ -108,7 +117,11 @@ def draw(
     frozen: Frozen,
     decoys: Sequence[int] = (),
 ) -> None:
-    """Draw, within the caller's transaction. Nobody chooses the seed, and the report gives it."""
+    """Draw a sample, within the caller's transaction.
+
+    Nobody chooses the seed, and the report gives it. Some of the `decoys` are mixed in, so that a
+    reviewer cannot tell how an email was decided from its being in the sample.
+    """
     if sample := current(matter):
         raise ConflictError(f"A {sample.kind} sample is open. Finish or abandon it first.")
     if bulk_actions.unfinished(matter):
@@ -118,7 +131,7 @@ def draw(
     seed = secrets.randbits(48)
     chance = random.Random(seed)
     drawn = chance.sample(sorted(population), size)
-    drawn += chance.sample(sorted(decoys), min(len(decoys), -(-size // 4)))
+    drawn += chance.sample(sorted(decoys), min(len(decoys), math.ceil(size * _DECOY_SHARE)))
     chance.shuffle(drawn)
     counts = [log.last(matter), matter.size(), frozen.found, len(population), size]
     number = matter.run(
@@ -137,14 +150,14 @@ def draw(
 
 
 def note_served(matter: Matter) -> None:
-    """Call it before showing an email of the open sample. To abandon it then has a cost."""
+    """Call it before showing a sampled email. From then on, abandoning costs confidence."""
     if (sample := current(matter)) and not sample.served:
         with matter.writing():
             matter.run("UPDATE samples SET served = 1 WHERE number = ?", [sample.number])
 
 
 def finish(matter: Matter, reviewer: str) -> None:
-    """End a sample whose last code was held. If a colleague has just done so, all is well."""
+    """End a sample that was kept open after its last code, unless a colleague just has."""
     with matter.writing():
         finish_if_coded(matter, reviewer)
         if current(matter):

@@ -23,7 +23,7 @@ class Original:
 
 
 def insert(matter: Matter, rows: Rows) -> int:
-    """Gives the new email's number."""
+    """Give the new email's number. The caller must put it in the index before it commits."""
     number = matter.size() + 1
     matter.run(
         "INSERT INTO emails (number, status, thread, near) VALUES (?, ?, ?, ?)",
@@ -33,9 +33,16 @@ def insert(matter: Matter, rows: Rows) -> int:
     return number
 
 
+def rewrite(matter: Matter, number: int, rows: Rows) -> None:
+    """Replace an email's text, originals and entry in the index."""
+    erase(matter, number)
+    rows.insert(matter.run, number)
+    fulltext.add(matter.run, number, rows.index_entry)
+
+
 def erase(matter: Matter, number: int) -> None:
-    """Take out all that `Rows.insert` put in, but for files that other mail carries too."""
-    fulltext.remove(matter.run, number, indexed(matter, number))
+    """Take out an email's text and originals, but for the files that other mail carries too."""
+    fulltext.remove(matter.run, number, index_entry(matter, number))
     digests = matter.column("SELECT digest FROM attachments WHERE email = ?", [number])
     for table in ("keys", "contents", "originals", "attachments", "unpacked", "meanings"):
         matter.run(f"DELETE FROM {table} WHERE email = ?", [number])
@@ -59,9 +66,9 @@ def email(matter: Matter, number: int) -> Email:
 
 
 def emails(matter: Matter, first: int, last: int) -> Iterator[Email]:
-    """One for every number, so that positions hold. That of a retired number is blank."""
-    # Short reads, since one long one would keep the write-ahead log from ever being emptied.
-    # None stays open over a yield: a write after it would fail if anyone else had written since.
+    """Yield an email for every number, and a blank one for each retired number."""
+    # One long read would keep the write-ahead log from ever being emptied. No read stays open over
+    # a yield, since the caller's next write would then fail if anyone else had written meanwhile.
     for start in range(first, last + 1, _ROWS_AT_ONCE):
         span = [start, min(last, start + _ROWS_AT_ONCE - 1)]
         attached: dict[int, list[Attachment]] = {}
@@ -86,16 +93,19 @@ def emails(matter: Matter, first: int, last: int) -> Iterator[Email]:
                 yield Email(control_number(number), "")
 
 
+def is_whole(matter: Matter, number: int) -> bool:
+    return bool(matter.value("SELECT status = 'ok' FROM emails WHERE number = ?", [number]))
+
+
 def other_people(matter: Matter, number: int) -> list[Header]:
-    """Headers such as Reply-To and X-From, by name."""
+    """The name and value of each further header that names people, such as Reply-To."""
     headers = matter.value("SELECT headers FROM contents WHERE email = ?", [number])
     return [(name, people) for name, people in json.loads(headers)["others"]]
 
 
-def indexed(matter: Matter, number: int) -> tuple[str, ...]:
-    """What the index holds of the email, column by column."""
+def index_entry(matter: Matter, number: int) -> fulltext.Entry:
     others = [people for _, people in other_people(matter, number)]
-    return fulltext.columns(email(matter, number), others)
+    return fulltext.entry_of(email(matter, number), others)
 
 
 def with_originals(matter: Matter, number: int) -> Email:
@@ -126,7 +136,7 @@ def original_of(matter: Matter, number: int) -> Original:
 
 
 def without_attachments(matter: Matter, number: int) -> bytes | None:
-    """The original, which may lack its attachments' bytes if it is MIME: it still parses."""
+    """The original. If it is MIME, its large attachments are left out, and it still parses."""
     row = matter.run("SELECT form, rest FROM originals WHERE email = ?", [number]).fetchone()
     if row is None:
         return None

@@ -43,7 +43,7 @@ def local(moment: datetime | str, zone: ZoneInfo) -> datetime:
 
 
 def stamp(moment: datetime | str, zone: ZoneInfo) -> str:
-    """For an exported table."""
+    """The moment as an exported table gives it."""
     return local(moment, zone).isoformat()
 
 
@@ -52,7 +52,7 @@ def day(moment: datetime | str, zone: ZoneInfo) -> str:
 
 
 def clock(moment: datetime | str, zone: ZoneInfo) -> str:
-    """For a page. A date that had no time of day is given none."""
+    """The moment as a page shows it. A date that had no time of day is given none."""
     moment = datetime.fromisoformat(moment) if isinstance(moment, str) else moment
     return f"{local(moment, zone):%a %d %b %Y{'' if bare_day(moment) else ', %H:%M %Z'}}"
 
@@ -66,7 +66,10 @@ def stored(moment: datetime | None) -> tuple[float | None, str | None]:
 
 
 def bare_day(moment: datetime) -> date | None:
-    """A table's day with no time is read as midnight UTC. It must not slip to the day before."""
+    """The day of a date that had no time of day.
+
+    The reader makes such a date midnight UTC, which further west would slip to the day before.
+    """
     return moment.date() if moment.time() == time.min and not moment.utcoffset() else None
 
 

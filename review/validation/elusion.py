@@ -14,8 +14,8 @@ from sources.errors import InputError
 
 TARGET = 0.8
 
-_UNREAD = "(responsive IS NULL OR responsive = 0 AND in_bulk)"
-"""What is sampled. Leaving out mail that was set aside unread would inflate recall."""
+_POPULATION = "(responsive IS NULL OR responsive = 0 AND in_bulk)"
+"""SQL for the mail that is sampled. Without the mail set aside unread, recall would be inflated."""
 
 
 @dataclass(frozen=True)
@@ -28,14 +28,14 @@ class Plan:
     target: float
     assumed: float
     chance: float
-    """Of passing, if recall is really the assumed one."""
+    """The chance of passing, if recall is really the assumed one."""
     allowed: int
     """The most responsive emails that the sample may hold and still pass; -1 if it cannot."""
     best_bound: float
     """The lower bound if the sample holds none."""
     attempt: int
     confidence: float
-    """That would hold over this attempt and the earlier ones."""
+    """The confidence that would hold over this attempt and the earlier ones."""
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class Attempt:
     served: bool
     """Whether anyone was shown an email of the sample."""
     confidence: float
-    """That holds over this attempt and the earlier ones."""
+    """The confidence that holds over this attempt and the earlier ones."""
     stale: str | None
     """Why the result no longer describes the matter, if it does not."""
     responsive: int | None = None
@@ -70,7 +70,7 @@ def target_of(matter: Matter) -> float:
 
 
 def set_target(matter: Matter, reviewer: str, target: float) -> None:
-    """For the guidance and the next draw. An attempt keeps the target that it was drawn with."""
+    """Set the target of the guidance and the next draw. Earlier attempts keep their own."""
     with matter.writing():
         if _checked(target) != (earlier := target_of(matter)):
             log.begin(matter, reviewer, "setup").record(None, "target", str(earlier), str(target))
@@ -89,7 +89,7 @@ def plan(
         raise InputError("The assumed recall must be above the target, and at most 1.")
     scope.catch_up(matter)
     found, undecided = matter.run(
-        f"SELECT count(*) FILTER (WHERE responsive = 1), count(*) FILTER (WHERE {_UNREAD}) "
+        f"SELECT count(*) FILTER (WHERE responsive = 1), count(*) FILTER (WHERE {_POPULATION}) "
         f"FROM emails e WHERE {IN_SCOPE}"
     ).fetchone()
     if not found:
@@ -124,7 +124,7 @@ def draw(
     """Freeze what is found and what is undecided, and draw from the latter."""
     with matter.writing():
         chosen = plan(matter, target, assumed, size)
-        undecided = matter.column(f"SELECT number FROM emails e WHERE {_UNREAD} AND {IN_SCOPE}")
+        undecided = matter.column(f"SELECT number FROM emails e WHERE {_POPULATION} AND {IN_SCOPE}")
         set_target(matter, reviewer, chosen.target)
         frozen = samples.Frozen(
             chosen.found, scope.fingerprint(matter), chosen.target, chosen.assumed
@@ -134,7 +134,7 @@ def draw(
 
 
 def attempts(matter: Matter) -> list[Attempt]:
-    """Every validation ever drawn, the first first."""
+    """Every validation ever drawn, in the order of drawing."""
     made: list[Attempt] = []
     for sample in samples.every(matter, "validation"):
         made.append(_attempt(matter, sample, made))
@@ -153,7 +153,7 @@ def standing(matter: Matter) -> bool:
 
 
 def at_stake(matter: Matter) -> bool:
-    """Whether to warn of that. After a failure, reading on is just what is needed."""
+    """Whether to warn that a decision makes a validation stale. A failed one is not worth it."""
     latest = deciding(attempts(matter)) if standing(matter) else None
     return latest is not None and latest.passed is not False
 
@@ -174,10 +174,12 @@ def _attempt(matter: Matter, sample: samples.Sample, earlier: Sequence[Attempt])
     codes = samples.codes(matter, sample)
     finished = sample.state == "finished"
     target = sample.target or TARGET
-    seen = codes["responsive"], codes["undecidable"]
-    recall = (
-        statistics.recall(sample.found, sample.population, sample.size, *seen) if finished else None
-    )
+    responsive, undecidable = codes["responsive"], codes["undecidable"]
+    recall = None
+    if finished:
+        recall = statistics.recall(
+            sample.found, sample.population, sample.size, responsive, undecidable
+        )
     return Attempt(
         attempt=len(earlier) + 1,
         state=sample.state,
@@ -192,8 +194,8 @@ def _attempt(matter: Matter, sample: samples.Sample, earlier: Sequence[Attempt])
         served=bool(sample.served) or codes[None] < sample.size,
         confidence=_confidence_after(earlier),
         stale=_stale(matter, sample),
-        responsive=seen[0] if finished else None,
-        undecidable=seen[1] if finished else None,
+        responsive=responsive if finished else None,
+        undecidable=undecidable if finished else None,
         recall=recall,
         passed=recall.most_missed <= statistics.missed_at(sample.found, target) if recall else None,
     )

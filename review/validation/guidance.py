@@ -15,9 +15,9 @@ _RECENT = 100
 class Guidance:
     target: float
     p: float | None
-    """For "recall is under the target". None until something responsive is found."""
+    """The p-value of "recall is under the target". None until something responsive is found."""
     recent: int
-    """The queue's latest decisions, up to a hundred."""
+    """How many of the queue's latest decisions are counted, which is at most a hundred."""
     recently_found: int
     time_to_validate: bool
 

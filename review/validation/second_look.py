@@ -1,6 +1,6 @@
 """A blind second look at non-responsive decisions, which the recall bound takes on trust."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from review.errors import ConflictError
 from review.search import scope
@@ -24,7 +24,7 @@ class SecondLook:
     to_code: int
     """The sample, and the responsive emails mixed in so that the earlier answer is not obvious."""
     overturned: int | None = None
-    """Now responsive, or undecidable."""
+    """The non-responsive decisions that were now coded responsive or undecidable."""
     most_wrong: int | None = None
     """The 95% upper bound on the wrong ones among all the non-responsive decisions."""
     by_same_reviewer: int | None = None
@@ -56,10 +56,10 @@ def every(matter: Matter) -> list[SecondLook]:
 
 
 def _look(matter: Matter, sample: samples.Sample) -> SecondLook:
-    known = (sample.state, sample.drawn_at, sample.population, sample.size)
     coded, to_code = samples.coded(matter, sample)
+    look = SecondLook(sample.state, sample.drawn_at, sample.population, sample.size, coded, to_code)
     if sample.state != "finished":
-        return SecondLook(*known, coded, to_code)
+        return look
     same = matter.value(
         "SELECT sum(coder = decider) FROM sampled WHERE sample = ? AND earlier = 0", [sample.number]
     )
@@ -72,8 +72,12 @@ def _look(matter: Matter, sample: samples.Sample) -> SecondLook:
         [control_number(number) for number in numbers if number not in sealed]
         for numbers in (rejected, accepted)
     )
-    most = statistics.most_held(sample.population, sample.size, len(rejected))
-    return SecondLook(
-        *(*known, coded, to_code),
-        *(len(rejected), most, same, rejected_names, len(accepted), accepted_names),
+    return replace(
+        look,
+        overturned=len(rejected),
+        most_wrong=statistics.most_held(sample.population, sample.size, len(rejected)),
+        by_same_reviewer=same,
+        overturned_emails=rejected_names,
+        responsive_overturned=len(accepted),
+        responsive_overturned_emails=accepted_names,
     )

@@ -51,7 +51,7 @@ def most_held(population: int, size: int, seen: int) -> int:
 
 
 def missed_at(found: int, share: float) -> Fraction:
-    """How many responsive emails are missed if recall is `share`. Exact, as it gets rounded."""
+    """How many responsive emails are missed if recall is `share`. A float could round wrongly."""
     return found / Fraction(str(share)) - found
 
 
@@ -109,7 +109,7 @@ def _cdf(seen: int, population: int, held: int, size: int) -> float:
     least, most = max(0, size + held - population), min(size, held)
     if not least <= seen < most:
         return float(seen >= most)
-    # It takes most of a second to import, which only a review that has found something need pay.
+    # SciPy takes most of a second to import, and a review that has found nothing never needs it.
     from scipy.stats import hypergeom
 
     return float(hypergeom.cdf(seen, population, held, size))
