@@ -14,8 +14,28 @@ os.environ["MAILSIFT_ENCODER"] = "none"
 # Other tests have the other cores, so further threads would only spin.
 os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
+CHROMIUM = ("chromium", "chromium-browser", "google-chrome")
+FIREFOX = ("firefox", "firefox-esr")
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption(
+        "--firefox", action="store_true", help="Run only the page tests, and run them in Firefox."
+    )
+    parser.addoption(
+        "--no-skips", action="store_true", help="Fail a test that lacks a program, a model or data."
+    )
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    if report.skipped and item.config.getoption("--no-skips"):
+        report.outcome, report.longrepr = "failed", report.longrepr[-1]
+    return report
 
 
 @pytest.fixture(scope="session")
@@ -47,16 +67,21 @@ def serve():
 
 
 @pytest.fixture(scope="module")
-def browser():
+def browser(pytestconfig):
+    """The system's own Chromium or Firefox. Playwright downloads none."""
     from playwright.sync_api import sync_playwright
 
-    program = next(
-        filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None
-    )
+    firefox = pytestconfig.getoption("--firefox")
+    names = FIREFOX if firefox else CHROMIUM
+    program = next(filter(None, map(shutil.which, names)), None)
     if program is None:
-        pytest.skip("Chromium is not on PATH")
+        pytest.skip(f"{names[0]} is not on PATH")
     with sync_playwright() as playwright:
-        launched = playwright.chromium.launch(executable_path=program)
+        if firefox:
+            # This channel speaks WebDriver BiDi, so it needs no patched build of Firefox.
+            launched = playwright.firefox.launch(channel="moz-firefox", executable_path=program)
+        else:
+            launched = playwright.chromium.launch(executable_path=program)
         yield launched
         launched.close()
 
@@ -94,8 +119,10 @@ def pytest_xdist_auto_num_workers():
     return (os.cpu_count() or 1) + 1
 
 
-def pytest_collection_modifyitems(items):
-    """The slowest files start first, so that no worker is left with one at the end."""
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("--firefox"):
+        items[:] = [item for item in items if "browser" in item.fixturenames]
+    # The slowest files start first, so that no worker is left with one at the end.
     slow = ["test_train", "test_review_commands", "test_score", "test_people", "test_service"]
     items.sort(key=lambda item: item.path.stem not in slow)
 
