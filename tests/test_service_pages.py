@@ -1,4 +1,4 @@
-"""The service's pages, in Chromium."""
+"""The service's pages, in a browser."""
 
 from dataclasses import asdict, replace
 
@@ -151,7 +151,21 @@ def test_addresses_keep_to_https_behind_a_proxy(server):
     headers = {"Authorization": f"Bearer {KEY}", "X-Forwarded-Proto": "https"}
     moved = server.client.get("/report/", headers=headers, follow_redirects=False)
     assert moved.headers["location"].startswith("https://")
-    assert "curl https://" in server.client.get("/docs", headers=headers).text
+
+
+def test_the_api_can_be_read_and_tried_with_nothing_from_another_host(page, server):
+    sign_in(page, server.url)
+    fetched, complaints = [], []
+    page.on("request", lambda request: fetched.append(request.url))
+    page.on("console", lambda message: message.type == "error" and complaints.append(message.text))
+    page.set_viewport_size({"width": 375, "height": 700})
+    page.get_by_role("link", name="API").click()
+    page.get_by_text("Score emails").click()
+    page.get_by_role("button", name="Try it out").click()
+    page.get_by_role("button", name="Execute").click()
+    expect(page.locator(".live-responses-table")).to_contain_text('"flagged": true')
+    assert page.evaluate("document.documentElement.scrollWidth") <= 375
+    assert [url for url in fetched if not url.startswith((server.url, "data:"))] == complaints == []
 
 
 def test_a_typed_limit_is_never_misread(page, server):

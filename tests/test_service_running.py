@@ -290,6 +290,11 @@ def test_a_matter_takes_tokens_and_scoring_takes_the_key(serve, mailsift, bundle
     with serve("--model", bundle, "--matter", matter, env={"MAILSIFT_API_KEY": "key"}) as server:
         assert statuses(server, token) == [200, 200, 401, 401]
         assert statuses(server, "key") == [401, 401, 200, 200]
+        described = server.client.get("/openapi.json", headers={"Authorization": "Bearer key"})
+        assert [
+            described.json()["paths"][path]["get"]["security"]
+            for path in ("/v1/review/status", "/v1/model", "/healthz")
+        ] == [[{"token": []}], [{"key": []}], []]
         signed_in = server.client.post("/sign-in", data={"key": token})
         assert signed_in.headers["Location"] == "/review/overview"
         assert statuses(server, "wrong") == [401] * 4

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from typing import Any
 
-from fastapi import FastAPI
 from pydantic import BaseModel, TypeAdapter
 
 from service.scoring.jobs import EVALUATE_REQUEST, SCORE_REQUEST
@@ -46,15 +45,10 @@ def json_reply(model: type[BaseModel], example: Mapping[str, Any] | None = None)
     return {200: {"model": model, "description": "Done.", "content": content}}
 
 
-def document(app: FastAPI) -> dict[str, Any]:
-    """The OpenAPI document: FastAPI's, with the request bodies and the key."""
-    described = app.openapi()
+def request_schemas() -> dict[str, Any]:
+    """The schemas that `json_body` refers to, by name."""
     _, bodies = TypeAdapter.json_schemas(
         [("score", "validation", SCORE_REQUEST), ("evaluate", "validation", EVALUATE_REQUEST)],
         ref_template=_SCHEMAS + "{model}",
     )
-    described["components"]["schemas"] |= bodies["$defs"]
-    if app.state.settings.api_key:
-        described["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
-        described["security"] = [{"key": []}]
-    return described
+    return dict(bodies["$defs"])

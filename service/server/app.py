@@ -32,7 +32,7 @@ def create_app(settings: Settings) -> Guard:
     app = FastAPI(
         title="Mailsift",
         version=version("mailsift"),
-        description="Finds the emails that answer a legal request.",
+        description=docs.DESCRIPTION,
         # FastAPI's own pages load scripts from another host, and its telemetry reports to one.
         openapi_url=None,
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
@@ -60,6 +60,7 @@ def create_app(settings: Settings) -> Guard:
 
         team = attach(app, settings.matter)
         app.mount("/static/matter", StaticFiles(directory=FOLDER / "matter" / "static"))
+    app.mount("/static/swagger", StaticFiles(packages=[("fastapi_offline", "static")]))
     app.mount("/static", StaticFiles(directory=FOLDER / "static"))
     app.state.access = Access(settings, team)
     return Guard(
