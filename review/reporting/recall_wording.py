@@ -17,7 +17,7 @@ Tone = Literal["good", "warn", "bad"]
 
 
 @dataclass(frozen=True)
-class Claim:
+class RecallClaim:
     tone: Tone
     headline: str
     details: list[str]
@@ -29,10 +29,11 @@ def down(share: float) -> str:
 
 
 def target(share: float) -> str:
+    """A percentage that someone chose, which needs no rounding."""
     return f"{share * 100:g}%"
 
 
-def claim(status: Status) -> Claim:
+def claim(status: Status) -> RecallClaim:
     """What may be said of recall now, with all that limits it."""
     missing = [
         "No claim can be made about the whole collection, since mail is missing from the "
@@ -40,7 +41,7 @@ def claim(status: Status) -> Claim:
     ] * bool(status.gaps)
     if not status.validations:
         details = ["Only a random sample supports a claim.", *missing]
-        return Claim("warn", "Recall is not validated.", details)
+        return RecallClaim("warn", "Recall is not validated.", details)
     latest = deciding(status.validations) or status.validations[-1]
     details = [result(latest)]
     if latest.attempt > 1:
@@ -58,7 +59,7 @@ def claim(status: Status) -> Claim:
         state = "is being coded" if latest.state == "open" else "was abandoned"
         if latest.stale and latest.state == "open":
             details.append(f"It is stale already: {latest.stale}. Abandon it and draw another.")
-        return Claim("warn", f"Recall is not validated: the sample {state}.", details)
+        return RecallClaim("warn", f"Recall is not validated: the sample {state}.", details)
     details.append(f"The bound assumes that reviewers coded correctly. {checked(status)}")
     rests_on_unread = False
     if unread := status.coded_unread - status.set_aside:
@@ -73,19 +74,23 @@ def claim(status: Status) -> Claim:
         details.append(f"Recall counts what was found, with {withheld:,} withheld for privilege.")
     bound, goal = down(latest.recall.lower_bound), target(latest.target)
     if latest.stale:
-        return Claim("warn", f"The validation is stale: {latest.stale}.", details)
+        return RecallClaim("warn", f"The validation is stale: {latest.stale}.", details)
     if not latest.passed:
-        return Claim("bad", f"The {goal} target is not shown: the lower bound is {bound}.", details)
+        return RecallClaim(
+            "bad", f"The {goal} target is not shown: the lower bound is {bound}.", details
+        )
     recall = "Within the scope, recall" if status.scope else "Recall"
     if status.gaps:
-        return Claim("warn", f"{recall} is at least {bound} of the mail that was read in.", details)
+        return RecallClaim(
+            "warn", f"{recall} is at least {bound} of the mail that was read in.", details
+        )
     headline = (
         f"{recall} is at least {bound} with {target(latest.confidence)} confidence, "
         f"which meets the {goal} target."
     )
     overturned = any(each.overturned for each in status.second_looks)
     doubted = latest.confidence < FULL_CONFIDENCE or overturned or rests_on_unread
-    return Claim("warn" if doubted else "good", headline, details)
+    return RecallClaim("warn" if doubted else "good", headline, details)
 
 
 def _confidence(confidence: float) -> str:
@@ -101,6 +106,7 @@ def _confidence(confidence: float) -> str:
 
 
 def result(attempt: Attempt) -> str:
+    """What an attempt froze and, once it is finished, what its sample showed."""
     frozen = (
         f"{counted(attempt.found, 'responsive email')} had been found and "
         f"{attempt.undecided:,} were undecided or set aside unread."
@@ -127,11 +133,12 @@ def result(attempt: Attempt) -> str:
 
 
 def checked(status: Status) -> str:
-    looks = " ".join(map(look, status.second_looks))
+    """What the second looks found, or that there was none."""
+    looks = " ".join(map(_second_look, status.second_looks))
     return looks or "Non-responsive decisions: not checked by a second look."
 
 
-def look(second: SecondLook) -> str:
+def _second_look(second: SecondLook) -> str:
     if second.overturned is None:
         state = "is open" if second.state == "open" else "was abandoned"
         return f"A second look {state}, with {second.coded:,} of {second.to_code:,} coded."
@@ -152,6 +159,7 @@ def look(second: SecondLook) -> str:
 
 
 def cost(plan: Plan, status: Status) -> list[str]:
+    """What a validation would take and could show, to be told before it is drawn."""
     if not plan.undecided:
         return ["Every email has a decision, so the validation has nothing to sample."]
     minutes = math.ceil(60 * plan.size / READ_IN_AN_HOUR)
@@ -161,8 +169,8 @@ def cost(plan: Plan, status: Status) -> list[str]:
     lines = [
         f"{counted(plan.found, 'responsive email')} found; {plan.undecided:,} {unread}. "
         f"The sample is {plan.size:,} of those: about {time} at {READ_IN_AN_HOUR} an hour.",
-        f"If recall is really {target(plan.assumed)}, it has a {down(plan.chance)} chance of "
-        f"showing the {goal} target. It passes with at most {plan.allowed:,} responsive."
+        f"If recall is really {target(plan.assumed)}, its chance of showing the {goal} target is "
+        f"{down(plan.chance)}. It passes with at most {plan.allowed:,} responsive."
         if plan.allowed >= 0
         else f"It is too small ever to show the {goal} target: "
         f"even with nothing responsive in it, the lower bound is {down(plan.best_bound)}.",

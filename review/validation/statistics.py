@@ -57,7 +57,7 @@ def missed_at(found: int, share: float) -> Fraction:
 
 def allowed(found: int, undecided: int, size: int, target: float) -> int:
     """The most responsive emails that a sample can hold and still pass; -1 if it cannot pass."""
-    too_many = math.floor(missed_at(found, target)) + 1
+    too_many = _too_many(found, target)
     if too_many > undecided:
         return size
     return -1 + bisect_left(
@@ -73,17 +73,19 @@ def chance(found: int, undecided: int, size: int, target: float, assumed: float)
 
 def sample_size(found: int, undecided: int, target: float, assumed: float) -> int:
     """The smallest sample, to 1%, with an 80% chance of passing if recall is `assumed`."""
-    too_many = math.floor(missed_at(found, target)) + 1
+    too_many = _too_many(found, target)
+    held = min(undecided, math.floor(missed_at(found, assumed)))
     size = min(SMALLEST_SAMPLE, undecided)
+    most = allowed(found, undecided, size, target)
     # The chance is a sawtooth in the size, with a peak wherever one more responsive is allowed.
-    while size < undecided and chance(found, undecided, size, target, assumed) < POWER:
-        seen = allowed(found, undecided, size, target) + 1
-        seen += seen // 100
+    # So each turn allows one more, or 1% more, and finds the smallest sample that does so.
+    while size < undecided and _cdf(most, undecided, held, size) < POWER:
+        most += 1 + (most + 1) // 100
         size = bisect_left(
             range(undecided),
             True,
             lo=size,
-            key=lambda n: _cdf(seen, undecided, too_many, n) <= RISK,
+            key=lambda n: _cdf(most, undecided, too_many, n) <= RISK,
         )
     return size
 
@@ -95,13 +97,18 @@ def stopping_p(read: Sequence[bool], found: int, unread: int, target: float) -> 
     """
     # Of the stretches that end now and hold k responsive emails, the longest gives the least p.
     lengths = [*np.flatnonzero(np.asarray(read, dtype=bool)[::-1]).tolist(), len(read)]
-    too_many = math.floor(missed_at(found, target)) + 1
+    too_many = _too_many(found, target)
     # Looking at fewer stretches can only raise p.
     counts = {round(k) for k in np.geomspace(1, len(lengths), _WINDOWS) - 1}
     return min(
         _cdf(k, unread + lengths[k], too_many + k, lengths[k]) if too_many <= unread else 0.0
         for k in (counts if len(lengths) > _WINDOWS else range(len(lengths)))
     )
+
+
+def _too_many(found: int, target: float) -> int:
+    """The fewest missed emails that would put recall under the target."""
+    return math.floor(missed_at(found, target)) + 1
 
 
 def _cdf(seen: int, population: int, held: int, size: int) -> float:
