@@ -5,6 +5,7 @@ import random
 import re
 import shutil
 import subprocess
+from base64 import b64encode
 from dataclasses import replace
 
 import pypdfium2
@@ -30,11 +31,8 @@ ADVICE = (
     "our outside lawyer thinks that the indemnity will not survive a challenge "
     "and that we should settle before the depositions begin in June"
 )
-
-
-@pytest.fixture(autouse=True)
-def one_worker(monkeypatch):
-    monkeypatch.setattr("review.production.volumes.producing.cores", lambda: 1)
+INVISIBLE = "BT /F 14 Tf 3 Tr 72 100 Td (Zorvalik) Tj ET"
+"""A scan's text layer, which may stand anywhere."""
 
 
 @pytest.fixture
@@ -51,6 +49,13 @@ def pdf(*lines, page=""):
 
 def scan(text):
     return scanner.saved("PNG", scanner.printed(text, (1400, 400)))
+
+
+def pixels_of(volume, position):
+    """The picture that is all of a redacted document's first page."""
+    with pypdfium2.PdfDocument(volume.read(volume.lines[position][2])) as document:
+        [picture] = document[0].get_objects([pypdfium2.raw.FPDF_PAGEOBJ_IMAGE])
+        return picture.get_bitmap().to_pil().convert("L")
 
 
 def recognised(volume):
@@ -203,7 +208,17 @@ def test_mail_that_still_shows_redacted_words_waits_for_a_decision(tmp_path):
     [made] = case.redact(1, ADVICE, "privileged")["redactions"]
     assert made["elsewhere"] == [name(2), name(3)]
     case.redact(1, "Quillfeather")
+    showing = "still showing what was redacted elsewhere"
+
+    def counts():
+        status = case.get("status")
+        return status["to_produce"], status["held"]
+
+    assert counts() == counts() == (3, {showing: 2})
     assert case.produced(waive_privilege=True) == ["5.eml"]
+    assert counts() == (2, {showing: 3})
+    decisions = rows(case.export(parts=["csv"])["decisions.csv"])
+    assert [row["to_produce"] for row in decisions] == ["true", *["false"] * 3, "true"]
     assert [each["elsewhere"] for each in case.get("redactions")] == [[name(2), name(3)], [name(4)]]
     assert name(4) in case.ask("GET", "/review/redactions").text
     assert "redacted elsewhere: 3" in case.produce("--prefix", "A")
@@ -211,6 +226,7 @@ def test_mail_that_still_shows_redacted_words_waits_for_a_decision(tmp_path):
 
     assert case.post("redactions/1", apply=True)["emails"] == [name(2), name(3)]
     case.post("redactions/2", apply=False, emails=[name(4)])
+    assert counts() == (5, {})
     assert "has no pages: 1\n  MS0000003 attachment 1" in case.produce()
     second = case.volume("VOL002")
     assert second.texts()[0].endswith("Agreed\n> [REDACTED: Privileged]")
@@ -280,24 +296,59 @@ def test_the_log_says_what_the_volume_does_with_each_member(tmp_path):
         ("staff.zip", zipped({"list.txt": b"Zorvalik"})),
         ("broken.pdf", b"%PDF-1.7 and nothing more"),
         ("hours.txt", b"Nine to five"),
+        ("Memo to Mr.Bush", pdf_with(drawn=INVISIBLE)),
     ]
     sent = mime("FW: Plumtree defence.txt", "(See attached file: Plumtree\ndefence.txt)", files)
     case = Case(tmp_path, sent)
     case.redact(1, attachment=1, reason="privileged", description="Legal advice")
     case.redact(1, "Zorvalik")
+
+    def logged():
+        with open_matter(case.path) as matter:
+            return [(*row[1:3], *row[8:]) for row in log_entries.compiled(matter).rows[1:]]
+
+    assert [row[2] for row in logged()] == ["Redacted", *["Withheld"] * 3, "Redacted"]
     case.produce("--prefix", "ABC")
     volume = case.volume()
     assert "plumtree" not in volume.letters()
     assert "(See attached file: [Withheld])" in volume.texts()[0]
-    assert [text.startswith("Withheld") for text in volume.texts()] == [False, *[True] * 3, False]
-    with open_matter(case.path) as matter:
-        logged = [(row[1], *row[8:10]) for row in log_entries.compiled(matter).rows[1:]]
-    assert logged == [
-        ("ABC0000001", "Redacted", "Attorney-client privilege"),
-        ("ABC0000002", "Withheld", "Attorney-client privilege"),
-        ("ABC0000003", "Withheld", "Personal information"),
-        ("ABC0000004", "Withheld", "Personal information"),
+    withheld = [text.startswith("Withheld") for text in volume.texts()]
+    assert withheld == [False, *[True] * 3, False, True]
+    advice = "Attorney-client privilege", "Legal advice"
+    forced = "Withheld", "Personal information", "Withheld whole, since it cannot be redacted."
+    case.decide(name(1), responsive=False, inspected=True)
+    assert logged() == [
+        ("ABC0000001", "Email", "Redacted", *advice),
+        ("ABC0000002", "Attachment (text file)", "Withheld", *advice),
+        ("ABC0000003", "Attachment (archive)", *forced),
+        ("ABC0000004", "Attachment (PDF)", *forced),
+        ("ABC0000006", "Attachment (PDF)", *forced),
     ]
+
+
+def test_words_that_a_page_has_only_as_pixels_never_pass_for_covered(tmp_path):
+    highlight = "/Annots[<</Subtype/Highlight/Rect[0 0 9 9]/QuadPoints[0 9 9 9 0 0 9 0]>>]"
+    typed = "/Annots[<</Subtype/FreeText/Rect[72 500 272 530]/Contents(Zorvalik)/AP<</N 5 0 R>>>>]"
+    look = ("/Subtype/Form/BBox[0 0 200 30]/Resources<<FONT>>", "BT /F 14 Tf (Zorvalik) Tj ET")
+    files = [
+        ("marked.pdf", pdf("Account 99887766", "Ask Zorvalik today", page=highlight)),
+        ("typed.pdf", pdf_with("", typed, look)),
+        ("scanned.pdf", pdf_with(drawn=INVISIBLE.replace("(", "(Locker 55443322 of "))),
+    ]
+    case = Case(tmp_path, mime("Forms", "Attached", files))
+    case.redact(1, "Zorvalik")
+    for attachment in (1, 3):
+        case.redact(1, attachment=attachment, page=1, box=[0.218, 0.21, 0.5, 0.245], words=False)
+    assert "could be found on its pages; draw boxes: 3" in case.produce(
+        "--prefix", "A", "--dry-run"
+    )
+    for attachment in (1, 3):
+        case.post(f"emails/{name(1)}/attachments/{attachment}/cleared", expect=204)
+    case.produce("--prefix", "A")
+    volume = case.volume()
+    assert not re.search("zorvalik|99887766|55443322", volume.letters())
+    # The box for the words stands on their picture, which is on the second line.
+    assert pixels_of(volume, 1).crop((450, 880, 464, 930)).getextrema() == (0, 0)
 
 
 def test_a_box_is_burnt_in_and_an_unread_scan_waits_for_a_look(tmp_path):
@@ -321,10 +372,7 @@ def test_a_box_is_burnt_in_and_an_unread_scan_waits_for_a_look(tmp_path):
         "scan.png",
     )
     assert "99887766" not in volume.letters()
-    with pypdfium2.PdfDocument(volume.read(volume.lines[1][2])) as document:
-        [picture] = document[0].get_objects([pypdfium2.raw.FPDF_PAGEOBJ_IMAGE])
-        pixels = picture.get_bitmap().to_pil().convert("L")
-    assert pixels.crop((560, 700, 660, 800)).getextrema() == (0, 0)
+    assert pixels_of(volume, 1).crop((560, 700, 660, 800)).getextrema() == (0, 0)
 
 
 def test_words_that_arrive_after_the_redaction_are_caught(tmp_path):
@@ -356,6 +404,26 @@ def test_a_scan_that_was_never_read_is_searched_and_goes_once_it_can_be_redacted
     case.run("reread")
     assert f"A0000003 in VOL001 ({name(2)}): Read again" in case.produce()
     assert "Send the sum to [REDACTED: Personal] today" in case.volume("CLAWBACK001").texts()[1]
+
+
+def test_an_export_looks_in_unread_scans_wherever_they_are_packed(tmp_path, tesseract):
+    picture = scan("Send the sum to Quillfeather today")
+    inline = f'<p>See <img src="data:image/png;base64,{b64encode(picture).decode()}">'
+    case = Case(
+        tmp_path,
+        mime("One", "Ask Quillfeather"),
+        mime("Attached", "See it", [("a.png", picture)]),
+        mime("Zipped", "See it", [("a.zip", zipped({"a.png": picture}))]),
+        f"Subject: Inline\nMIME-Version: 1.0\nContent-Type: text/html\n\n{inline}".encode(),
+        mime("Damaged", "See it", [("a.pdf", b"%PDF-1.7 and nothing more")]),
+    )
+    case.redact(1, "Quillfeather")
+    said = case.run("export", "--out", case.out, "--waive-privilege", "--only", "production")
+    assert "Produced 1 of 5" in said
+    assert f"redacted elsewhere: 3 ({name(2)}, {name(3)}, {name(4)})" in said
+    assert f"may show words that were redacted elsewhere: {name(5)}." in said
+    written = sorted(each.name for each in (case.out / "production").rglob("*"))
+    assert written == [f"{name(5)}.eml", "emails", "production.dat"]
 
 
 def test_suggestions_and_refusals(tmp_path):

@@ -189,7 +189,11 @@ def test_a_privilege_check_shows_counsel_wherever_the_html_does_not(tmp_path):
     desk = desk_with(
         tmp_path,
         html_mail("Split", split),
-        html_mail("More", "<p>Do pay. Or not.</p>", "Do not pay.\nOr not.\nOdile Hendry says so."),
+        html_mail(
+            "More",
+            "<p>Do pay. Or not.</p>",
+            "Do not pay.\nOr not.\nOdile Hendry says so.\n[cid:logo@x]",
+        ),
         html_mail("Link", link),
         lawyers=["Odile Hendry"],
     )

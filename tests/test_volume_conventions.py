@@ -1,6 +1,5 @@
 """Volumes, as a strict loader that knows nothing of their writer takes them."""
 
-import io
 import shutil
 
 import pytest
@@ -12,21 +11,31 @@ from tests.document_samples import pdf_with
 from tests.matters import mime
 from tests.outlook_samples import msg
 from tests.support import strict_volume
-from tests.volumes import Case, name
+from tests.volumes import Case, name, red_picture
+
+FAULTS = [
+    ("dat", "BEGBATES", "BEGIN", "the DAT's fields"),
+    ("dat", "\r\n", "\n", "does not end with CR LF"),
+    ("dat", "Bids þþ", "Bids þ", "broken field"),
+    ("dat", "ABC0000004þ\x14þABC0000004", "ABC0000009þ\x14þABC0000009", "ABC0000004 is missing"),
+    ("dat", "þABC0000005þ\x14þþ", "þABC0000004þ\x14þþ", "family range"),
+    ("dat", "03/01/2024", "3/1/2024", "the date"),
+    ("dat", "þNoþ", "þYesþ", "a native or a hash"),
+    ("dat", "þCONFIDENTIALþ", "þþ", "stamps of ABC0000001"),
+    ("dat", "TEXT\\TEXT001", "TEXT/TEXT001", "backslashes"),
+    ("dat", "NATIVES\\NATIVE001\\ABC0000003.csv", "", "no native behind a slip sheet"),
+    ("opt", "Y,,,2", "Y,,,3", "page count"),
+    ("opt", "Y,,,1", "Y,,1", "6 columns"),
+    ("opt", "IMG001", "IMG002", "is missing"),
+]
+"""A load file, a text in it, what spoils that text, and what the loader must then say."""
 
 
-def picture():
-    saved = io.BytesIO()
-    Image.new("RGB", (400, 300), "red").save(saved, "PNG")
-    return saved.getvalue()
-
-
-def test_a_strict_loader_accepts_every_format(tmp_path, monkeypatch):
-    monkeypatch.setattr("review.production.volumes.producing.cores", lambda: 1)
+def test_a_strict_loader_accepts_every_format(tmp_path):
     files = [
         ("hours.csv", b"hour,load\n7,40\n"),
         ("turned.pdf", pdf_with(page="/Rotate 90")),
-        ("sign.png", picture()),
+        ("sign.png", red_picture()),
     ]
     case = Case(tmp_path)
     setup = {"tags": ["Confidential", "Hot"], "requests": [{"number": 3, "text": "All bids"}]}
@@ -50,6 +59,17 @@ def test_a_strict_loader_accepts_every_format(tmp_path, monkeypatch):
         assert sheet.native.read_bytes() == files[0][1]
         assert last.text.strip().endswith("Locker [REDACTED: Personal]")
 
+    for suffix, text, spoilt, said in FAULTS:
+        file = case.out / "VOL001" / "DATA" / f"VOL001.{suffix}"
+        whole = file.read_bytes()
+        file.write_bytes(whole.replace(text.encode(), spoilt.encode()))
+        with pytest.raises(strict_volume.RefusedError, match=said):
+            strict_volume.load(case.out / "VOL001")
+        file.write_bytes(whole)
+    page = case.out / "VOL002" / "IMAGES" / "IMG001" / "ABC0000007.tif"
+    Image.new("1", (2550, 3300), "black").save(page, compression="group4", dpi=(300, 300))
+    with pytest.raises(strict_volume.RefusedError, match="cover content"):
+        strict_volume.load(case.out / "VOL002")
     shutil.copy(first.images[0], last.images[0])
     with pytest.raises(strict_volume.RefusedError, match="not stamped"):
         strict_volume.load(case.out / "VOL003")

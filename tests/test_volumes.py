@@ -26,27 +26,15 @@ from sources.ocr.rasters import raster
 from sources.reader import read_emails
 from tests.document_samples import pdf_with
 from tests.matters import mime, rows
-from tests.volumes import RELATIONS, Case, docx, name, pages_of, paragraph
+from tests.volumes import RELATIONS, Case, docx, name, pages_of, paragraph, red_picture
 
 LONG = "\n".join(f"Line {number} of the schedule." for number in range(100))
-
-
-def red_picture():
-    saved = io.BytesIO()
-    Image.new("RGB", (400, 300), "red").save(saved, "PNG")
-    return saved.getvalue()
 
 
 @pytest.fixture
 def libreoffice():
     if not office.program():
         pytest.skip("LibreOffice is not installed")
-
-
-@pytest.fixture(autouse=True)
-def one_worker(monkeypatch):
-    """Each worker takes half a second to start."""
-    monkeypatch.setattr("review.production.volumes.producing.cores", lambda: 1)
 
 
 def test_volumes_run_on_keep_families_and_read_back(tmp_path, monkeypatch):
@@ -236,7 +224,6 @@ def test_a_tiff_has_just_the_ink_of_its_page(seed, inked):
 KILLED_AT = """
 import os, pathlib, signal, sys
 from cli.main import main
-from review.production.rendering.tiff import group4
 from review.production.volumes import checking
 from review.production.volumes import records
 where = sys.argv.pop(1)
@@ -380,16 +367,31 @@ def test_a_file_that_hangs_libreoffice_costs_only_a_slip_sheet(tmp_path, monkeyp
 
 
 def test_a_page_that_cannot_be_drawn_costs_only_a_slip_sheet(tmp_path, monkeypatch):
-    def failing(child, pdf, *arguments, real=stamping.stamped):
-        if "Cover page" in pages_of(pdf)[0]:
+    def failing(process, made, *arguments, real=stamping.stamped):
+        if "Cover page" in pages_of(made.pdf)[0]:
             raise UnreadableError("past the limit")
-        return real(child, pdf, *arguments)
+        return real(process, made, *arguments)
 
     monkeypatch.setattr(stamping, "stamped", failing)
     case = Case(tmp_path, mime("One", "Attached", [("a.pdf", pdf_with())]), mime("Two", "Next"))
     assert "past the limit: 1\n  MS0000001 attachment 1" in case.produce("--prefix", "A")
     assert case.volume().column("NATIVEPATH") == ["", r"NATIVES\NATIVE001\A0000002.pdf", ""]
     assert case.volume().column("BEGBATES")[-1] == "A0000003"
+
+
+def test_a_withheld_file_stays_back_if_its_slip_sheet_fails(tmp_path, monkeypatch):
+    failures = [UnreadableError("past the limit")]
+
+    def failing_once(process, made, *arguments, real=stamping.stamped):
+        if pages_of(made.pdf)[0].startswith("Withheld") and failures:
+            raise failures.pop()
+        return real(process, made, *arguments)
+
+    monkeypatch.setattr(stamping, "stamped", failing_once)
+    case = Case(tmp_path, mime("One", "Ask Quillfeather", [("a.png", red_picture())]))
+    case.redact(1, "Quillfeather")
+    case.produce("--prefix", "A")
+    assert not failures and case.volume().column("NATIVEPATH") == ["", ""]
 
 
 def test_the_log_for_the_other_side_holds_only_what_was_recorded_for_it(tmp_path):
@@ -439,7 +441,7 @@ def test_the_log_for_the_other_side_holds_only_what_was_recorded_for_it(tmp_path
         [
             "MS0000001.1",
             "",
-            "Attachment (TXT)",
+            "Attachment (text file)",
             *people,
             "Withheld",
             "Attorney-client privilege",

@@ -7,8 +7,10 @@ import zipfile
 import zlib
 from contextlib import suppress
 from email import message_from_bytes
+from unittest.mock import patch
 
 import pypdfium2
+from PIL import Image
 from typer.testing import CliRunner
 
 from cli.review.app import app
@@ -16,6 +18,7 @@ from sources.options import ReadOptions
 from sources.reader import read_upload
 from tests.mail_samples import zipped
 from tests.matters import Desk
+from tests.support import scanner
 
 WORD = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
 RELATIONS = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
@@ -39,7 +42,9 @@ class Case(Desk):
 
     def run(self, command, *options):
         arguments = [command, self.path, *options]
-        done = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+        # Each further worker would take half a second to start.
+        with patch("review.production.volumes.producing.cores", lambda: 1):
+            done = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
         assert done.exit_code == 0, done.output
         return done.output
 
@@ -87,6 +92,10 @@ class Volume:
         files = self.files()
         inside = [*map(str.encode, files), *(p for file in files.values() for p in _unpacked(file))]
         return re.sub(rb"[^a-z0-9]", b"", b"".join(inside).lower()).decode()
+
+
+def red_picture():
+    return scanner.saved("PNG", Image.new("RGB", (400, 300), "red"))
 
 
 def name(number):

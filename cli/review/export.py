@@ -1,5 +1,6 @@
 """`mailsift review export`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -44,14 +45,17 @@ def export(
     found, lines = done.status, [f"Wrote {out}."]
     if not only or Part.PRODUCTION in only:
         lines.append(
-            f"Produced {len(done.sent.numbers):,} of {found.responsive:,} responsive emails; "
+            f"Produced {len(done.produced):,} of {found.responsive:,} responsive emails; "
             f"{found.withheld:,} are privileged and "
             f"{found.awaiting_privilege_check:,} await a privilege check. "
             f"Only {out / 'production'} is for the other side."
         )
-    for why in dict.fromkeys(done.sent.held.values()):
-        names = [control_number(number) for number, each in done.sent.held.items() if each == why]
-        lines.append(f"Emails withheld as {why}: {len(names):,} ({some(names)}).")
+        for why in dict.fromkeys(done.held.values()):
+            if "privilege" not in why:
+                names = [control_number(n) for n, each in done.held.items() if each == why]
+                lines.append(f"Emails withheld as {why}: {len(names):,} ({some(names)}).")
+        lines += done.warnings
+        found = replace(found, held={})
     if done.unnamed_custodians:
         lines.append(
             "Custodians named after your folders or files were left out of the production: "

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from html import escape, unescape
 
 from review.display.bodies import STYLE
-from review.display.highlights import Highlight, Marks
+from review.display.highlights import Highlight, Highlights
 
 # nh3 writes every attribute in double quotes, and every other `<` as an entity.
 _TAG = re.compile(r'(<(?:[^">]|"[^"]*")*+>)')
@@ -13,7 +13,7 @@ _STYLE = re.compile(r'^(<\w+(?: [\w-]+="[^"]*")*?) style="([^"]*)"')
 _WITHIN_A_WORD = re.compile(r"</?(a|b|code|del|em|i|ins|s|span|strike|strong|sub|sup|tt|u)\b")
 _SCREEN_STYLE = (
     "html{overflow:auto hidden}html:not([data-fitted]){overflow:auto}"
-    "body{display:flow-root;padding:3px}body>div>:first-child{margin-top:0}"
+    "body{display:flow-root;padding:3px}body>div>:first-process{margin-top:0}"
     "mark{background:#ffe58f;color:#000}a[title]{color:#17598c;cursor:help}"
     # A blank cell must be seen to be one, even in a table that was sent with no lines.
     "table:has(>*>tr+tr>*+*):not(:has(table,img)){border-collapse:collapse}"
@@ -37,7 +37,7 @@ def framed(html: str, highlight: Highlight, nonce: str) -> Frame:
         for place, piece in enumerate(pieces)
     ]
     # Highlights are found in the whole text, since one word may stand in two styles.
-    marks = Marks("".join(plain), highlight)
+    highlights = Highlights("".join(plain), highlight)
     classes: dict[str, int] = {}
 
     def as_class(found: re.Match[str]) -> str:
@@ -48,7 +48,7 @@ def framed(html: str, highlight: Highlight, nonce: str) -> Frame:
         if place % 2:
             pieces[place] = _STYLE.sub(as_class, pieces[place])
         else:
-            runs = marks.pieces(start, start + len(text))
+            runs = highlights.pieces(start, start + len(text))
             pieces[place] = "".join(
                 f"<mark>{escape(t)}</mark>" if hit else escape(t) for t, hit in runs
             )
@@ -61,4 +61,4 @@ def framed(html: str, highlight: Highlight, nonce: str) -> Frame:
         f'<style nonce="{nonce}">{STYLE}{_SCREEN_STYLE}{rules}</style>'
         f'<body dir="auto">{"".join(pieces)}'
     )
-    return Frame(page, marks.text)
+    return Frame(page, highlights.text)

@@ -7,7 +7,7 @@ Highlight = Callable[[str], Iterable[tuple[str, bool]]]
 """Gives a text in pieces, each with whether it is highlighted."""
 
 
-class Marks:
+class Highlights:
     def __init__(self, text: str, highlight: Highlight) -> None:
         self.text = text
         self._edges: list[int] = []

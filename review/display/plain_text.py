@@ -1,4 +1,4 @@
-"""The tables and deletions that the reader spelled out in plain text, as such again."""
+"""Turns the tabs and "[deleted: ...]" of a plain text back into tables and struck-out words."""
 
 import csv
 import io
@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import NamedTuple
 
-from review.display.highlights import Highlight, Marks
+from review.display.highlights import Highlight, Highlights
 
 _DELETED = re.compile(r"\[deleted: ((?:[^\[\]\n\t]|\[[^\[\]\n\t]*\])*+)\]")
 _SPREADSHEET = re.compile(r"(?i).*\.(xl[st][xmb]?|f?ods|[ct]sv)")
@@ -48,17 +48,19 @@ def blocks(text: str, name: str, highlight: Highlight) -> list[Block]:
     deletions = [each.span() for each in _DELETED.finditer(text)]
     if not deletions and not any(is_table for is_table, _ in groups):
         return []
-    marks, found = Marks(text, highlight), []
+    highlights, found = Highlights(text, highlight), []
     for is_table, lines in groups:
         if is_table:
-            rows = [[_cell(marks, deletions, *span) for span in _spans(line)] for line in lines]
+            rows = [
+                [_cell(highlights, deletions, *span) for span in _spans(line)] for line in lines
+            ]
             width = max(map(len, rows))
             if width * len(rows) <= _MOST_CELLS:
                 rows = [row + [[]] * (width - len(row)) if row[1:] else row for row in rows]
             found.append(Block(rows, width))
         else:
             span = lines[0].start, lines[-1].start + len(lines[-1].text)
-            found.append(Block([[_cell(marks, deletions, *span)]], 0))
+            found.append(Block([[_cell(highlights, deletions, *span)]], 0))
     return found
 
 
@@ -111,17 +113,18 @@ def _spans(line: _Line) -> Iterator[tuple[int, int]]:
         start += len(cell) + 1
 
 
-def _cell(marks: Marks, deletions: list[tuple[int, int]], start: int, end: int) -> Cell:
+def _cell(highlights: Highlights, deletions: list[tuple[int, int]], start: int, end: int) -> Cell:
     runs: Cell = []
     place = bisect_right(deletions, (start, 0))
     while place < len(deletions) and deletions[place][0] < end:
         opening, closing = deletions[place]
-        runs += [Run(*piece, False) for piece in marks.pieces(start, opening)]
+        runs += [Run(*piece, False) for piece in highlights.pieces(start, opening)]
         runs += [
-            Run(*piece, True) for piece in marks.pieces(opening + len("[deleted: "), closing - 1)
+            Run(*piece, True)
+            for piece in highlights.pieces(opening + len("[deleted: "), closing - 1)
         ]
         start, place = closing, place + 1
-    return runs + [Run(*piece, False) for piece in marks.pieces(start, end)]
+    return runs + [Run(*piece, False) for piece in highlights.pieces(start, end)]
 
 
 def _with_tabs(text: str) -> str:

@@ -23,10 +23,10 @@ for _ in range(_CHILDREN):
 def rendered(job: Callable[..., Result], *arguments: object) -> Result:
     """What a module's function returns in one of them. Raises UnreadableError."""
     try:
-        child = _idle.get(timeout=SECONDS)
+        process = _idle.get(timeout=SECONDS)
     except Empty:
         raise UnreadableError("the server is busy drawing other mail") from None
     try:
-        return child.call(job, *arguments, seconds=SECONDS)
+        return process.call(job, *arguments, seconds=SECONDS)
     finally:
-        _idle.put(child)
+        _idle.put(process)

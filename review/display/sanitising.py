@@ -26,7 +26,7 @@ _SPANS = {"a", "b", "br", "code", "em", "i", "span", "strong", "sub", "sup", "tt
 _SPANS |= {"del", "ins", "s", "strike"}
 _AS_DIV = {"address", "article", "aside", "body", "details", "fieldset", "figcaption", "figure"}
 _AS_DIV |= {"footer", "form", "header", "main", "nav", "option", "section", "summary", "textarea"}
-_NEVER_SHOWN = {"head", "script", "style", "title", "colgroup", "-comment"}
+NEVER_SHOWN = {"head", "script", "style", "title", "colgroup", "-comment"}
 _PLAIN_ATTRIBUTES = {
     "dir": re.compile("ltr|rtl|auto"),
     "colspan": re.compile(r"\d{1,3}"),
@@ -61,6 +61,18 @@ def sanitised(body: Body) -> Sanitised:
     return Sanitised(html, writer.revealed, writer.not_shown)
 
 
+def parsed(html: str) -> LexborNode | None:
+    """The body of a page, with its style sheets written into its elements."""
+    # Outlook and Excel strike text out through classes. Linked style sheets are never fetched.
+    with suppress(css_inline.InlineError):
+        html = css_inline.inline(html, link_tags="remove", keep_uninlined_css="none")
+    return LexborHTMLParser(html).body
+
+
+def starts_a_line(tag: str) -> bool:
+    return tag in _BOXES or tag in _AS_DIV or tag == "br"
+
+
 class _Writer:
     def __init__(self, pictures: Mapping[str, bytes]) -> None:
         self.revealed = False
@@ -70,10 +82,7 @@ class _Writer:
         self._room = _PICTURE_CHARACTERS
 
     def write(self, html: str) -> Iterator[str]:
-        # Outlook and Excel strike text out through classes. Linked style sheets are never fetched.
-        with suppress(css_inline.InlineError):
-            html = css_inline.inline(html, link_tags="remove", keep_uninlined_css="none")
-        root = LexborHTMLParser(html).body
+        root = parsed(html)
         waiting: list[str | tuple[LexborNode, Look, int]] = [(root, Look(), 0)] if root else []
         while waiting:
             if isinstance(entry := waiting.pop(), str):
@@ -86,7 +95,7 @@ class _Writer:
                 yield self._text(node.text_content or "", look)
             elif tag == "img":
                 yield self._picture(attributes)
-            elif tag not in _NEVER_SHOWN:
+            elif tag not in NEVER_SHOWN:
                 name = "div" if tag in _AS_DIV else tag if tag in _BOXES | _SPANS else "span"
                 rules, inner = restyled(tag, attributes, look, name in _BOXES)
                 if depth < _DEEPEST or name == "br":
@@ -113,6 +122,7 @@ class _Writer:
             sized = f' width="{width[0]}"' if width else ""
             return f'<img src="{drawn}" alt="{label}"{sized}>'
         sides = attributes.get("width"), attributes.get("height")
+        # A picture of one pixel on a server only tracks who opens the email.
         if not label and source.startswith("http") and {"0", "1"}.intersection(sides):
             return ""
         self.not_shown += 1

@@ -15,6 +15,9 @@ Rules = dict[str, str]
 _WHITE, _BLACK = (255, 255, 255), (0, 0, 0)
 _LEAST_CONTRAST = 1.5
 """As WCAG measures it. Light grey small print has more."""
+_SMALLEST_LEGIBLE, _SMALLEST_SHOWN, _LARGEST_SHOWN = 5, 10, 48
+"""Sizes of a font, in pixels, as are the next."""
+_WIDEST_MARGIN, _WIDEST_BORDER, _WIDEST_BOX = 96, 6, 760
 _PIXELS = {"": 1.0, "px": 1.0, "pt": 4 / 3, "pc": 16.0, "in": 96.0, "cm": 37.8, "mm": 3.78}
 _LENGTH = re.compile(r"(-?(?:\d{1,6}(?:\.\d*)?|\.\d+))([a-z]*|%)")
 _TOKEN = re.compile(r"[\w-]+\([^()]*\)|\S+")
@@ -53,9 +56,9 @@ class Look:
 
     @property
     def hides_text(self) -> bool:
-        darker, lighter = sorted(map(_luminance, (self.ink, self.paper)))
+        darker, lighter = sorted(map(luminance, (self.ink, self.paper)))
         is_faint = (lighter + 0.05) / (darker + 0.05) < _LEAST_CONTRAST
-        return self.is_concealed or self.size < 5 or is_faint
+        return self.is_concealed or self.size < _SMALLEST_LEGIBLE or is_faint
 
 
 def restyled(
@@ -69,11 +72,12 @@ def restyled(
     is_concealed = any(rule.fullmatch(given.get(name, "")) for name, rule in _HIDING.items())
     look = replace(outer, is_concealed=outer.is_concealed or is_concealed or "hidden" in attributes)
     if ink := _colour(given.get("color", "")):
-        look, rules["color"] = replace(look, ink=ink), _hex(ink)
+        look, rules["color"] = replace(look, ink=ink), as_hex(ink)
     if paper := _colour(given.get("background-color", "") or given.get("background", "")):
-        look, rules["background-color"] = replace(look, paper=paper), _hex(paper)
+        look, rules["background-color"] = replace(look, paper=paper), as_hex(paper)
     if (size := _font_size(given.get("font-size", ""), outer.size)) is not None:
-        look, rules["font-size"] = replace(look, size=size), f"{min(max(size, 10), 48):.0f}px"
+        look = replace(look, size=size)
+        rules["font-size"] = f"{min(max(size, _SMALLEST_SHOWN), _LARGEST_SHOWN):.0f}px"
     if family := given.get("font-family"):
         rules["font-family"] = _generic_family(family)
     drawn = given.get("text-decoration", "") + given.get("text-decoration-line", "")
@@ -110,15 +114,19 @@ def _box(given: Rules, font_size: float) -> Iterator[tuple[str, str]]:
         tokens = _TOKEN.findall(value)[:4]
         lengths = [_pixels(token, font_size) for token in tokens]
         if kind in ("margin", "padding") and tokens:
-            yield name, " ".join(f"{min(max(each or 0, 0), 96):.0f}px" for each in lengths)
+            yield (
+                name,
+                " ".join(f"{min(max(each or 0, 0), _WIDEST_MARGIN):.0f}px" for each in lengths),
+            )
         elif kind == "border":
             width = next((each for each in lengths if each is not None), 1)
             line = next((token for token in tokens if token in _LINES), "none")
-            yield name, f"{min(max(width, 0), 6):.0f}px {line} {_hex(_colour(value) or _BLACK)}"
+            width = min(max(width, 0), _WIDEST_BORDER)
+            yield name, f"{width:.0f}px {line} {as_hex(_colour(value) or _BLACK)}"
         elif name == "width" and re.fullmatch(r"([1-9]\d|100)(\.\d+)?%", value):
             yield name, value
         elif name == "width" and lengths and lengths[0] and not value.endswith("%"):
-            yield name, f"{min(max(lengths[0], 1), 760):.0f}px"
+            yield name, f"{min(max(lengths[0], 1), _WIDEST_BOX):.0f}px"
 
 
 def _pixels(value: str, font_size: float) -> float | None:
@@ -151,10 +159,10 @@ def _colour(value: str) -> Colour | None:
     return None
 
 
-def _hex(colour: Colour) -> str:
+def as_hex(colour: Colour) -> str:
     return f"#{bytes(colour).hex()}"
 
 
-def _luminance(colour: Colour) -> float:
+def luminance(colour: Colour) -> float:
     weights = 0.2126, 0.7152, 0.0722
     return float(sum(w * (level / 255) ** 2.2 for w, level in zip(weights, colour, strict=True)))

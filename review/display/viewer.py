@@ -13,7 +13,7 @@ from review.display.highlights import Highlight
 from review.display.plain_text import Block, blocks
 from review.display.processes import rendered
 from review.display.sanitising import sanitised
-from review.display.text_only import unseen
+from review.display.text_only import text_only
 from review.errors import NotFoundError
 from review.storage import store
 from review.storage.matter import Matter
@@ -26,10 +26,10 @@ from sources.outlook.conversion import as_eml
 from sources.record import Attachment, Email
 
 MOST_PAGES = 500
-"""Of one attachment."""
+"""The most pages of one attachment that are shown."""
 _MOST_PHRASES = 50
 _PATIENCE_SECONDS = 5
-"""For all of an email's attachments. Those that come later are shown as text."""
+"""The time for all of an email's attachments. Those that come later are shown as text."""
 _PICTURE = re.compile("<img", re.IGNORECASE)
 _PAGE = (".htm", ".html")
 
@@ -45,7 +45,7 @@ class Html:
 
 @dataclass(frozen=True)
 class Part:
-    """With none of these, its plain text is all that there is to show."""
+    """A body or an attachment. With no HTML, blocks or sheets, its plain text is shown."""
 
     html: Html | None = None
     blocks: Sequence[Block] = ()
@@ -108,7 +108,10 @@ class Viewer:
         clean = rendered(sanitised, body)
         frame = framed(clean.html, self._highlight, self._nonce)
         return Html(
-            frame.page, clean.has_revealed_text, clean.pictures_not_shown, *unseen(text, frame.text)
+            frame.page,
+            clean.has_revealed_text,
+            clean.pictures_not_shown,
+            *text_only(text, frame.text),
         )
 
     def _pages(self, data: bytes, text: str) -> Part:

@@ -13,7 +13,7 @@ _SUFFIX = re.compile(r"(\.tar)?\.[A-Za-z0-9]{1,8}$")
 
 
 def eml(email: Email) -> bytes:
-    """Of an email that `store.with_originals` gave."""
+    """The email must come from `store.with_originals`, so that it has its files."""
     message = email.original
     if message is not None and email.form == "file":
         message = as_eml(message)
@@ -26,8 +26,13 @@ def eml(email: Email) -> bytes:
     return _composed(email)
 
 
+def is_body_unread(email: Email) -> bool:
+    """Whether some of the email itself was not read, and not merely some of an attachment."""
+    return email.status != "ok" and not re.match(r"(an )?attachment", email.reason or "")
+
+
 def original_name(email: Email) -> str:
-    """By its control number, since its own name may be the user's."""
+    """The original is named by its control number, since the user may have named the file."""
     suffix = _SUFFIX.search(email.original_name) if email.form == "file" else [".eml"]
     return email.id + (suffix[0] if suffix else "")
 
@@ -60,7 +65,7 @@ def _composed(email: Email) -> bytes:
 
 
 def file_name(attachment: Attachment) -> str:
-    """Its own name, which says so if only its text was kept."""
+    """The attachment's name, made safe, and ending in .txt if only its text was kept."""
     name = "".join(c if c.isprintable() and c not in "/\\" else "_" for c in attachment.name)
     return (name or "attachment") + (".txt" if attachment.original is None else "")
 

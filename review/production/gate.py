@@ -7,20 +7,19 @@ from review.coding import holds
 from review.errors import ConflictError
 from review.privilege import counsel, screening
 from review.redaction import detection, propagation, redactions
+from review.redaction.detection import Detector
+from review.redaction.propagation import Holds
 from review.search import scope
 from review.storage import disclosures, log, samples
 from review.storage.matter import Matter
 
-SHOWING = "still showing what was redacted elsewhere"
-ADRIFT = "changed since an attachment was redacted"
 REDACTED = "redacted, which only a volume can carry"
-FOR_REDACTION = (SHOWING, ADRIFT, REDACTED)
 
 _TRIES = 5
 
 
 class WaiverNeededError(ConflictError):
-    """No mail was screened for counsel's names."""
+    """The counsel list matches no mail, and nobody has waived it."""
 
 
 def lacks_counsel(matter: Matter) -> str | None:
@@ -32,7 +31,7 @@ def lacks_counsel(matter: Matter) -> str | None:
 
 
 def require_counsel(matter: Matter, waive: bool) -> str | None:
-    """Gives what was waived, for `record`."""
+    """Refuse to produce without a counsel list or a waiver. Gives what was waived, if anything."""
     screening.catch_up(matter)
     lack = lacks_counsel(matter)
     if lack and not waive:
@@ -51,28 +50,22 @@ def require_no_second_look(matter: Matter) -> None:
         raise ConflictError("That would unblind the open second look. Finish or abandon it.")
 
 
-def reasons(
-    matter: Matter, over: detection.Detector, as_files: bool = False
-) -> dict[int, str | None]:
-    """Each email that is due, in order, with what holds it.
+def reasons(matter: Matter, detector: Detector, as_files: bool = False) -> Holds:
+    """Each email that is due, in order, with the reason that holds it back, if any does.
 
     Mail that leaves `as_files` cannot be redacted, so any redaction of its own holds it too.
     """
     found = holds.reasons(matter)
-    if over:
-        held = dict.fromkeys(propagation.adrift(matter), ADRIFT)
-        if as_files:
-            sql = f"SELECT number FROM emails e WHERE {redactions.REDACTED}"
-            held |= dict.fromkeys(matter.column(sql), REDACTED)
-        for number, why in found.items():
-            why = why or held.get(number)
-            found[number] = why or (SHOWING if propagation.shown(matter, number, over) else None)
-    return found
+    if as_files:
+        for number in matter.column(f"SELECT number FROM emails e WHERE {redactions.REDACTED}"):
+            if number in found:
+                found[number] = found[number] or REDACTED
+    return propagation.with_holds(matter, found, detector)
 
 
 @contextmanager
 def screened(matter: Matter, writing: bool = False) -> Iterator[None]:
-    """One moment of the matter at which the scope and all responsive mail's marks are current."""
+    """Hold the matter at a moment when the scope and all the privilege marks are up to date."""
     for _ in range(_TRIES):
         scope.catch_up(matter)
         screening.catch_up(matter)

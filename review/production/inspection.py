@@ -1,54 +1,68 @@
-"""Finds other mail's redactions where only a family's finished pages and files show them."""
+"""Looks for redacted words where an email's text cannot show them: in bytes and in unread scans.
 
-from collections.abc import Iterator
+Exports and volumes both inspect what they are about to send, and keep back a family with a hit.
+"""
+
 from contextlib import suppress
 
-from review.production.rendering import page_redaction, pages
+from review.production.eml import eml, is_body_unread
+from review.production.rendering import page_redaction
 from review.production.rendering.kinds import Kind, kind_of
 from review.production.rendering.renderer import Renderer
-from review.production.volumes import labels
-from review.production.volumes.family import Document, Family, Treatment
 from review.redaction.detection import Detector
-from review.redaction.matching import Finder
+from review.redaction.propagation import FileHit
+from review.redaction.redactions import FamilyRedactions
 from sources.errors import UnreadableError
-from sources.record import Attachment
+from sources.options import ReadOptions
+from sources.reader import read_upload
+from sources.record import Attachment, Email
 
-_SCANS = (Kind.PDF, Kind.PICTURE)
 
+class Inspector:
+    """Each method gives the redactions that it finds, less those that the family's `own` cover."""
 
-class Lookout:
-    def __init__(self, family: Family, renderer: Renderer, detector: Detector) -> None:
-        self._family = family
-        self._renderer = renderer
+    def __init__(self, detector: Detector, renderer: Renderer, own: FamilyRedactions) -> None:
         self._detector = detector
+        self._renderer = renderer
+        self._own = own
 
-    def sighted(self, documents: list[Document]) -> Iterator[tuple[int, int]]:
-        """The position of each document that shows a redaction, and the redaction."""
-        family = self._family
-        for position, document in enumerate(documents):
-            found = self._shown(document)
-            if position:
-                found |= self._unseen(family.email.attachments[position - 1], document)
-            yield from ((position, each) for each in found - family.left)
+    def in_whole_family(self, email: Email, message: bytes) -> set[FileHit]:
+        """The hits in a family that leaves as one message, with every attachment inside it."""
+        in_message, hits = self._detector.in_file(message), set()
+        for position, attachment in enumerate(email.attachments, 1):
+            found = self.in_unread_attachment(attachment)
+            if in_message:
+                found |= in_message & self._detector.in_file(attachment.original or b"")
+            hits |= {FileHit(position, each) for each in found}
+        own_file = in_message - {hit.redaction for hit in hits}
+        return hits | {FileHit(0, each) for each in own_file | self.in_unread_body(email, message)}
 
-    def _shown(self, document: Document) -> set[int]:
-        found = self._detector.in_file(document.native[1]) if document.native else set()
-        if not document.is_plain:
-            shown = self._renderer.child.call(pages.shown_text, document.pages.pdf)
-            texts = [piece for text in (shown, document.text) for piece in labels.between(text)]
-            found |= self._detector.in_texts(texts, self._family.redacted)
-        return found
+    def in_unread_attachment(self, attachment: Attachment) -> set[int]:
+        """OCR reads it now, since it may have been added without. If that fails, nothing is found.
 
-    def _unseen(self, attachment: Attachment, document: Document) -> set[int]:
-        """The redactions that an attachment shows, though neither its text nor its bytes do."""
-        if document.treatment is Treatment.REDACTED and self._detector.files:
-            return self._detector.in_file(attachment.original or b"", as_text=True)
-        is_whole = document.treatment in (Treatment.IMAGED, Treatment.NATIVE)
-        is_unread = is_whole and attachment.status != "ok"
-        if self._detector.finder and is_unread and (kind := kind_of(attachment)) in _SCANS:
-            # It may have been added without OCR. If this fails too, the preview names the email.
+        The preview and the export therefore name the mail that goes with an unread attachment.
+        """
+        if not (self._detector.finder and attachment.original and attachment.status != "ok"):
+            return set()
+        texts = []
+        if (kind := kind_of(attachment)) in (Kind.PDF, Kind.PICTURE):
             with suppress(UnreadableError):
-                made = self._renderer.pages(attachment, kind)
-                texts = page_redaction.planned(self._renderer.child, made, Finder(), {}).texts
-                return self._detector.in_texts(["\n".join(texts)], self._family.redacted)
-        return set()
+                pages = self._renderer.pages(attachment, kind)
+                texts = [page_redaction.text_on(self._renderer.process, pages)]
+        else:
+            # Only the reader can find the scans inside an archive, a message or a document.
+            texts = [each.content for each in _read(eml(Email("", "", attachments=(attachment,))))]
+        return self._detector.in_texts(texts, self._own)
+
+    def in_unread_body(self, email: Email, message: bytes) -> set[int]:
+        """The same for the pictures that are written into an email's own body."""
+        if not (self._detector.finder and is_body_unread(email)):
+            return set()
+        known, texts = {each.original for each in email.attachments}, []
+        for read in _read(message):
+            texts += [read.text, *(a.text for a in read.attachments if a.original not in known)]
+        return self._detector.in_texts(texts, self._own)
+
+
+def _read(message: bytes) -> list[Email]:
+    return list(read_upload("message.eml", message, options=ReadOptions(originals=True, ocr=True)))

@@ -8,6 +8,7 @@ from review.storage.folding import words as words_of
 from review.storage.matter import Matter
 
 _OWN_SHARE = 0.2
+"""A person is among the senders or recipients of at least this share of their own mail."""
 
 
 @dataclass(frozen=True)
@@ -34,13 +35,14 @@ class Provenance:
         return Public(list(ids), copies.custodians(public))
 
     def unconfirmed(self) -> list[str]:
+        """All the custodians of the matter that would be left out."""
         names = self._matter.column(
             "SELECT DISTINCT custodian FROM copies WHERE NOT custodian_given AND custodian != ''"
         )
         return [name for name in names if not self._is_a_person(name)]
 
     def _names_a_person(self, custodian: str) -> bool:
-        """Then its words stand together among the people of much of that custodian's mail."""
+        """Whether the name's words stand together in the headers of much of its own mail."""
         parts = " ".join(f'"{word}"' for word in words_of(custodian) if len(word) > 1)
         if not parts:
             return False

@@ -1,4 +1,4 @@
-"""The hidden folders in which mail is prepared to leave. After a kill, the next run sweeps."""
+"""The hidden folders in which mail is prepared, so that it leaves whole or not at all."""
 
 import os
 from collections.abc import Iterator
@@ -9,33 +9,34 @@ from review.storage.matter import Matter
 from sources.errors import InputError
 from sources.writing.temporary import sweep, temporary_folder
 
-_HOMES = 20
+_PLACES_REMEMBERED = 20
 
 
-def tidy(matter: Matter, home: Path) -> None:
-    """The matter remembers where it has drafted, since a killed run may be redone elsewhere."""
-    homes = [*dict.fromkeys([*matter.setting("drafted_in", []), str(home)])][-_HOMES:]
-    for each in (*homes, matter.path.resolve().parent):
+def remove_leftovers(matter: Matter, place: Path) -> None:
+    """Remove the folders that killed runs left, here and wherever the matter has staged mail."""
+    places = [*dict.fromkeys([*matter.setting("drafted_in", []), str(place)])]
+    places = places[-_PLACES_REMEMBERED:]
+    for each in (*places, matter.path.resolve().parent):
         sweep(Path(each))
     with matter.writing():
-        matter.set("drafted_in", homes)
+        matter.set("drafted_in", places)
 
 
 @contextmanager
-def hidden(home: Path, name: str, failure: str) -> Iterator[Path]:
-    """A folder in `home`. A fault of the disk is told by `failure`, with its cause for the {}."""
+def folder(place: Path, name: str, failure: str, outcome: str = "") -> Iterator[Path]:
+    """A hidden folder in `place`. A fault of the disk is reported as "failure: cause. outcome"."""
     try:
-        home.mkdir(parents=True, exist_ok=True)
-        with temporary_folder(home, name) as draft:
-            yield draft
+        place.mkdir(parents=True, exist_ok=True)
+        with temporary_folder(place, name) as staged:
+            yield staged
     except (OSError, InputError) as error:
         cause = error if isinstance(error, OSError) else error.__cause__
         if not isinstance(cause, OSError):
             raise
-        raise InputError(str(cause.strerror).join(failure.rsplit("{}", 1))) from error
+        raise InputError(f"{failure}: {cause.strerror}. {outcome}".strip()) from error
 
 
 def flush() -> None:
-    """Once for all the files, since waiting for the disk after each would take most of the time."""
+    """Wait for the disk once. Waiting after each file would take most of a run's time."""
     if hasattr(os, "sync"):
         os.sync()

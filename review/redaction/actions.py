@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from review.errors import ConflictError, NotFoundError
-from review.redaction import detection, propagation, redactions, traces
+from review.redaction import detection, propagation, redactions
 from review.redaction.matching import Finder
 from review.redaction.redactions import CLEARED, MADE, Redaction
 from review.storage import copies, log, samples, store
@@ -17,14 +17,14 @@ VIA = "redaction"
 
 
 def number_for(matter: Matter, name: str) -> int:
-    """That an email has redactions would tell a sample's reviewer how it was coded."""
+    """The email's number, unless its redactions would tell a blind sample how it was coded."""
     if samples.holds(matter, number := number_of(matter, name)):
         raise ConflictError("This email is in the open sample. Redact it once that has ended.")
     return number
 
 
 def redact(matter: Matter, reviewer: str, number: int, *wanted: Redaction) -> list[Redaction]:
-    """As one action."""
+    """Make the redactions as one action, so that one undo takes them all back."""
     with matter.writing():
         action = log.begin(matter, reviewer, VIA)
         return [redactions.make(action, number, each) for each in wanted]
@@ -41,9 +41,9 @@ def checked_text(matter: Matter, number: int, redaction: Redaction) -> Redaction
     files = [email.original, *(each.original for each in email.attachments)]
     if not (
         any(map(finder.matches, texts))
-        # They may stand in pixels that nothing has read yet.
+        # The words may stand in a scan that nothing has read yet.
         or any(each.status != "ok" for each in email.attachments)
-        or any(traces.shows(file or b"", finder) for file in files)
+        or any(detection.in_bytes(file, finder) for file in files)
     ):
         raise InputError("Those words are not in this email or its attachments. Give whole words.")
     return redaction
@@ -57,7 +57,7 @@ def digest_at(matter: Matter, number: int, position: int) -> bytes:
 
 
 def undo(matter: Matter, reviewer: str, number: int, redaction: int) -> None:
-    """In this email alone."""
+    """Take a redaction out of this email. It stays in any other that it was made in."""
     with matter.writing():
         if str(redaction) not in log.codes(matter, number, MADE):
             raise NotFoundError("The email has no such redaction.")
@@ -65,7 +65,7 @@ def undo(matter: Matter, reviewer: str, number: int, redaction: int) -> None:
 
 
 def clear(matter: Matter, reviewer: str, number: int, position: int) -> None:
-    """Say that the file shows none of the family's redacted words, but under boxes."""
+    """Record that someone looked at the file, and saw no redacted words outside its boxes."""
     with matter.writing():
         action, digest = log.begin(matter, reviewer, VIA), digest_at(matter, number, position)
         for code in redactions.of(matter, number).clearances(digest):
@@ -80,5 +80,5 @@ def decide(
         found = redactions.numbered(matter, [redaction])
         if not found:
             raise NotFoundError("There is no such redaction.")
-        step = propagation.apply if apply else propagation.leave
+        step = propagation.apply if apply else propagation.allow
         step(log.begin(matter, reviewer, VIA), numbers, found[0])

@@ -12,9 +12,11 @@ from operator import itemgetter
 from review.storage import folding
 
 RUN = 8
-"""A reply may quote only part of a passage. So many of its words in a row count as the passage."""
+"""A reply may quote only part of a passage. This many words in a row count as the passage."""
 _INSIDE_A_WORD = 5
 """With fewer letters, a match inside a longer word is chance: "Ann" in "planning"."""
+_ACROSS_WORDS = 10
+"""The same, where the text parts the letters otherwise than the phrase does."""
 _LONG_NUMBER = 7
 """With fewer digits, a number without its leading zeros could be any other."""
 # What a link, or a mail program that failed to decode, leaves between words, and the name with
@@ -104,7 +106,7 @@ class Finder:
         return merged(self.matches(text))
 
     def redacted(self, text: str) -> str:
-        """Nothing of the words is left, not even their length."""
+        """The text with a label for each passage, which does not even show its length."""
         pieces, at = [], 0
         for passage in self.passages(text):
             pieces += [text[at : passage.start], f"[{passage.phrase.label}]"]
@@ -177,6 +179,8 @@ def _places(phrase: Phrase, letters: str, ends: list[int]) -> Iterator[tuple[int
         edges = is_edge(start, ends[first - 1] if first else 0), is_edge(end, ends[last])
         # "there" is not in "the report", but "jsmith" and "Smithson" do give "Smith" away.
         breaks = {ends[word] - start for word in range(first, last)}
-        is_long = len(phrase.letters) >= (_INSIDE_A_WORD if breaks <= phrase.breaks else 10)
+        is_long = len(phrase.letters) >= (
+            _INSIDE_A_WORD if breaks <= phrase.breaks else _ACROSS_WORDS
+        )
         if all(edges) or is_long:
             yield first, last

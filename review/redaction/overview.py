@@ -8,7 +8,7 @@ from review.search.selection import IN_SCOPE, UNSEALED
 from review.storage.disclosures import PRODUCED
 from review.storage.matter import Matter
 
-_WORDS_SHOWN = 200
+_CHARACTERS_SHOWN = 200
 
 
 @dataclass(frozen=True)
@@ -28,25 +28,25 @@ def candidates(matter: Matter) -> list[int]:
 
 
 def pending(matter: Matter, among: tuple[Redaction, ...] | None = None) -> list[Pending]:
-    """For these redactions, or for all."""
-    over, emails = detection.detector_for(matter, among), dict[int, list[int]]()
-    for number, shown in propagation.showing(matter, candidates(matter), over).items():
-        for each in shown:
+    """Those of these redactions, or of all, that some responsive mail still shows."""
+    detector, emails = detection.detector_for(matter, among), dict[int, list[int]]()
+    for number in candidates(matter) if detector else ():
+        for each in propagation.shown(matter, number, detector):
             emails.setdefault(each, []).append(number)
-    return [Pending(over.redactions[each], emails[each]) for each in sorted(emails)]
+    return [Pending(detector.redactions[each], emails[each]) for each in sorted(emails)]
 
 
 def shown_in(matter: Matter, number: int) -> tuple[Redaction, ...]:
-    """Those that the email shows, and that nobody has decided on."""
-    over = detection.detector_for(matter)
-    return redactions.numbered(matter, propagation.shown(matter, number, over) if over else ())
+    """The redactions that the email shows, and that nobody has decided on."""
+    shown = propagation.shown(matter, number, detection.detector_for(matter))
+    return redactions.numbered(matter, shown)
 
 
 def subject(matter: Matter, redaction: Redaction) -> str:
-    """What it keeps back, in a line."""
+    """One line that says what the redaction keeps back."""
     if redaction.kind == "text":
-        cut = len(redaction.text) > _WORDS_SHOWN
-        return f"“{redaction.text[:_WORDS_SHOWN]}{'…' * cut}”"
+        cut = len(redaction.text) > _CHARACTERS_SHOWN
+        return f"“{redaction.text[:_CHARACTERS_SHOWN]}{'…' * cut}”"
     name = matter.value("SELECT name FROM attachments WHERE digest = ?", [redaction.digest])
     file = "a file that is no longer attached" if name is None else name or "a file with no name"
     return f"A box on page {redaction.page} of {file}" if redaction.box else f"The whole of {file}"

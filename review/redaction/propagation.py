@@ -1,58 +1,101 @@
 """Mail that still shows what was redacted in other mail. It is withheld until someone decides.
 
-Nothing of this is saved but what only a file's bytes or pages showed, so it cannot go stale.
+Such mail is found afresh from its text each time, so the answer cannot go stale. Only hits in the
+bytes or on the pages of a file are saved, because finding those takes a preview or an export.
 """
 
-from collections.abc import Collection, Iterable, Mapping
-from dataclasses import replace
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from review.redaction import detection, redactions
 from review.redaction.detection import Detector
 from review.redaction.matching import RUN, merged
-from review.redaction.redactions import LEFT, MADE, Redacted, Redaction
+from review.redaction.redactions import ALLOWED, MADE, FamilyRedactions, Redaction
 from review.storage import log, store
 from review.storage.matter import Matter
-from sources.record import Email
+
+SHOWING = "still showing what was redacted elsewhere"
+FILE_CHANGED = "changed since an attachment was redacted"
+
+Holds = dict[int, str | None]
+"""Each email that is due to be produced, with the reason that holds it back, if any does."""
 
 
-def left(matter: Matter, number: int) -> frozenset[int]:
-    return frozenset(map(int, log.codes(matter, number, LEFT)))
+@dataclass(frozen=True, slots=True)
+class FileHit:
+    """A redaction that a file shows although the text that was read from it does not."""
+
+    position: int
+    """That of the attachment, or 0 for the email's own file."""
+    redaction: int
 
 
-def shown(matter: Matter, number: int, over: Detector) -> set[int]:
+def allowed(matter: Matter, number: int) -> frozenset[int]:
+    """The redactions of other mail that someone has decided this email may show."""
+    return frozenset(map(int, log.codes(matter, number, ALLOWED)))
+
+
+def shown(matter: Matter, number: int, detector: Detector) -> set[int]:
     """The redactions that the email shows, and that nobody has decided on."""
-    own, digests = redactions.of(matter, number), redactions.digests(matter, number)
-    found = over.in_email(store.email(matter, number), digests, own)
-    for position, redaction in _sightings(matter, number):
-        if (each := over.redactions.get(redaction)) and not _is_met(each, position, digests, own):
-            found.add(redaction)
-    return found - left(matter, number) if found else found
-
-
-def showing(matter: Matter, numbers: Iterable[int], over: Detector) -> dict[int, set[int]]:
-    return {n: found for n in numbers if (found := shown(matter, n, over))} if over else {}
-
-
-def in_files(
-    matter: Matter, number: int, email: Email, message: bytes, over: Detector
-) -> set[tuple[int, int]]:
-    """The sightings in an email that would leave whole, as this message."""
-    if not over or not (found := over.in_file(message) - left(matter, number)):
+    if not detector:
         return set()
-    files = enumerate((each.original or b"" for each in email.attachments), 1)
-    placed = {(at, each) for at, file in files for each in over.in_file(file) & found}
-    return placed | {(0, each) for each in found - {each for _, each in placed}}
+    own, digests = redactions.of(matter, number), redactions.digests(matter, number)
+    found = detector.in_email(store.email(matter, number), digests, own)
+    for hit in _saved_hits(matter, number):
+        redaction = detector.redactions.get(hit.redaction)
+        if redaction and not _is_kept_back(redaction, hit.position, digests, own):
+            found.add(hit.redaction)
+    return found - allowed(matter, number) if found else found
 
 
-def note_sightings(matter: Matter, sighted: Mapping[int, set[tuple[int, int]]]) -> None:
-    """By email: the position of an attachment, or 0 for the email's own file, and a redaction."""
+def with_holds(
+    matter: Matter, holds: Holds, detector: Detector, known_clear: Collection[int] = ()
+) -> Holds:
+    """The holds, with one added for each email that awaits a decision on a redaction."""
+    if not detector:
+        return holds
+    changed = set(adrift(matter))
+
+    def reason(number: int) -> str | None:
+        if number in changed:
+            return FILE_CHANGED
+        return SHOWING if number not in known_clear and shown(matter, number, detector) else None
+
+    return {number: why or reason(number) for number, why in holds.items()}
+
+
+def with_holds_for_counting(matter: Matter, holds: Holds) -> Holds:
+    """`with_holds`, which reads each unchanged email only once for one set of redactions.
+
+    Many pages show these counts. Mail that is about to leave is always read again.
+    """
+    if not (detector := detection.detector_for(matter)):
+        return holds
+    clear = _clear_revisions(matter.path, *detector.redactions.values(), *detector.finder.phrases)
+    # What these emails show can change while their text and the set of redactions stay the same.
+    changeable = "SELECT email FROM codes WHERE kind IN (?, ?) UNION SELECT email FROM sightings"
+    sql = f"SELECT number, revision FROM emails WHERE responsive AND number NOT IN ({changeable})"
+    revisions = {(number, revision) for number, revision in matter.run(sql, [MADE, ALLOWED])}
+    found = with_holds(matter, holds, detector, {number for number, _ in revisions & clear})
+    clear |= {each for each in revisions if found.get(each[0], "not due") is None}
+    return found
+
+
+@lru_cache(maxsize=1)
+def _clear_revisions(*_matter_and_redactions: object) -> set[tuple[int, int]]:
+    return set()
+
+
+def save_hits(matter: Matter, hits: Mapping[int, Iterable[FileHit]]) -> None:
+    """Save the hits of each email, which puts it on the list of mail that awaits a decision."""
+    rows = ((n, hit.position, hit.redaction) for n, found in hits.items() for hit in found)
     with matter.writing():
-        rows = ((number, *each) for number, found in sighted.items() for each in found)
         matter.run_many("INSERT OR IGNORE INTO sightings VALUES (?, ?, ?)", rows)
 
 
 def adrift(matter: Matter) -> list[int]:
-    """Emails that no longer have a file that was withheld or boxed, since they were read again."""
+    """The emails that were read again, and no longer have a file that was boxed or withheld."""
     return matter.column(
         "SELECT DISTINCT c.email FROM codes c JOIN redactions r ON r.number = c.value "
         "WHERE c.kind = ? AND r.kind != 'text' AND NOT EXISTS "
@@ -61,34 +104,38 @@ def adrift(matter: Matter) -> list[int]:
     )
 
 
-def leave(action: log.Action, numbers: Collection[int], redaction: Redaction) -> None:
+def allow(action: log.Action, numbers: Collection[int], redaction: Redaction) -> None:
+    """Let these emails go although they show the redaction."""
     for number in numbers:
-        action.code(number, LEFT, str(redaction.number))
+        action.code(number, ALLOWED, str(redaction.number))
 
 
 def apply(action: log.Action, numbers: Collection[int], redaction: Redaction) -> None:
-    over = detection.detector_for(action.matter, [redaction])
+    """Make the redaction in these emails too."""
+    matter = action.matter
+    detector = detection.detector_for(matter, [redaction])
     for number in numbers:
-        action.code(number, LEFT, str(redaction.number), on=False)
-        for each in [redaction] if redaction.kind == "text" else _for(action.matter, number, over):
+        action.code(number, ALLOWED, str(redaction.number), on=False)
+        is_text = redaction.kind == "text"
+        for each in [redaction] if is_text else _equivalents(matter, number, redaction, detector):
             redactions.make(action, number, each)
 
 
-def _for(matter: Matter, number: int, over: Detector) -> Iterable[Redaction]:
-    """What keeps a withheld or boxed file out of another email, which may hold it in any way."""
-    [redaction] = over.redactions.values()
+def _equivalents(
+    matter: Matter, number: int, redaction: Redaction, detector: Detector
+) -> Iterator[Redaction]:
+    """What keeps a boxed or withheld file out of an email that attaches, packs or quotes it."""
     email, own = store.email(matter, number), redactions.of(matter, number)
-    sighted = {
-        position for position, each in _sightings(matter, number) if each == redaction.number
-    }
+    hits = _saved_hits(matter, number)
     files = zip(email.attachments, redactions.digests(matter, number), strict=True)
     for position, (attachment, digest) in enumerate(files, 1):
+        is_hit = FileHit(position, redaction.number) in hits
         if digest == redaction.digest:
             yield redaction
-        elif position in sighted or over.in_texts([attachment.name, attachment.text], own):
+        elif is_hit or detector.in_texts([attachment.name, attachment.text], own):
             yield replace(redaction, kind="attachment", digest=digest, page=0, box=None)
     for text in detection.texts_of(email):
-        found = merged(over.uncovered(text, own))
+        found = merged(detector.uncovered(text, own))
         passages = [text[each.start : each.end] for each in found]
         # A piece of an interrupted quote may be one word, which alone would be redacted everywhere.
         is_long = any(len(each.phrase.words) >= RUN for each in found)
@@ -96,12 +143,15 @@ def _for(matter: Matter, number: int, over: Detector) -> Iterable[Redaction]:
             yield replace(redaction, kind="text", digest=b"", text=passage)
 
 
-def _sightings(matter: Matter, number: int) -> list[tuple[int, int]]:
+def _saved_hits(matter: Matter, number: int) -> list[FileHit]:
     rows = matter.run("SELECT position, redaction FROM sightings WHERE email = ?", [number])
-    return [(position, redaction) for position, redaction in rows]
+    return [FileHit(*row) for row in rows]
 
 
-def _is_met(redaction: Redaction, position: int, digests: list[bytes], own: Redacted) -> bool:
+def _is_kept_back(
+    redaction: Redaction, position: int, digests: list[bytes], own: FamilyRedactions
+) -> bool:
+    """Whether the family's own redactions now deal with a hit at this position."""
     if not 0 < position <= len(digests):
         # A family with any redaction goes without the email's own file.
         return bool(own)

@@ -19,8 +19,13 @@ from sources.files.origin import suffix_of
 from sources.ocr.pages import Box
 from sources.record import Attachment
 
-MADE, LEFT, CLEARED = "redaction", "unredacted", "cleared"
-"""Kinds of code: it is made in the email; the email may show it; a file was seen not to show it."""
+# The kinds of code that tie a redaction to an email.
+MADE = "redaction"
+"""The redaction is made in the email."""
+ALLOWED = "unredacted"
+"""The email may go although it shows the redaction's words."""
+CLEARED = "cleared"
+"""Someone looked at one of the email's files, and did not see the words."""
 
 WITHHELD = "Withheld"
 """What stands in place of a withheld file's name."""
@@ -34,10 +39,10 @@ class Redaction:
     kind: Literal["text", "box", "attachment"]
     reason: Reason
     description: str = ""
-    """For the privilege log."""
+    """What the privilege log says of it."""
     text: str = ""
     digest: bytes = b""
-    """Of the file that is withheld, or has the box."""
+    """The digest of the file that is withheld or has the box."""
     page: int = 0
     box: Box | None = None
     number: int = 0
@@ -48,7 +53,7 @@ class Redaction:
 
 
 @dataclass(frozen=True)
-class Redacted:
+class FamilyRedactions:
     """All that is kept back of one family."""
 
     redactions: tuple[Redaction, ...] = ()
@@ -62,7 +67,7 @@ class Redacted:
         return finder_of(self.redactions)
 
     def with_names(self, attachments: Iterable[Attachment], digests: Iterable[bytes]) -> Finder:
-        """For the email itself, whose text often repeats the name of a file that is withheld."""
+        """The finder for the email itself, which also finds the names of its withheld files."""
         files = [(a.name, self.withheld(d)) for a, d in zip(attachments, digests, strict=True)]
         shown = {name for name, withheld in files if not withheld}
         # Without its suffix, a name is only words that the email may use for anything.
@@ -89,7 +94,7 @@ class Redacted:
         return self.cleared.issuperset(self.clearances(digest))
 
     def needs_a_look(self, attachment: Attachment, digest: bytes) -> bool:
-        """The words may stand in a part of the file that nothing has read."""
+        """Whether the words may stand in a part of the file that nobody has read."""
         is_unread = bool(attachment.original) and attachment.status != "ok"
         return is_unread and not self.is_cleared(digest)
 
@@ -98,9 +103,9 @@ def finder_of(redactions: Iterable[Redaction]) -> Finder:
     return Finder(each.phrase for each in redactions if each.kind == "text")
 
 
-def of(matter: Matter, number: int) -> Redacted:
+def of(matter: Matter, number: int) -> FamilyRedactions:
     made = map(int, log.codes(matter, number, MADE))
-    return Redacted(numbered(matter, made), frozenset(log.codes(matter, number, CLEARED)))
+    return FamilyRedactions(numbered(matter, made), frozenset(log.codes(matter, number, CLEARED)))
 
 
 def numbered(matter: Matter, numbers: Iterable[int]) -> tuple[Redaction, ...]:
@@ -113,32 +118,25 @@ def numbered(matter: Matter, numbers: Iterable[int]) -> tuple[Redaction, ...]:
 
 
 def standing(matter: Matter) -> tuple[Redaction, ...]:
-    """Those that are made in any email."""
+    """The redactions in force, which are those that are made in at least one email."""
     made = matter.column("SELECT DISTINCT value FROM codes WHERE kind = ?", [MADE])
     return numbered(matter, map(int, made))
 
 
 def make(action: log.Action, number: int, redaction: Redaction) -> Redaction:
-    """Gives it with its number, which it shares with any that is just the same."""
+    """Make it in the email, and give it back with its number. Equal redactions share a number."""
     values = [redaction.kind, redaction.reason.value, redaction.description, redaction.text]
     row = [*values, redaction.digest, redaction.page, json.dumps(redaction.box)]
-    columns, places = (
-        "(kind, reason, description, text, digest, page, box)",
-        "(?, ?, ?, ?, ?, ?, ?)",
-    )
-    run = action.matter.run
-    known = run(f"SELECT number FROM redactions WHERE {columns} = {places}", row).fetchone()
-    made = (
-        known[0]
-        if known
-        else run(f"INSERT INTO redactions {columns} VALUES {places}", row).lastrowid
-    )
+    columns = "(kind, reason, description, text, digest, page, box)"
+    places, matter = "(?, ?, ?, ?, ?, ?, ?)", action.matter
+    made = matter.value(f"SELECT number FROM redactions WHERE {columns} = {places}", row)
+    made = made or matter.run(f"INSERT INTO redactions {columns} VALUES {places}", row).lastrowid
     action.code(number, MADE, str(made))
     return replace(redaction, number=int(made or 0))
 
 
 def digests(matter: Matter, number: int) -> list[bytes]:
-    """Those of the email's attachments, in order."""
+    """The digests of the email's attachments, in order."""
     sql = "SELECT digest FROM attachments WHERE email = ? ORDER BY position"
     return matter.column(sql, [number])
 

@@ -93,7 +93,7 @@ _KINDS: tuple[tuple[str, re.Pattern[str], Callable[[str], bool]], ...] = (
 
 
 def open_in(matter: Matter, number: int) -> list[Suggestion]:
-    """Those of a family that are not redacted or withheld yet."""
+    """The suggestions for a family, less what is redacted or withheld already."""
     email, own = store.email(matter, number), redactions.of(matter, number)
     files = zip(email.attachments, redactions.digests(matter, number), strict=True)
     texts = detection.texts_of(email)

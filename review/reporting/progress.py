@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from review.coding import codes, holds, queue
 from review.coding.codes import RequestFinds
 from review.privilege import counsel, marks, screening
+from review.redaction import propagation
 from review.search import hits as search
 from review.search import scope
 from review.search.scope import Standing
@@ -111,7 +112,7 @@ def status(matter: Matter) -> Status:
         )
         set_aside = count(f"responsive = 0 AND in_bulk AND {IN_SCOPE}")
         found_unread = count(f"responsive = 1 AND in_bulk AND {IN_SCOPE}")
-        held = Counter(holds.reasons(matter).values())
+        held = Counter(propagation.with_holds_for_counting(matter, holds.reasons(matter)).values())
         to_produce = held.pop(None, 0)
         attempts = elusion.attempts(matter)
         return Status(

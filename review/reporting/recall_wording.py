@@ -70,7 +70,7 @@ def claim(status: Status) -> RecallClaim:
             f"Of the emails found, {unread:,} were coded responsive unread. If none of those is "
             f"really responsive, the lower bound is {down(without)}."
         )
-    if withheld := status.responsive - status.to_produce:
+    if withheld := status.withheld + status.awaiting_privilege_check:
         details.append(f"Recall counts what was found, with {withheld:,} withheld for privilege.")
     bound, goal = down(latest.recall.lower_bound), target(latest.target)
     if latest.stale:

@@ -38,6 +38,7 @@ def _from_format_2(connection: sqlite3.Connection) -> None:
     run = connection.execute
     run("DELETE FROM unpacked")
     run("ALTER TABLE unpacked ADD COLUMN hidden BLOB NOT NULL DEFAULT x''")
+    run("ALTER TABLE numbered ADD COLUMN treatment TEXT")
     run("UPDATE emails SET screened = -1")
     run("DELETE FROM settings WHERE name = 'legends_searched'")
     create_tables(connection, "family_ids", "absent_ids")

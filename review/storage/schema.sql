@@ -392,6 +392,7 @@ CREATE TABLE numbered (
     begins TEXT NOT NULL,
     ends TEXT NOT NULL,
     digest BLOB NOT NULL,
+    treatment TEXT,  -- imaged, native, redacted or withheld; NULL if format 2 wrote the row
     PRIMARY KEY (volume, email, first)
 ) WITHOUT ROWID;
 CREATE INDEX numbered_first ON numbered (first);

@@ -1,6 +1,7 @@
 """Loads a volume as a strict review platform would, and refuses whatever breaks the conventions.
 
-It shares no code with the writer, so that one misreading of a convention cannot pass for right.
+It imports nothing of Mailsift's, so that one misreading of a convention cannot pass for right. It
+does open images with the libraries that wrote them, PDFium and Pillow.
 """
 
 import hashlib
@@ -10,6 +11,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
+import numpy as np
 import pypdfium2
 from PIL import Image
 
@@ -20,6 +22,9 @@ HEADER = (
 )
 FOLDERS = {"DATA", "IMAGES", "TEXT", "NATIVES"}
 FILES_IN_A_FOLDER = 1000
+SPREADSHEETS = (".xls", ".xlsx", ".csv")
+FOOT = 30
+"""The points at the bottom of a page in which the stamps, and nothing else, must stand."""
 QUOTE, COLUMN = "þ", "\x14"
 FIELD = re.compile(f"{QUOTE}((?:[^{QUOTE}\x00-\x08\x0a-\x1f]|{QUOTE * 2})*){QUOTE}")
 BATES = re.compile(r"(\D*)(\d+)")
@@ -45,11 +50,12 @@ class Document:
 
 def load(volume: Path) -> list[Document]:
     """The documents of a volume, once everything in it has been checked."""
-    require({each.name for each in volume.iterdir()} <= FOLDERS, "an unknown folder")
+    require({each.name for each in volume.iterdir()} == FOLDERS, "the folders are wrong")
     dat, opt = (volume / "DATA" / f"{volume.name}.{kind}" for kind in ("dat", "opt"))
     rows = _rows(dat)
     _check_numbers(rows)
     _check_families(rows)
+    require(len({row["TIMEZONE"] for row in rows} - {""}) <= 1, "more than one time zone")
     lines = _image_lines(opt, volume)
     require(len(lines) == len(rows), "the OPT and the DAT count different documents")
     documents = [_document(volume, row, own) for row, own in zip(rows, lines, strict=True)]
@@ -115,6 +121,9 @@ def _check_families(rows):
         require(ranges == {(begins, ends)}, f"the family range of {begins} is wrong")
         parents = {row["PARENTBATES"] for row in family[1:]}
         require(parents <= {begins}, f"an attachment of {begins} names another parent")
+        if any(row["REDACTED"] == "Yes" for row in family):
+            is_whole = family[0]["NATIVEPATH"] or family[0]["MD5HASH"]
+            require(not is_whole, f"{begins} has a native or a hash of what is redacted")
 
 
 def _image_lines(opt, volume):
@@ -135,7 +144,7 @@ def _image_lines(opt, volume):
 
 def _file(volume, path, folder, number):
     require(PATH.fullmatch(path), f"{path} is not a relative path with backslashes")
-    parts = path.removeprefix(f"{volume.name}\\").split("\\")
+    parts = path.split("\\")
     file = volume.joinpath(*parts)
     require(parts[0] == folder and file.stem == number, f"{path} is misplaced or misnamed")
     require(file.is_file(), f"{path} is missing")
@@ -153,7 +162,7 @@ def _document(volume, row, lines):
     else:
         require(keys == numbers, f"{begins} does not have a line for each page")
         for image in images:
-            _check_page_image(image)
+            _check_page_image(image, row["CONFIDENTIALITY"])
 
     native = _file(volume, row["NATIVEPATH"], "NATIVES", begins) if row["NATIVEPATH"] else None
     _check_fields(row, native)
@@ -165,8 +174,13 @@ def _check_fields(row, native):
     begins, date = row["BEGBATES"], row["DATESENT"]
     require(re.fullmatch("([0-9a-fA-F]{32})?", row["MD5HASH"]), f"the hash of {begins} is no MD5")
     require(row["REDACTED"] in {"Yes", "No"}, f"{begins} does not say whether it is redacted")
+    if row["REDACTED"] == "Yes":
+        require(not (native or row["MD5HASH"]), f"{begins} is redacted and has a native or a hash")
+    elif row["FILENAME"].lower().endswith(SPREADSHEETS):
+        require(native and row["PAGECOUNT"] == "1", f"{begins} is no native behind a slip sheet")
+    custodians = row["ALLCUSTODIANS"].split("; ")
+    require(row["CUSTODIAN"] in custodians, f"the custodian of {begins} is not among them all")
     if native:
-        require(row["REDACTED"] == "No", f"{begins} is redacted and has a native file")
         found = hashlib.md5(native.read_bytes(), usedforsecurity=False).hexdigest()
         require(found == row["MD5HASH"].lower(), f"the hash of {begins} is wrong")
     if date:
@@ -181,13 +195,17 @@ def _check_pdf(path, numbers, legend):
         for page, number in zip(pdf, numbers, strict=True):
             text, (width, height) = page.get_textpage(), page.get_size()
             require(page.get_rotation() == 0, f"{number} is turned, and so is its stamp")
-            right = text.get_text_bounded(width / 2, 0, width, height / 10)
+            right = text.get_text_bounded(width / 2, 0, width, FOOT)
             require(number in right, f"{number} is not stamped at the bottom right")
-            left = " ".join(text.get_text_bounded(0, 0, width * 0.8, height / 10).split())
-            require(legend in left, f"{number} lacks its legend")
+            foot = sorted(text.get_text_bounded(0, 0, width, FOOT).split())
+            require(foot == sorted([number, *legend.split()]), f"the stamps of {number} are wrong")
+            is_scan = any(page.get_objects([pypdfium2.raw.FPDF_PAGEOBJ_IMAGE]))
+            words = text.get_text_bounded(0, FOOT, width, height).strip()
+            require(words or is_scan, f"{number} is not searchable")
+            _check_foot(page.render().to_pil(), 72, legend, number)
 
 
-def _check_page_image(path):
+def _check_page_image(path, legend):
     with Image.open(path) as image:
         image.load()
         dpi = [round(each) for each in image.info.get("dpi", ())]
@@ -195,5 +213,17 @@ def _check_page_image(path):
         if path.suffix == ".jpg":
             require(image.format == "JPEG", f"{path.name} is no JPEG")
         else:
-            kind = (image.format, image.mode, image.info["compression"], image.n_frames)
-            require(kind == ("TIFF", "1", "group4", 1), f"{path.name} is not a Group 4 page")
+            require(path.suffix == ".tif" and image.format == "TIFF", f"{path.name} is no TIFF")
+            kind = (image.mode, image.info["compression"], image.n_frames)
+            require(kind == ("1", "group4", 1), f"{path.name} is not a Group 4 page")
+        _check_foot(image, 300, legend, path.stem)
+
+
+def _check_foot(image, dpi, legend, number):
+    """The stamps are one line of ink with white above and below it, so they cover nothing."""
+    foot = image.crop((0, image.height - FOOT * dpi // 72, *image.size))
+    ink = np.asarray(foot.convert("L")) < 200
+    rows, quarter = np.flatnonzero(ink.any(axis=1)), image.width // 4
+    require(ink[:, -quarter:].any(), f"{number} is not stamped at the bottom right")
+    require(rows[0] > 0 and np.ptp(rows) < 12 * dpi / 72, f"the stamps of {number} cover content")
+    require(ink[:, :quarter].any() == bool(legend), f"the legend of {number} is wrong")

@@ -1,60 +1,73 @@
-"""The production: each responsive email that is not withheld, and a load file for them all."""
+"""An export's production: each responsive email that is not withheld, and their load file."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import closing
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from review.production import gate, staging
+from review.production import staging
 from review.production.eml import eml
+from review.production.inspection import Inspector
 from review.production.provenance import Provenance
-from review.redaction import detection, propagation
+from review.production.rendering.renderer import Renderer
+from review.redaction import propagation
+from review.redaction.detection import Detector
+from review.redaction.propagation import FileHit
+from review.redaction.redactions import FamilyRedactions
 from review.storage import copies, store, timezone
 from review.storage.matter import Matter
 from sources.record import Email
 from sources.writing import loadfile
+from sources.writing.temporary import temporary_folder
 
 _HEADER = (*loadfile.HEADER, "ORIGINALIDS", "ATTACHMENTNAMES", "SHA256", "NATIVEPATH")
 
 
 @dataclass
 class Sent:
+    """What was written, and what the inspection of the files kept back."""
+
     numbers: list[int] = field(default_factory=list)
-    held: dict[int, str] = field(default_factory=dict)
-    """What stays back for a redaction, its own or another email's."""
-    sighted: dict[int, set[tuple[int, int]]] = field(default_factory=dict)
-    """Where only the bytes of its files showed one."""
+    hits: dict[int, set[FileHit]] = field(default_factory=dict)
 
 
-def write(matter: Matter, folder: Path, provenance: Provenance) -> Sent:
+def write(
+    matter: Matter, numbers: Iterable[int], folder: Path, detector: Detector, provenance: Provenance
+) -> Sent:
+    """Write each of these emails, unless its files show what was redacted in other mail."""
     (folder / "emails").mkdir(mode=0o700, parents=True)
-    sent, over = Sent(), detection.detector_for(matter)
+    sent = Sent()
 
-    def rows() -> Iterator[list[str]]:
-        for number, hold in gate.reasons(matter, over, as_files=True).items():
-            if hold is None:
-                email = store.with_originals(matter, number)
-                content = eml(email)
-                if not (sighted := propagation.in_files(matter, number, email, content, over)):
-                    sent.numbers.append(number)
-                    yield _produce(matter, number, email, content, folder, provenance)
-                    continue
-                hold, sent.sighted[number] = gate.SHOWING, sighted
-            if hold in gate.FOR_REDACTION:
-                sent.held[number] = hold
+    def rows(inspector: Inspector) -> Iterator[list[str]]:
+        for number in numbers:
+            email = store.with_originals(matter, number)
+            message = eml(email)
+            hits = inspector.in_whole_family(email, message) if detector else set()
+            if hits := {h for h in hits if h.redaction not in propagation.allowed(matter, number)}:
+                sent.hits[number] = hits
+            else:
+                sent.numbers.append(number)
+                yield _write_email(matter, number, email, message, folder, provenance)
 
-    loadfile.write_load_file(folder / "production.dat", _HEADER, rows())
+    with (
+        temporary_folder(folder.parent, "pages") as scratch,
+        closing(Renderer(scratch)) as renderer,
+    ):
+        inspector = Inspector(detector, renderer, FamilyRedactions())
+        loadfile.write_load_file(folder / "production.dat", _HEADER, rows(inspector))
     staging.flush()
     return sent
 
 
-def _produce(
+def _write_email(
     matter: Matter, number: int, email: Email, content: bytes, folder: Path, provenance: Provenance
 ) -> list[str]:
+    """Gives its row of the load file."""
     public = provenance.of(number)
     (file := folder / "emails" / f"{email.id}.eml").touch(0o600)
     file.write_bytes(content)
-    # Why an archive or a table could not be listed may name its path.
+    # The reason that an archive or a table could not be listed may name its path.
     if any(copy.unlisted for copy in copies.of(matter, number)):
         email = replace(email, reason="it could not be read")
     zone = timezone.of(matter)

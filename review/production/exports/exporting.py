@@ -7,13 +7,13 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
-from review.production import gate, staging
+from review.production import gate, staging, wording
 from review.production.exports import emails, methods, tables
 from review.production.exports.parts import Part
 from review.production.privilege_log import entries as log_entries
 from review.production.privilege_log import files as log_files
 from review.production.provenance import Provenance
-from review.redaction import propagation
+from review.redaction import detection, propagation
 from review.reporting import progress
 from review.storage import log
 from review.storage.matter import Matter
@@ -24,10 +24,13 @@ from sources.writing import write_files
 @dataclass(frozen=True)
 class Exported:
     status: progress.Status
+    produced: list[int]
+    held: dict[int, str]
+    """The responsive emails that stay back, each with its reason."""
+    warnings: list[str]
     ambiguous_ids: int
     unnamed_custodians: list[str]
-    """Made from local paths, and so left out of the production."""
-    sent: emails.Sent
+    """They were made from local paths, and so were left out of the production."""
 
 
 def export(
@@ -38,32 +41,38 @@ def export(
     waive: bool = False,
     name: str | None = None,
 ) -> Exported:
-    """`name` is what the record of disclosures calls it, if not its path."""
+    """`name` is what the record of disclosures calls the export, in place of its path."""
     produces = Part.PRODUCTION in parts
     waived = gate.require_counsel(matter, waive) if produces else None
     gate.require_no_second_look(matter)
-    with drafting(matter, out) as folder:
+    with _staged(matter, out) as folder:
         with gate.screened(matter):
-            provenance = Provenance(matter)
-            sent = emails.Sent()
+            detector, provenance = detection.detector_for(matter), Provenance(matter)
+            reasons, sent = gate.reasons(matter, detector, as_files=produces), emails.Sent()
             if produces:
-                sent = emails.write(matter, folder / "production", provenance)
-            status = progress.status(matter)
-            held = status.held | Counter(sent.held.values())
-            written = replace(status, held=held, to_produce=status.to_produce - len(sent.held))
+                free = [number for number, why in reasons.items() if not why]
+                sent = emails.write(matter, free, folder / "production", detector, provenance)
+            reasons |= dict.fromkeys(sent.hits, propagation.SHOWING)
+            held = {number: why for number, why in reasons.items() if why}
+            status = replace(
+                progress.status(matter),
+                held=dict(Counter(held.values())),
+                to_produce=len(reasons) - len(held),
+            )
+            warnings = wording.unread_warning(matter, sent.numbers) if detector else []
             waived_by = reviewer if waived else None
-            ambiguous = _write(matter, folder, parts, written, sent.held, waived_by)
+            ambiguous = _write_records(matter, folder, parts, status, held, waived_by)
         with gate.screened(matter, writing=True):
-            propagation.note_sightings(matter, sent.sighted)
+            propagation.save_hits(matter, sent.hits)
             if produces:
                 called = name or str(out.resolve())
                 gate.record(matter, reviewer, "export", called, sent.numbers, waived, as_files=True)
             done = "; ".join(part for part in Part if part in parts)
             log.begin(matter, reviewer, "setup").record(None, "export", None, done)
-    return Exported(status, ambiguous, list(provenance.left_out), sent)
+    return Exported(status, sent.numbers, held, warnings, ambiguous, list(provenance.left_out))
 
 
-def _write(
+def _write_records(
     matter: Matter,
     folder: Path,
     parts: Collection[Part],
@@ -71,16 +80,15 @@ def _write(
     held: Container[int],
     waived_by: str | None,
 ) -> int:
+    """Write every part but the production. Gives how many ids the overlay had to set apart."""
     if Part.REPORT in parts:
-        page, figures = (
-            methods.render(matter, status, waived_by),
-            json.dumps(asdict(status), indent=1),
-        )
+        page = methods.render(matter, status, waived_by)
+        figures = json.dumps(asdict(status), indent=1)
         write_files({"methods.html": page, "methods.json": figures}, folder)
     if Part.CSV in parts:
         tables.decisions(matter, folder, held)
     for part, write in (
-        (Part.PRIVILEGE_LOG, tables.privilege_log),
+        (Part.PRIVILEGE_LOG, tables.withheld),
         (Part.PRIVILEGE_LOG, tables.clawback),
         (Part.TRAINING, tables.training),
         (Part.AUDIT_LOG, tables.audit_log),
@@ -93,21 +101,19 @@ def _write(
 
 
 @contextmanager
-def drafting(matter: Matter, out: Path) -> Iterator[Path]:
+def _staged(matter: Matter, out: Path) -> Iterator[Path]:
     """Yield a hidden folder that becomes `out` if the block ends well."""
     out = out.resolve()
-    # A folder that is there already may be a mounted volume, or the shell's own.
-    home = out if out.exists() else out.parent
-    staging.tidy(matter, home)
+    # A folder that exists cannot be replaced: it may be a mount point, or a shell may be in it.
+    place = out if out.exists() else out.parent
+    staging.remove_leftovers(matter, place)
     # An earlier export may hold an email that has since been found privileged.
     if out.exists() and (not out.is_dir() or any(out.iterdir())):
         raise InputError(f"{out} is in use. Each export needs a new or empty folder.")
-    with staging.hidden(
-        home, out.name, f"Cannot write {out}: {{}}. Nothing was exported."
-    ) as draft:
-        yield draft
-        if home == out:
-            for part in list(draft.iterdir()):
+    with staging.folder(place, out.name, f"Cannot write {out}", "Nothing was exported.") as staged:
+        yield staged
+        if place == out:
+            for part in list(staged.iterdir()):
                 part.rename(out / part.name)
         else:
-            draft.rename(out)
+            staged.rename(out)

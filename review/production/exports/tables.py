@@ -17,18 +17,8 @@ from sources.writing.loadfile import write_load_file
 
 _FIELDS = [
     *("control_number", "custodians", "status", "responsive", "privileged"),
-    *(
-        "awaiting_privilege_check",
-        "to_produce",
-        "decided_by",
-        "decided_at",
-        "thread",
-        "near_duplicates",
-        "in_scope",
-        "requests",
-        "tags",
-        "coded_unread",
-    ),
+    *("awaiting_privilege_check", "to_produce", "decided_by", "decided_at", "thread"),
+    *("near_duplicates", "in_scope", "requests", "tags", "coded_unread"),
 ]
 _DECISIONS = f"""
     SELECT c.id, c.custodian, c.source, e.*, {privilege.AWAITING} AS awaiting,
@@ -53,7 +43,7 @@ _DECISIONS = f"""
 def decisions(matter: Matter, folder: Path, held: Container[int]) -> None:
     """A row for every copy, in the order in which they were added.
 
-    `held` are the emails that the production kept back for a redaction.
+    `held` are the responsive emails that may not leave.
     """
     zone = timezone.of(matter)
     rows = (
@@ -65,7 +55,7 @@ def decisions(matter: Matter, folder: Path, held: Container[int]) -> None:
 
 def overlay(matter: Matter, folder: Path, held: Container[int]) -> int:
     """A row for every original id. Gives how many ids had to be set apart as ambiguous."""
-    # Loaded by such an id, a decision could land on the wrong document.
+    # A decision that was loaded by such an id could land on the wrong document.
     ambiguous = set(
         matter.column("SELECT id FROM copies GROUP BY id HAVING count(DISTINCT email) > 1")
     )
@@ -89,8 +79,8 @@ def overlay(matter: Matter, folder: Path, held: Container[int]) -> int:
     return len(ambiguous)
 
 
-def privilege_log(matter: Matter, folder: Path) -> None:
-    """What is withheld. Privileged mail that is not responsive was never due, and is not listed."""
+def withheld(matter: Matter, folder: Path) -> None:
+    """The team's working list of what is withheld. Mail that is not responsive is not on it."""
     header = [
         *("control_number", "ids", "custodians", "date", "from", "to", "cc", "bcc", "subject"),
         *("attachments", "responsive", "withheld_as", "basis", "decided_by", "decided_at"),
@@ -101,7 +91,7 @@ def privilege_log(matter: Matter, folder: Path) -> None:
         "AND ((privileged = 1 AND responsive IS NOT 0) "
         f"OR (responsive = 1 AND {privilege.AWAITING})) ORDER BY number"
     )
-    _write(folder / "privilege-log.csv", header, (_withheld(matter, n) for n in numbers))
+    _write(folder / "privilege-log.csv", header, (_withheld_row(matter, n) for n in numbers))
 
 
 def clawback(matter: Matter, folder: Path) -> None:
@@ -184,7 +174,7 @@ def _load_file_cell(value: Cell) -> str:
     return "" if value is None else str(value)
 
 
-def _withheld(matter: Matter, number: int) -> list[Cell]:
+def _withheld_row(matter: Matter, number: int) -> list[Cell]:
     email, held = store.email(matter, number), copies.of(matter, number)
     claim = privilege_checks.claim_of(matter, number)
     decided, zone = log.latest(matter, number, "privileged"), timezone.of(matter)

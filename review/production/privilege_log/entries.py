@@ -1,51 +1,43 @@
-"""The privilege log for the other side: what is withheld or redacted, and on what ground.
+"""The rows of the privilege log: what is withheld or redacted, and on what ground.
 
-It is made of what reviewers recorded for it. Marks, notes and reviewers' names never enter it.
+They are made of what reviewers recorded for the log. Marks, notes and reviewers' names never
+enter them.
 """
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
 
 from review.coding import holds, privilege_checks
 from review.privilege import counsel, patterns
 from review.production import gate
+from review.production.privilege_log.file_kinds import described
+from review.production.rendering import office
 from review.production.rendering.kinds import Kind, kind_of
 from review.production.volumes import records
-from review.production.volumes.family import Range
-from review.redaction import detection, redactions, traces
+from review.production.volumes.records import Produced, Treatment
+from review.redaction import detection, redactions
 from review.redaction.matching import Finder
 from review.redaction.reasons import Reason
-from review.redaction.redactions import Redacted, Redaction
+from review.redaction.redactions import FamilyRedactions, Redaction
 from review.search.selection import UNSEALED
-from review.storage import disclosures, folding, store, timezone
+from review.storage import disclosures, folding, log, store, timezone
 from review.storage.control_numbers import control_number
-from review.storage.log import begin
 from review.storage.matter import Matter
-from sources.files.origin import suffix_of
 from sources.record import Attachment, Email
 
 HEADER = [
-    "Entry",
-    "Bates numbers",
-    "Kind",
-    "Date",
-    "From",
-    "To",
-    "Cc",
-    "Bcc",
-    "Treatment",
-    "Basis",
-    "Description",
+    *("Entry", "Bates numbers", "Kind", "Date", "From", "To", "Cc", "Bcc"),
+    *("Treatment", "Basis", "Description"),
 ]
 _GROUNDS = {"attorney-client": "Attorney-client privilege", "work product": "Work product"}
 _BASES = {Reason.PRIVILEGED: _GROUNDS["attorney-client"], Reason.PERSONAL: "Personal information"}
+_UNREDACTABLE = "Withheld whole, since it cannot be redacted."
 _LOGGED = (
     f"SELECT number, privileged FROM emails e WHERE {holds.DUE} "
     f"AND (privileged = 1 OR {redactions.REDACTED} AND {holds.MAY_LEAVE}) "
-    # What is asked back needs its claim, however it has been coded or scoped since it went.
-    f"OR privileged = 1 AND {disclosures.PRODUCED} AND {UNSEALED} ORDER BY number"
+    # Mail that has gone needs its claim, however it has been coded or scoped since.
+    f"OR (privileged = 1 OR {redactions.REDACTED}) AND {disclosures.PRODUCED} AND {UNSEALED} "
+    "ORDER BY number"
 )
 
 
@@ -56,25 +48,36 @@ class Log:
     incomplete: list[str]
 
 
+@dataclass(frozen=True)
+class _Claim:
+    """Why one member of a family is kept back. The email has position 0."""
+
+    position: int
+    treatment: Treatment
+    basis: str
+    description: str
+
+
 def compiled(matter: Matter, subjects: bool = False) -> Log:
     """A subject or a file's name may give the advice away, so they appear only if asked for."""
     entries, rows = _Entries(matter), [[*HEADER, "Subject or file name"]]
     for number, privileged in matter.run(_LOGGED).fetchall():
-        rows += entries.withheld(number) if privileged else entries.redacted(number)
+        rows += entries.of(number, privileged)
     return Log([row if subjects else row[:-1] for row in rows], incomplete(matter))
 
 
 def incomplete(matter: Matter) -> list[str]:
     """The emails with a claim of privilege that has no recorded ground or no description."""
 
-    def is_whole(number: int, privileged: bool) -> bool:
+    def is_complete(number: int, privileged: bool) -> bool:
         if privileged:
             claim = privilege_checks.claim_of(matter, number)
             return bool(claim.grounds and claim.description)
         made = redactions.of(matter, number).redactions
         return all(each.description for each in made if each.reason.is_privilege)
 
-    return [control_number(row[0]) for row in matter.run(_LOGGED).fetchall() if not is_whole(*row)]
+    logged = matter.run(_LOGGED).fetchall()
+    return [control_number(row[0]) for row in logged if not is_complete(*row)]
 
 
 def requested(matter: Matter, reviewer: str, subjects: bool) -> Log:
@@ -83,7 +86,7 @@ def requested(matter: Matter, reviewer: str, subjects: bool) -> Log:
         made = compiled(matter, subjects)
     with matter.writing():
         how = "with subjects" if subjects else "without subjects"
-        begin(matter, reviewer, "setup").record(None, "privilege log", None, how)
+        log.begin(matter, reviewer, "setup").record(None, "privilege log", None, how)
     return made
 
 
@@ -94,76 +97,107 @@ class _Entries:
         self._zone = timezone.of(matter)
         self._secrets = redactions.finder_of(redactions.standing(matter))
 
-    def withheld(self, number: int) -> Iterator[list[str]]:
-        email, claim = (
-            store.email(self._matter, number),
-            privilege_checks.claim_of(self._matter, number),
+    def of(self, number: int, is_privileged: bool) -> list[list[str]]:
+        email = store.with_originals(self._matter, number)
+        sent = next(reversed(records.of_family(self._matter, number)), None)
+        claims = (
+            self._withheld(number, email) if is_privileged else self._redacted(number, email, sent)
         )
+        return [self._row(email, sent, each) for each in claims]
+
+    def _withheld(self, number: int, email: Email) -> Iterator[_Claim]:
+        claim = privilege_checks.claim_of(self._matter, number)
         basis = "; ".join(_GROUNDS[each] for each in claim.grounds or ()) or "Privileged"
         for position in range(len(email.attachments) + 1):
             said = f"Attached to {email.id}" if position else claim.description or ""
-            yield self._row(number, email, position, ["Withheld", basis, said])
+            yield _Claim(position, Treatment.WITHHELD, basis, said)
 
-    def redacted(self, number: int) -> Iterator[list[str]]:
-        email, own = store.with_originals(self._matter, number), redactions.of(self._matter, number)
-        digests = redactions.digests(self._matter, number)
-        finder = own.with_names(email.attachments, digests)
-        members = [
-            ("Redacted", _found(own, finder, detection.texts_of(email))),
-            *map(partial(_kept_back, own), email.attachments, digests),
-        ]
-        for position, (treatment, made) in enumerate(members):
-            for reason, description in dict.fromkeys((r.reason, r.description) for r in made):
-                claim = [treatment, _BASES.get(reason, reason.shown), description]
-                yield self._row(number, email, position, claim)
+    def _redacted(self, number: int, email: Email, sent: Produced | None) -> Iterator[_Claim]:
+        """What the latest volume did with each member, or else what the next is expected to do."""
+        own, digests = redactions.of(self._matter, number), redactions.digests(self._matter, number)
+        went = _treatments(sent, own, 1 + len(digests))
+        made = _found(own, own.with_names(email.attachments, digests), detection.texts_of(email))
+        made += _found(own, own.finder, [each.name for each in email.attachments])
+        if went[0] is Treatment.WITHHELD:
+            yield from _claims(0, Treatment.WITHHELD, made or list(own.redactions))
+        else:
+            yield from _claims(0, Treatment.REDACTED, made)
+        for position, (file, digest) in enumerate(zip(email.attachments, digests, strict=True), 1):
+            if withheld := own.withheld(digest):
+                yield from _claims(position, Treatment.WITHHELD, [withheld])
+                continue
+            made = [*_words_in(file, own), *own.boxes(digest)]
+            treatment = went[position] or _expected(file, digest, own, bool(made))
+            if treatment in (Treatment.REDACTED, Treatment.WITHHELD):
+                # Words that only OCR found, or that nobody could look for, may be any of them.
+                words = [each for each in own.redactions if each.kind == "text"]
+                yield from _claims(position, treatment, made or words or list(own.redactions))
 
-    def _row(self, number: int, email: Email, position: int, claim: list[str]) -> list[str]:
-        sent = records.of_family(self._matter, number)
-        ranges: tuple[Range, ...] = sent[-1].ranges if sent else ()
-        bates = [
-            each.begins + f" - {each.ends}" * (each.pages > 1)
-            for each in ranges[position : position + 1]
-        ]
-        day = timezone.local(email.date, self._zone) if email.date else None
+    def _row(self, email: Email, sent: Produced | None, claim: _Claim) -> list[str]:
+        position, bates = claim.position, ""
+        if sent and position < len(sent.ranges):
+            numbers = sent.ranges[position]
+            bates = f"{numbers.begins} - {numbers.ends}" if numbers.pages > 1 else numbers.begins
+        entry, kind, name = email.id, "Email", email.subject
+        if position:
+            attachment = email.attachments[position - 1]
+            entry, kind, name = f"{email.id}.{position}", described(attachment), attachment.name
+        date = f"{timezone.local(email.date, self._zone):%m/%d/%Y}" if email.date else "Undated"
         people = ([email.sender], email.to, email.cc, email.bcc)
-        name = email.attachments[position - 1].name if position else email.subject
-        suffix = re.fullmatch(r"\.([a-z]{3,4})", suffix_of(self._secrets.redacted(name)))
-        kind = (
-            "Email"
-            if not position
-            else f"Attachment ({suffix[1].upper()})"
-            if suffix
-            else "Attachment"
-        )
         return [
-            *(email.id + f".{position}" * bool(position), "".join(bates), kind),
-            f"{day:%m/%d/%Y}" if day else "Undated",
+            *(entry, bates, kind, date),
             *("; ".join(map(self._person, each)) for each in people),
-            *claim[:2],
-            *map(self._secrets.redacted, (claim[2], name)),
+            *(claim.treatment.capitalize(), claim.basis),
+            *map(self._secrets.redacted, (claim.description, name)),
         ]
 
     def _person(self, person: str) -> str:
-        return self._secrets.redacted(person) + "*" * bool(
-            self._counsel.find(folding.words(person))
-        )
+        is_counsel = self._counsel.find(folding.words(person))
+        return self._secrets.redacted(person) + ("*" if is_counsel else "")
 
 
-def _kept_back(own: Redacted, attachment: Attachment, digest: bytes) -> tuple[str, list[Redaction]]:
-    """What a volume does with an attachment, and for which redactions."""
-    if withheld := own.withheld(digest):
-        return "Withheld", [withheld]
-    made = _found(own, own.finder, [attachment.name, attachment.text])
-    words = [each for each in own.redactions if each.kind == "text"]
+def _claims(position: int, treatment: Treatment, made: list[Redaction]) -> Iterator[_Claim]:
+    """One for each reason and description among the redactions."""
+    is_forced = treatment is Treatment.WITHHELD and any(r.kind != "attachment" for r in made)
+    for reason, description in dict.fromkeys((r.reason, r.description) for r in made):
+        said = f"{_UNREDACTABLE} {description}".strip() if is_forced else description
+        yield _Claim(position, treatment, _BASES.get(reason, reason.shown), said)
+
+
+def _treatments(
+    sent: Produced | None, own: FamilyRedactions, members: int
+) -> tuple[Treatment | None, ...]:
+    """How each member went, if the family went with just the redactions that it has now."""
+    now = tuple(each.number for each in own.redactions), tuple(sorted(own.cleared))
+    if sent and len(sent.ranges) == members and (sent.state.redactions, sent.state.cleared) == now:
+        return sent.treatments
+    return (None,) * members
+
+
+def _expected(
+    attachment: Attachment, digest: bytes, own: FamilyRedactions, has_redactions: bool
+) -> Treatment | None:
+    """As far as can be told without rendering the attachment."""
     if own.needs_a_look(attachment, digest):
-        return "Withheld", [*(made or words), *own.boxes(digest)]
-    made = made or [
-        r for r in words if traces.shows(attachment.original or b"", Finder([r.phrase]))
+        return Treatment.WITHHELD
+    if not has_redactions:
+        return None
+    kind = kind_of(attachment)
+    has_pages = own.boxes(digest) or (
+        office.program() if kind is Kind.OFFICE else kind is not Kind.OTHER
+    )
+    return Treatment.REDACTED if has_pages else Treatment.WITHHELD
+
+
+def _words_in(attachment: Attachment, own: FamilyRedactions) -> list[Redaction]:
+    """The redactions whose words stand in its name or its text, or else in its bytes."""
+    return _found(own, own.finder, [attachment.name, attachment.text]) or [
+        each
+        for each in own.redactions
+        if detection.in_bytes(attachment.original, Finder([each.phrase]))
     ]
-    has_pages = kind_of(attachment) is not Kind.OTHER
-    return "Redacted" if has_pages else "Withheld", [*made, *own.boxes(digest)]
 
 
-def _found(own: Redacted, finder: Finder, texts: list[str]) -> list[Redaction]:
+def _found(own: FamilyRedactions, finder: Finder, texts: list[str]) -> list[Redaction]:
     numbers = {match.phrase.number for text in texts for match in finder.matches(text)}
     return [each for each in own.redactions if each.number in numbers]

@@ -3,6 +3,8 @@
 import io
 from pathlib import Path
 
+import xlsxwriter
+
 from review.production.privilege_log.entries import HEADER, Log
 from review.production.rendering import blocks, pages, stamping, typesetting
 from sources.errors import InputError, UnreadableError
@@ -14,7 +16,7 @@ NAME = "privilege-log"
 _WIDTHS = [12, 24, 18, 12, 30, 36, 30, 20, 12, 20, 50, 40]
 _KEY = "An asterisk (*) marks an attorney or a member of an attorney's staff."
 _ROWS_AT_ONCE = 200
-_CELL = 32_767
+_LONGEST_CELL = 32_767
 """The characters that a workbook's cell holds."""
 
 
@@ -23,8 +25,6 @@ def write(log: Log, folder: Path) -> None:
 
 
 def workbook(log: Log) -> bytes:
-    import xlsxwriter
-
     stream = io.BytesIO()
     with xlsxwriter.Workbook(stream, {"in_memory": True}) as book:
         sheet = book.add_worksheet("Privilege log")
@@ -32,11 +32,11 @@ def workbook(log: Log) -> bytes:
         bold = book.add_format({"bold": True})
         for row, cells in enumerate(log.rows):
             for column, cell in enumerate(cells):
-                # As a string, so that no subject is taken for a formula or a link.
+                # It is written as a string, so that no subject is taken for a formula or a link.
                 text = (
                     cell
-                    if len(cell) <= _CELL
-                    else f"{cell[: _CELL - 30]}... (the PDF has the rest)"
+                    if len(cell) <= _LONGEST_CELL
+                    else f"{cell[: _LONGEST_CELL - 30]}... (the PDF has the rest)"
                 )
                 sheet.write_string(row, column, text, plain if row else bold)
         for column, width in enumerate(_WIDTHS):
@@ -47,24 +47,24 @@ def workbook(log: Log) -> bytes:
 
 
 def pdf(log: Log) -> bytes:
-    (header, *rows), child = map(_narrowed, log.rows), IsolatedProcess()
+    (header, *rows), process = map(_narrowed, log.rows), IsolatedProcess()
     header[5] = "Recipients"
     title = blocks.body(f"PRIVILEGE LOG\n{_KEY}" + "\n\nNothing is withheld." * (not rows))
     try:
         parts = []
         for at in range(0, len(rows) or 1, _ROWS_AT_ONCE):
             table = blocks.listing([header, *rows[at : at + _ROWS_AT_ONCE]])
-            parts.append(child.call(typesetting.typeset, [*title * (not at), table], True))
-        whole = child.call(pages.joined, parts)
+            parts.append(process.call(typesetting.typeset, [*title * (not at), table], True))
+        whole = process.call(pages.joined, parts)
         numbers = [f"Page {page} of {whole.count}" for page in range(1, whole.count + 1)]
-        return stamping.stamped(child, whole.pdf, numbers)[0][1]
+        return stamping.stamped(process, whole, numbers)[0][1]
     except UnreadableError as error:
         raise InputError(f"The privilege log cannot be set as a PDF: {error}.") from error
     finally:
-        child.stop()
+        process.stop()
 
 
 def _narrowed(row: list[str]) -> list[str]:
-    """With To, Cc and Bcc in one column."""
+    """The row with To, Cc and Bcc in one column, so that it fits a page."""
     people = [f"{name}: {each}" for name, each in zip(HEADER[5:8], row[5:8], strict=True) if each]
     return [*row[:5], "\n".join(people), *row[8:]]

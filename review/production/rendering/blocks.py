@@ -28,7 +28,7 @@ def notice(text: str) -> Block:
 
 
 def body(text: str, tabular: bool = False) -> list[Block]:
-    """Line for line. Tabs part the cells of a `tabular` text, and elsewhere those of even rows."""
+    """The text line for line. Tabs make a table if it is `tabular`, or if its rows are even."""
     if "\t" not in text:
         return _lines(text)
     blocks: list[Block] = []

@@ -12,17 +12,31 @@
 )
 #set par(leading: 0.55em, spacing: 0.55em)
 
+// A text is a string, or a list of spans that each have a style.
+#let styled(value) = if type(value) == str { value } else {
+  for span in value {
+    let body = span.text
+    if span.strike { body = strike(body) }
+    if span.underline { body = underline(body) }
+    if span.highlight != "" { body = highlight(fill: rgb(span.highlight), body) }
+    set text(fill: rgb(span.colour)) if span.colour != ""
+    set text(weight: "bold") if span.bold
+    set text(style: "italic") if span.italic
+    [#body]
+  }
+}
+
 #for item in data.blocks {
   if item.kind == "text" {
     set text(dir: if item.rtl { rtl } else { ltr })
-    block(width: 100%, item.text)
+    block(width: 100%, styled(item.text))
   } else if item.kind == "fields" {
     grid(columns: (8em, 1fr), row-gutter: 0.55em, ..item.cells)
     block(above: 0.9em, below: 1.2em, line(length: 100%, stroke: 0.6pt))
   } else if item.kind == "table" {
     set text(size: 8pt)
     let columns = item.widths.map(letters => letters * 0.603em + 6.5pt)
-    let cells = item.cells
+    let cells = item.cells.map(styled)
     if "headed" in item {
       cells = (table.header(..cells.slice(0, columns.len()).map(strong)), ..cells.slice(columns.len()))
     }

@@ -1,11 +1,11 @@
-"""Another's PDF or picture, as pages of ours. The functions run in an isolated process.
+"""Turns a PDF or a picture into pages of ours. The functions run in an isolated process.
 
 Only what is drawn comes across: no metadata, script, link or embedded file.
 """
 
 from typing import Any
 
-from review.production.rendering import images
+from review.production.rendering import images, text_layer
 from review.production.rendering.pages import (
     FOOT,
     LETTER,
@@ -15,25 +15,28 @@ from review.production.rendering.pages import (
     opened,
     place,
     saved,
-    write_unseen,
 )
 from sources.ocr import rasters
 
 _SMALLEST, _LARGEST = 400, 24 * 72
+"""The sides that a page may have, in points."""
 _PICTURE_PIXELS = 20_000_000
 _SCREEN_DPI = 96
 
 
 def from_pdf(data: bytes) -> Pages:
-    with opened(data) as source, opened() as whole, opened() as flattened:
+    with opened(data) as source, opened() as whole, opened() as scratch:
         source.init_forms()
         check_length(len(source))
         for number, page in enumerate(each_page(source)):
             if _notes(page) and max(page.get_size()) <= _LARGEST:
-                # Highlights, stamps, signatures and filled-in fields are no part of the page.
-                flat = images.add_page(flattened, images.drawn(page))
-                write_unseen(flattened, flat, page.get_textpage().get_text_bounded().splitlines())
-                _fit(whole, flattened, len(flattened) - 1)
+                # Highlights, stamps, signatures and filled-in fields are no part of the page, so
+                # it is drawn with them, and its text is laid over the picture.
+                _fit(scratch, source, number)
+                letters = list(text_layer.letters(scratch[len(scratch) - 1]))
+                images.add_page(scratch, images.drawn(page)).close()
+                _fit(whole, scratch, len(scratch) - 1)
+                text_layer.write_in_place(whole, whole[number], letters)
             else:
                 _fit(whole, source, number)
         return Pages(saved(whole), len(whole))
@@ -53,12 +56,13 @@ def from_picture(data: bytes) -> Pages:
 
 
 def has_notes(data: bytes) -> bool:
+    """Whether the PDF has annotations, form fields or embedded files."""
     with opened(data) as source:
         return bool(source.count_attachments()) or any(map(_notes, each_page(source)))
 
 
 def has_files(data: bytes) -> bool:
-    """Embedded files, or a form that only Acrobat draws."""
+    """Whether the PDF has embedded files, or a form that only Acrobat draws."""
     from pypdfium2 import raw
 
     with opened(data) as source:

@@ -1,4 +1,4 @@
-"""How an attachment becomes pages. Names and media types lie, so its bytes decide if they can."""
+"""Tells what kind of file an attachment is, by its bytes, since names and media types lie."""
 
 import io
 import re
@@ -65,7 +65,7 @@ def kind_of(attachment: Attachment) -> Kind:
 
 
 def office_suffix(data: bytes) -> str | None:
-    """LibreOffice opens web pages and much else, but is only ever given these."""
+    """The suffix of an Office file, with .xls for any workbook. LibreOffice gets no other file."""
     if data.startswith(b"{\\rtf"):
         return ".rtf"
     if data.startswith(b"\xffWPC"):

@@ -16,9 +16,9 @@ from sources.errors import UnreadableError
 
 MISSING = "LibreOffice is not installed"
 STEM = "mailsiftcopy"
-"""What it knows each file as. A page that shows this would show our path."""
+"""The name under which LibreOffice gets each file. A page that shows it would show our path."""
 SECONDS = limits.DOCUMENT_SECONDS
-"""For each file."""
+"""The time that each file may take."""
 
 _PLACES = (
     "soffice",
@@ -64,7 +64,9 @@ class Office:
         self._stopped = False
 
     def converted(self, files: Sequence[tuple[str, bytes]]) -> list[bytes | UnreadableError]:
-        """Each file is a suffix and its content. They share a start, which takes a second."""
+        """The PDF of each file, which is given as its suffix and content, or why there is none."""
+        if not files:
+            return []
         if not (path := program()):
             return [UnreadableError(MISSING)] * len(files)
         work = self._folder / "work"

@@ -27,7 +27,7 @@ _MARKUP = (
 
 def frozen(suffix: str, content: bytes) -> bytes:
     if suffix == ".rtf":
-        # All of them, since no setting stops one from fetching a picture.
+        # Every field is frozen, since no setting stops one from fetching a picture.
         return content.replace(b"\\fldinst", b"\\fldnone")
     # A damaged file can fail in any way. Whether it still opens is for LibreOffice to say.
     with suppress(Exception):

@@ -1,14 +1,16 @@
 """Pages as a PDF, and the words on them. The functions run in an isolated process."""
 
+import ctypes
 import io
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from sources.errors import UnreadableError
+from sources.ocr.rasters import opened_pdf, page_count
 
 MOST_PAGES = 5_000
 LETTER = 612.0, 792.0
@@ -25,19 +27,23 @@ class Pages:
     count: int
     undrawn: str = ""
     """The characters that no installed font has."""
+    is_typeset: bool = False
+    """They were all set from text by us, and hold nothing else."""
+    is_coloured: bool = False
+    """They were typeset with colours."""
+
+    @property
+    def is_black_and_white(self) -> bool:
+        """Whether that is known without drawing them."""
+        return self.is_typeset and not self.is_coloured
 
 
 @contextmanager
 def opened(pdf: bytes | None = None) -> Iterator[Any]:
-    """A document, or a new one."""
+    """The PDF as a document of PDFium's, or a new document."""
     import pypdfium2
 
-    try:
-        document = pypdfium2.PdfDocument.new() if pdf is None else pypdfium2.PdfDocument(pdf)
-    except pypdfium2.PdfiumError as error:
-        locked = error.err_code == pypdfium2.raw.FPDF_ERR_PASSWORD
-        raise UnreadableError("encrypted" if locked else "damaged") from None
-    with document:
+    with pypdfium2.PdfDocument.new() if pdf is None else opened_pdf(pdf) as document:
         yield document
 
 
@@ -48,7 +54,7 @@ def each_page(document: Any) -> Iterator[Any]:
 
 
 def saved(document: Any) -> bytes:
-    """Without the time and the random id that PDFium adds, so that it is the same every time."""
+    """The PDF without the time and random id that PDFium adds, so that it is always the same."""
     stream = io.BytesIO()
     document.save(stream)
     pdf = stream.getvalue()
@@ -57,14 +63,14 @@ def saved(document: Any) -> bytes:
     return body + _FILE_ID.sub(b"", pdf[trailer:])
 
 
-def of(pdf: bytes, undrawn: str = "") -> Pages:
+def count(pdf: bytes) -> int:
     with opened(pdf) as document:
-        return Pages(pdf, len(document), undrawn)
+        return len(document)
 
 
-def check_length(count: int) -> None:
-    if not 0 < count <= MOST_PAGES:
-        raise UnreadableError(f"past the limit of {MOST_PAGES:,} pages" if count else "no pages")
+def check_length(length: int) -> None:
+    if not 0 < length <= MOST_PAGES:
+        raise UnreadableError(f"past the limit of {MOST_PAGES:,} pages" if length else "no pages")
 
 
 def joined(parts: list[Pages]) -> Pages:
@@ -72,7 +78,13 @@ def joined(parts: list[Pages]) -> Pages:
         for part in parts:
             with opened(part.pdf) as document:
                 whole.import_pages(document)
-        return Pages(saved(whole), len(whole), "".join(part.undrawn for part in parts))
+        return Pages(
+            saved(whole),
+            len(whole),
+            undrawn="".join(part.undrawn for part in parts),
+            is_typeset=all(part.is_typeset for part in parts),
+            is_coloured=any(part.is_coloured for part in parts),
+        )
 
 
 def shown_text(pdf: bytes) -> str:
@@ -84,8 +96,6 @@ def shown_text(pdf: bytes) -> str:
 
 def write(document: Any, page: Any, text: str, size: float, font: str = "Helvetica") -> Any:
     """Put a line in the page's bottom left corner, for the caller to move. Latin letters only."""
-    import ctypes
-
     import pypdfium2
     from pypdfium2 import raw
 
@@ -103,32 +113,6 @@ def place(thing: Any, left: float, bottom: float, across: float = 1, down: float
     thing.transform(pypdfium2.PdfMatrix(across, 0, 0, down, left, bottom))
 
 
-def write_unseen(document: Any, page: Any, lines: Iterable[str]) -> None:
-    """Make a picture of a page searchable."""
-    from pypdfium2 import raw
-
-    kept = [line.encode("cp1252", "ignore").decode("cp1252").strip() for line in lines]
-    kept = [line for line in kept if line]
-    width, height = page.get_size()
-    step = min(12, (height - 2 * FOOT) / (len(kept) or 1))
-    for number, text in enumerate(kept, 1):
-        line = write(document, page, text, step * 0.8)
-        raw.FPDFTextObj_SetTextRenderMode(line, raw.FPDF_TEXTRENDERMODE_INVISIBLE)
-        squeeze = min(1, (width - 2 * FOOT) / (line.get_bounds()[2] or 1))
-        place(line, FOOT, height - FOOT - number * step, squeeze)
-    page.gen_content()
-
-
-def searchable(pages: Pages, text: str) -> Pages:
-    """Scanned pages with the text that was recognised in them, spread evenly over them."""
-    lines = text.splitlines()
-    share = -(-len(lines) // pages.count)
-    with opened(pages.pdf) as document:
-        for number, page in enumerate(each_page(document)):
-            write_unseen(document, page, lines[number * share : (number + 1) * share])
-        return Pages(saved(document), pages.count)
-
-
 def read_back(documents: list[list[Path]], wants_text: bool) -> list[tuple[int, str]]:
     """The pages in each document's image files, and the text on them."""
     return [_read(files, wants_text) for files in documents]
@@ -137,7 +121,5 @@ def read_back(documents: list[list[Path]], wants_text: bool) -> list[tuple[int, 
 def _read(files: list[Path], wants_text: bool) -> tuple[int, str]:
     if files[0].suffix == ".pdf":
         pdf = files[0].read_bytes()
-        return of(pdf).count, shown_text(pdf) if wants_text else ""
-    from sources.ocr.rasters import page_count
-
+        return count(pdf), shown_text(pdf) if wants_text else ""
     return sum(page_count(file.read_bytes()) for file in files), ""

@@ -15,7 +15,7 @@ Result = TypeVar("Result")
 
 
 class RendererPool:
-    """Each thread waits on a process of its own, which ends when this one does, however it does."""
+    """A thread and a renderer for each worker. Their processes end whenever this one does."""
 
     def __init__(self, scratch: Path, workers: int) -> None:
         self._scratch = scratch
@@ -31,20 +31,22 @@ class RendererPool:
         for renderer in self._renderers:
             renderer.close()
         self._pool.shutdown(cancel_futures=True)
+        # A job that was still running may have started its renderer's process again.
         for renderer in self._renderers:
             renderer.close()
 
     def map(
-        self, job: Callable[[Renderer, Item], Result], items: Iterable[Item]
+        self, job: Callable[[Renderer, list[Item]], list[Result]], batches: Iterable[list[Item]]
     ) -> Iterator[Result]:
-        waiting: deque[Future[Result]] = deque()
+        """The results of every batch, in order. Only a few batches are taken ahead."""
+        waiting: deque[Future[list[Result]]] = deque()
         try:
-            for item in items:
-                waiting.append(self._pool.submit(self._run, job, item))
+            for batch in batches:
+                waiting.append(self._pool.submit(self._run, job, batch))
                 if len(waiting) > self._workers:
-                    yield waiting.popleft().result()
+                    yield from waiting.popleft().result()
             while waiting:
-                yield waiting.popleft().result()
+                yield from waiting.popleft().result()
         except UnreadableError:
             # The caller may start afresh, and nothing must then still be writing.
             wait(waiting)
@@ -58,7 +60,7 @@ class RendererPool:
 
 
 def batches(items: Iterable[Item], size: Callable[[Item], float]) -> Iterator[list[Item]]:
-    """Each closes once the sizes in it add up to 1."""
+    """Each batch is closed once the sizes of its items add up to 1."""
     batch, total = [], 0.0
     for item in items:
         batch.append(item)

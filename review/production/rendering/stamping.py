@@ -3,12 +3,15 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from review.production.rendering.pages import each_page, opened, place, saved, write
+from review.production.rendering import images
+from review.production.rendering.pages import Pages, each_page, opened, place, saved, write
+from sources import limits
 from sources.processes.isolated import IsolatedProcess
 
 _FONT, _SIZE, _ADVANCE = "Courier-Bold", 10.0, 0.6
 """Every reader has this font, and each of its letters is as wide as the next."""
 _SIDE, _BASELINE = 28, 14
+_SECONDS_A_PAGE = 5
 _PAGE = re.compile(
     rb"\n(\d+) 0 obj\n<</Type/Page/Resources (\d+) 0 R(/MediaBox\[0 0 (\d+) \d+\]/Parent \d+ 0 R)"
     rb"/Contents (\d+) 0 R>>"
@@ -19,21 +22,17 @@ Files = list[tuple[str, bytes]]
 
 
 def stamped(
-    child: IsolatedProcess,
-    pdf: bytes,
+    process: IsolatedProcess,
+    pages: Pages,
     numbers: Sequence[str],
     legend: str = "",
     as_images: bool = False,
-    plain: bool = True,
 ) -> Files:
-    """The suffix and content of one PDF, or of an image for each page.
-
-    A `plain` PDF is one that we typeset, in black and white.
-    """
-    if plain and not as_images and (updated := _updated(pdf, numbers, legend)):
+    """The suffix and content of one PDF, or of an image for each page."""
+    if pages.is_typeset and not as_images and (updated := _updated(pages.pdf, numbers, legend)):
         return [("pdf", updated)]
-    seconds = 60 + 5 * len(numbers)
-    return child.call(_stamped, pdf, numbers, legend, as_images, plain, seconds=seconds)
+    seconds = limits.DOCUMENT_SECONDS + _SECONDS_A_PAGE * len(numbers)
+    return process.call(_stamped, pages, numbers, legend, as_images, seconds=seconds)
 
 
 def _stamps(width: float, number: str, legend: str) -> Iterator[tuple[str, float, float]]:
@@ -44,18 +43,14 @@ def _stamps(width: float, number: str, legend: str) -> Iterator[tuple[str, float
         yield legend, _SIDE, min(_SIZE, (left - 2 * _SIDE) / (len(legend) * _ADVANCE))
 
 
-def _stamped(
-    pdf: bytes, numbers: Sequence[str], legend: str, as_images: bool, plain: bool
-) -> Files:
+def _stamped(pages: Pages, numbers: Sequence[str], legend: str, as_images: bool) -> Files:
     files = []
-    with opened(pdf) as document:
+    with opened(pages.pdf) as document:
         for page, number in zip(each_page(document), numbers, strict=True):
             for text, left, size in _stamps(page.get_width(), number, legend):
                 place(write(document, page, text, size, _FONT), left, _BASELINE)
             if as_images:
-                from review.production.rendering import images
-
-                files.append(images.as_file(page, plain))
+                files.append(images.as_file(page, pages.is_black_and_white))
             else:
                 page.gen_content()
         return files or [("pdf", saved(document))]

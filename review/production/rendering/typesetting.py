@@ -26,7 +26,7 @@ def typeset(blocks: list[Block], wide: bool = False) -> Pages:
     if undrawn:
         source = source.translate({ord(each): f"[{code(each)}]" for each in undrawn})
     pdf = _compiler().compile(sys_inputs={"document": source}, pdf_tags=False)
-    return pages.of(pdf, undrawn)
+    return Pages(pdf, pages.count(pdf), undrawn, is_typeset=True)
 
 
 def code(character: str) -> str:
@@ -42,7 +42,7 @@ def _undrawn(characters: list[str]) -> list[str]:
 
 
 def _probe(characters: list[str]) -> None:
-    """Typst draws an empty box without a word, except in PDF/A, where that is an error."""
+    """Find out which can be drawn. Only in PDF/A is a missing character an error to Typst."""
     import typst
 
     if not characters:
@@ -65,7 +65,7 @@ def _probe(characters: list[str]) -> None:
 
 @cache
 def _fonts() -> Any:
-    # Each core has a process already.
+    # Each core has a process already, so Typst's own threads would only compete.
     os.environ["RAYON_NUM_THREADS"] = "1"
     import typst
 

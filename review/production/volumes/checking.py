@@ -3,18 +3,21 @@
 import hashlib
 import os
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 from review.errors import StorageError
 from review.production.rendering import pages
 from review.production.volumes import labels
-from review.production.volumes.family import Range
+from review.production.volumes.bates import Range
+from review.production.volumes.family import Family
 from review.production.volumes.writing import within
-from review.redaction import traces
+from review.redaction import detection
 from review.redaction.detection import Detector
-from review.redaction.redactions import Redacted
+from review.redaction.redactions import FamilyRedactions
 from review.storage.control_numbers import control_number
+from sources import limits
 from sources.errors import UnreadableError
 from sources.processes.isolated import IsolatedProcess
 from sources.writing.loadfile import COLUMN, NEWLINE, QUOTE
@@ -22,25 +25,34 @@ from sources.writing.loadfile import COLUMN, NEWLINE, QUOTE
 _MAIL_FIELDS = ("FROM", "TO", "CC", "BCC", "SUBJECT", "FILENAME")
 _OWN_FIELDS = ("CUSTODIAN", "ALLCUSTODIANS", "DATESENT")
 """Another family's redaction does not reach these."""
+_PAGES_A_SECOND = 10
 
 
 @dataclass(frozen=True, slots=True)
-class Secrecy:
+class Secrets:
     """What a family's files must not show."""
 
-    redacted: Redacted = field(default_factory=Redacted)
-    left: frozenset[int] = frozenset()
-    stamps: tuple[str, ...] = ()
+    own: FamilyRedactions
+    allowed: frozenset[int]
+    stamps: tuple[str, ...]
     """Its legend and its date, which are not the mail's own words."""
+
+    @classmethod
+    def of(cls, family: Family) -> Self:
+        stamps = family.record.state.legend, family.date, family.record.details.timezone
+        return cls(family.redactions, family.allowed, stamps)
 
 
 @dataclass(frozen=True, slots=True)
 class Expected:
+    """What was written for one document."""
+
     email: int
     range: Range
     pages: int
     digest: bytes
-    secrecy: Secrecy
+    secrets: Secrets | None
+    """None if nothing in the matter is redacted."""
 
 
 @dataclass(frozen=True)
@@ -70,7 +82,7 @@ def entries(folder: Path, columns: Mapping[str, str], expected: list[Expected]) 
     rows, documents = _rows(folder / "DATA" / f"{folder.name}.dat"), _opticon(folder)
     if next(rows, None) != list(columns.values()):
         raise CheckError("its load file has the wrong fields")
-    named = 2
+    named = 2  # The load files themselves.
     try:
         for each, cells, lines in zip(expected, rows, documents, strict=True):
             entry = Entry(each, dict(zip(columns, cells, strict=True)), lines)
@@ -90,11 +102,13 @@ def entries(folder: Path, columns: Mapping[str, str], expected: list[Expected]) 
         raise CheckError("it holds other files than its load files name")
 
 
-def check(child: IsolatedProcess, folder: Path, batch: list[Entry], detector: Detector) -> None:
+def check(process: IsolatedProcess, folder: Path, batch: list[Entry], detector: Detector) -> None:
+    """Check that each document's files are those that were written, and show nothing redacted."""
     images = [[within(folder, path) for path in entry.images] for entry in batch]
     try:
-        seconds = 60 + sum(entry.expected.pages for entry in batch) // 10
-        read = child.call(pages.read_back, images, bool(detector), seconds=seconds)
+        total = sum(entry.expected.pages for entry in batch)
+        seconds = limits.DOCUMENT_SECONDS + total // _PAGES_A_SECOND
+        read = process.call(pages.read_back, images, bool(detector), seconds=seconds)
     except UnreadableError as error:
         raise CheckError(f"an image from {batch[0].row['BEGBATES']} on is {error}") from None
     for entry, (count, shown) in zip(batch, read, strict=True):
@@ -112,21 +126,23 @@ def check(child: IsolatedProcess, folder: Path, batch: list[Entry], detector: De
             raise CheckError(f"the files of {row['BEGBATES']} are not what was written")
         if count != expected.pages:
             raise CheckError(f"{row['BEGBATES']} has {count:,} pages, not {expected.pages:,}")
-        text = within(folder, row["TEXTPATH"]).read_text("utf-8") if detector else ""
-        if detector and _leaks(entry, [text, shown], native, detector):
-            raise CheckError(f"{control_number(expected.email)} would show redacted words")
+        if secrets := expected.secrets:
+            text = within(folder, row["TEXTPATH"]).read_text("utf-8")
+            if _leaks(entry, secrets, [text, shown], native, detector):
+                raise CheckError(f"{control_number(expected.email)} would show redacted words")
 
 
-def _leaks(entry: Entry, texts: list[str], native: bytes, detector: Detector) -> bool:
-    secrecy, row = entry.expected.secrecy, entry.row
-    finder = secrecy.redacted.finder
-    stamps = (*secrecy.stamps, *entry.expected.range.stamps(entry.expected.pages))
+def _leaks(
+    entry: Entry, secrets: Secrets, texts: list[str], native: bytes, detector: Detector
+) -> bool:
+    finder, row = secrets.own.finder, entry.row
+    stamps = (*secrets.stamps, *entry.expected.range.stamps(entry.expected.pages))
     texts += [row.get(name, "") for name in _MAIL_FIELDS]
     pieces = [piece for text in texts for piece in labels.between(text, *stamps)]
     cells = [piece for name in _OWN_FIELDS for piece in labels.between(row.get(name, ""))]
-    if any(map(finder.matches, [*pieces, *cells])) or traces.shows(native, finder):
+    if any(map(finder.matches, [*pieces, *cells])) or detection.in_bytes(native, finder):
         return True
-    return bool(detector.in_texts(pieces, secrecy.redacted) - secrecy.left)
+    return bool(detector.in_texts(pieces, secrets.own) - secrets.allowed)
 
 
 def _rows(path: Path) -> Iterator[list[str]]:

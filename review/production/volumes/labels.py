@@ -12,6 +12,7 @@ UNREDACTABLE = "Withheld: it cannot be redacted"
 WITHHELD_NAME = f"[{WITHHELD}]"
 NO_NAME = "(no name)"
 BLANK = "This page was left blank by a redaction"
+ATTACHMENTS = "Attachments"
 HEADERS = {
     "FROM": "From",
     "TO": "To",
@@ -28,7 +29,7 @@ def withheld_as(reason: Reason) -> str:
 
 _SAID = [AS_NATIVE, NO_CONTENT, UNREDACTABLE, WITHHELD_NAME, NO_NAME, BLANK, APPENDIX, "Appendix:"]
 _SAID += [said for reason in Reason for said in (reason.label, withheld_as(reason))]
-_SAID += [f"{name}:" for name in (*HEADERS.values(), "Attachments")]
+_SAID += [f"{name}:" for name in (*HEADERS.values(), ATTACHMENTS)]
 _NUMBERING = r"\(Columns \d+ to \d+ of \d+, by row\)|^\(\d+\)"
 
 

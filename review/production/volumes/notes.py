@@ -3,8 +3,8 @@
 from review.production.rendering import office
 from review.production.volumes.planning import Plan
 from review.production.volumes.preview import Tally
-from review.production.wording import some
-from review.redaction import redactions, suggestions
+from review.production.wording import some, unread_warning
+from review.redaction import suggestions
 from review.storage.control_numbers import control_number
 from review.storage.matter import Matter
 
@@ -23,12 +23,9 @@ def notes(matter: Matter, plan: Plan, volume: Tally) -> list[str]:
             "Mail that goes has numbers or passwords that are usually redacted: "
             f"{some(map(control_number, personal))}."
         )
-    unredacted = (each.family for each in plan.due if plan.detector and not each.state.unread)
-    if unread := [number for number in unredacted if redactions.unread(matter, number)]:
-        said.append(
-            "Mail that goes has attachments that were not read whole, and may show words that "
-            f"were redacted elsewhere: {some(map(control_number, unread))}."
-        )
+    if plan.detector:
+        # Where a family has redacted words of its own, its unread attachments are withheld.
+        said += unread_warning(matter, (each.family for each in plan.due if not each.state.unread))
     exported = matter.column(
         "SELECT family FROM disclosed JOIN disclosures ON number = disclosure WHERE kind = 'export'"
     )
@@ -43,7 +40,7 @@ def notes(matter: Matter, plan: Plan, volume: Tally) -> list[str]:
 
 
 def differing(changed: list[str]) -> str:
-    """Of a volume that was written again."""
+    """Whether a volume that was written again is the same as before."""
     if not changed:
         return "Every document is the same as it was."
     return (

@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from review.production.volumes.family import Document, Range, Treatment
+from review.production.volumes.bates import Range
+from review.production.volumes.family import Document
 from review.production.volumes.formats import Format
+from review.production.volumes.records import Replacement, Treatment
 
 _OUTCOMES = {Treatment.NATIVE: "Goes as a native file", Treatment.WITHHELD: "Withheld"}
 
@@ -13,7 +15,7 @@ _OUTCOMES = {Treatment.NATIVE: "Goes as a native file", Treatment.WITHHELD: "Wit
 class Problem:
     control_number: str
     position: int
-    """Of the attachment, or 0 for the email."""
+    """That of the attachment, or 0 for the email."""
     treatment: Treatment
     cause: str
     detail: str = ""
@@ -56,28 +58,17 @@ class Tally:
         self.begins, self.ends = self.begins or ranges[0].begins, ranges[-1].ends
 
 
-@dataclass(frozen=True, slots=True)
-class Recall:
-    """One family's numbers that the other side is asked to replace."""
-
-    control_number: str
-    begins: str
-    ends: str
-    volume: str
-    cause: str
-
-
 @dataclass(frozen=True)
 class Preview:
     format: Format
     volume: Tally
     clawback: Tally
-    recalls: list[Recall]
+    recalls: list[Replacement]
     held: dict[str, list[str]]
-    """The control numbers of responsive mail that stays back, by why."""
+    """The control numbers of responsive mail that stays back, by its reason."""
     notes: list[str]
     seal: str
-    """It changes if anything that would go does."""
+    """A digest of the plan, which changes if anything that would go changes."""
 
     @property
     def is_empty(self) -> bool:

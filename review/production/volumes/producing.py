@@ -14,8 +14,9 @@ from review.production.rendering.pool import RendererPool
 from review.production.volumes import notes, planning, protocol, records
 from review.production.volumes.building import Build
 from review.production.volumes.planning import Plan
-from review.production.volumes.preview import Preview, Recall, Tally
+from review.production.volumes.preview import Preview, Tally
 from review.production.volumes.protocol import Protocol
+from review.production.volumes.records import Produced
 from review.redaction import detection, propagation
 from review.storage import log
 from review.storage.control_numbers import control_number
@@ -29,13 +30,15 @@ _MOST_WORKERS = 8
 
 @dataclass(frozen=True)
 class Run:
+    """What a lead asks for."""
+
     reviewer: str
     protocol: Protocol
     out: Path | None
-    """None previews, and writes nothing."""
+    """Without a folder, the run is a preview and writes nothing."""
     waive: bool = False
     seal: str | None = None
-    """That of a preview, if nothing else may go."""
+    """The seal of a preview, if only what it showed may go."""
     progress: Callable[[float], None] = lambda _: None
     previewed: Callable[[Preview], None] = lambda _: None
     """Called before anything counts as produced."""
@@ -49,7 +52,7 @@ def lock_of(matter: Matter) -> FileLock:
 
 @contextmanager
 def alone(matter: Matter, waiting: Callable[[], None] | None = None) -> Iterator[None]:
-    """Without `waiting`, which is called before any wait, another run is a conflict."""
+    """Keep other runs out. If one is under way, call `waiting` and wait, or else refuse."""
     lock = lock_of(matter)
     try:
         lock.acquire(timeout=1)
@@ -66,7 +69,7 @@ def alone(matter: Matter, waiting: Callable[[], None] | None = None) -> Iterator
 
 
 def produce(matter: Matter, run: Run) -> Preview:
-    """Call it within `alone`."""
+    """Preview or write the next volume and its clawback. Call this within `alone`."""
     if run.protocol.prefix is None:
         raise InputError("The first volume needs a prefix for its Bates numbers, such as ABC.")
     waived = gate.require_counsel(matter, run.waive)
@@ -77,26 +80,26 @@ def produce(matter: Matter, run: Run) -> Preview:
         raise ConflictError("The matter has changed since that preview. Preview it again.")
     out = run.out and run.out.resolve()
     names = records.next_name(matter, "volume"), records.next_name(matter, "clawback")
-    for name, orders in zip(names, (plan.due, plan.replacements), strict=True):
-        if out and orders:
+    for name, families in zip(names, (plan.due, plan.replacements), strict=True):
+        if out and families:
             _require_free(out / name)
-    with _drafting(matter, out) as (draft, pool):
+    with _staged(matter, out) as (staged, pool):
         step = _steps(run.progress, len(plan.due) + len(plan.replacements))
         first = records.next_number(matter, run.protocol)
         volume, clawback = (
             Build(pool, run.protocol, plan.detector, Tally(n), first, step) for n in names
         )
-        for build, orders in ((volume, plan.due), (clawback, plan.replacements)):
-            if out and orders:
-                build.write(partial(planning.loaded, matter, orders), draft / build.tally.name)
+        for build, families in ((volume, plan.due), (clawback, plan.replacements)):
+            if out and families:
+                build.write(partial(planning.loaded, matter, families), staged / build.tally.name)
             else:
-                build.count(planning.loaded(matter, orders))
+                build.count(planning.loaded(matter, families))
         preview = _preview(matter, run.protocol, plan, volume, clawback)
         run.previewed(preview)
         if out and clawback.families:
-            _list(preview.recalls, draft / clawback.tally.name)
+            _list_replacements(clawback.families, staged / clawback.tally.name)
         if out and not preview.is_empty:
-            _commit(matter, run, plan, waived, (volume, clawback), (draft, out))
+            _commit(matter, run, plan, waived, volume, clawback, staged, out)
     if out:
         protocol.remember(matter, run.reviewer, run.protocol)
     return preview
@@ -105,28 +108,29 @@ def produce(matter: Matter, run: Run) -> Preview:
 def again(
     matter: Matter, reviewer: str, name: str, out: Path, progress: Callable[[float], None]
 ) -> tuple[Tally, list[str]]:
-    """Call it within `alone`. Gives the documents that differ from those first written, too.
+    """Write an earlier volume again, less what has since been found privileged or been redacted.
 
-    What has been found privileged or redacted since then is not written a second time.
+    Gives its counts, and the numbers of the documents that differ from those first written. Call
+    this within `alone`.
     """
     volume, out = records.named(matter, name), out.resolve()
     _require_free(out / volume.name)
     with gate.screened(matter):
-        orders, over = planning.repeated(matter, volume), detection.detector_for(matter)
-    with _drafting(matter, out) as (draft, pool):
+        families, detector = planning.repeated(matter, volume), detection.detector_for(matter)
+    with _staged(matter, out) as (staged, pool):
         build = Build(
-            pool, volume.protocol, over, Tally(volume.name), 0, _steps(progress, len(orders))
+            pool, volume.protocol, detector, Tally(volume.name), 0, _steps(progress, len(families))
         )
-        build.write(partial(planning.loaded, matter, orders), draft / volume.name)
+        build.write(partial(planning.loaded, matter, families), staged / volume.name)
         if volume.kind == "clawback":
-            _list([each.recall for each in orders if each.recall], draft / volume.name)
-        propagation.note_sightings(matter, build.sighted)
+            _list_replacements(families, staged / volume.name)
+        propagation.save_hits(matter, build.hits)
         staging.flush()
         with gate.screened(matter, writing=True):
-            if planning.repeated(matter, volume) != orders or build.sighted:
+            if planning.repeated(matter, volume) != families or build.hits:
                 raise ConflictError("Some of its mail has just been withheld. Try again.")
             log.begin(matter, reviewer, "setup").record(None, "written again", None, volume.name)
-        (draft / volume.name).rename(out / volume.name)
+        (staged / volume.name).rename(out / volume.name)
     earlier = records.digests(matter, volume)
     return build.tally, [
         e.range.begins for e in build.expected if e.digest != earlier[e.range.begins]
@@ -138,10 +142,13 @@ def _commit(
     run: Run,
     plan: Plan,
     waived: str | None,
-    builds: tuple[Build, Build],
-    folders: tuple[Path, Path],
+    volume: Build,
+    clawback: Build,
+    staged: Path,
+    out: Path,
 ) -> None:
-    (draft, out), (volume, clawback) = folders, builds
+    """Record the checked folders, unless their mail has changed meanwhile, and move them out."""
+    builds = [each for each in (volume, clawback) if each.families]
     staging.flush()
     with gate.screened(matter, writing=True):
         if not plan.still_holds(matter, run.protocol, [*volume.families, *clawback.families]):
@@ -149,7 +156,7 @@ def _commit(
                 "Someone changed one of these emails while they were being written, so nothing "
                 "went out. Try again."
             )
-        for build in filter(lambda each: each.families, builds):
+        for build in builds:
             name, numbers = build.tally.name, [each.family for each in build.families]
             sent = (
                 gate.record(matter, run.reviewer, "volume", name, numbers, waived)
@@ -158,12 +165,19 @@ def _commit(
             )
             digests = (each.digest for each in build.expected)
             records.reserve(
-                matter, run.reviewer, draft / name, out, run.protocol, sent, build.families, digests
+                matter,
+                run.reviewer,
+                staged / name,
+                out,
+                run.protocol,
+                sent,
+                build.families,
+                digests,
             )
         protocol.remember(matter, run.reviewer, run.protocol)
     try:
-        for build in filter(lambda each: each.families, builds):
-            (draft / build.tally.name).rename(out / build.tally.name)
+        for build in builds:
+            (staged / build.tally.name).rename(out / build.tally.name)
     finally:
         records.settle(matter)
 
@@ -171,34 +185,37 @@ def _commit(
 def _preview(
     matter: Matter, chosen: Protocol, plan: Plan, volume: Build, clawback: Build
 ) -> Preview:
-    propagation.note_sightings(matter, volume.sighted | clawback.sighted)
+    propagation.save_hits(matter, volume.hits | clawback.hits)
     held: dict[str, list[str]] = {}
-    for number, why in sorted((plan.held | dict.fromkeys(volume.sighted, gate.SHOWING)).items()):
+    for number, why in sorted(
+        (plan.held | dict.fromkeys(volume.hits, propagation.SHOWING)).items()
+    ):
         held.setdefault(why, []).append(control_number(number))
-    recalls = [each.recall for each in clawback.families if each.recall]
-    going = replace(plan, due=volume.families, undecided=[*plan.undecided, *clawback.sighted])
+    replaced = [each.replacement for each in clawback.families]
+    going = replace(plan, due=volume.families, undecided=[*plan.undecided, *clawback.hits])
     said = notes.notes(matter, going, volume.tally)
-    return Preview(chosen.format, volume.tally, clawback.tally, recalls, held, said, plan.seal)
+    return Preview(chosen.format, volume.tally, clawback.tally, replaced, held, said, plan.seal)
 
 
-def _list(recalls: list[Recall], folder: Path) -> None:
-    rows = [[each.begins, each.ends, each.volume, each.cause] for each in recalls]
+def _list_replacements(families: list[Produced], folder: Path) -> None:
+    replaced = (each.replacement for each in families)
+    rows = [[each.begins, each.ends, each.volume, each.cause] for each in replaced]
     with writing_text(folder / f"{folder.name}.csv") as stream:
         write_csv(stream, [["BEGBATES", "ENDBATES", "VOLUME", "REASON"], *rows])
 
 
 @contextmanager
-def _drafting(matter: Matter, out: Path | None) -> Iterator[tuple[Path, RendererPool]]:
-    home = out or matter.path.resolve().parent
-    staging.tidy(matter, home)
+def _staged(matter: Matter, out: Path | None) -> Iterator[tuple[Path, RendererPool]]:
+    place = out or matter.path.resolve().parent
+    staging.remove_leftovers(matter, place)
     with (
-        staging.hidden(
-            home, "volume", f"Cannot write in {home}: {{}}. Nothing was produced."
-        ) as draft,
-        RendererPool(draft / "scratch", min(cores(), _MOST_WORKERS)) as pool,
+        staging.folder(
+            place, "volume", f"Cannot write in {place}", "Nothing was produced."
+        ) as staged,
+        RendererPool(staged / "scratch", min(cores(), _MOST_WORKERS)) as pool,
     ):
         try:
-            yield draft, pool
+            yield staged, pool
         except UnreadableError as error:
             raise InputError(f"The renderer failed: {error}. Nothing was produced.") from error
 

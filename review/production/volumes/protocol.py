@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
-from review.production.volumes.family import Range
+from review.production.volumes.bates import Range
 from review.production.volumes.formats import Format
 from review.storage import folding, log
 from review.storage.matter import Matter
@@ -43,7 +43,7 @@ class Protocol(BaseModel):
     fields: dict[str, str | Literal[False]] = {}
     """New names for fields of the load file. False drops one."""
     legends: dict[str, str] = {}
-    """By tag, besides the usual ones. An empty legend turns a usual one off."""
+    """Legends by tag, besides the usual ones. An empty legend turns a usual one off."""
 
     @field_validator("prefix")
     @classmethod
@@ -97,7 +97,7 @@ class Protocol(BaseModel):
         return _LEGENDS | self.legends
 
     def after(self, earlier: "Protocol") -> "Protocol":
-        """A file that names no prefix keeps the matter's."""
+        """This protocol in place of the earlier one, whose prefix is kept unless this names one."""
         return self.changed(prefix=self.prefix or earlier.prefix)
 
     def range(self, first: int, last: int) -> Range:

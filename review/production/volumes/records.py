@@ -3,15 +3,15 @@
 import json
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
+from enum import StrEnum
 from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import TypeAdapter
 
 from review.errors import NotFoundError
-from review.production.volumes.family import Details, Range
+from review.production.volumes.bates import Range
 from review.production.volumes.formats import Format
-from review.production.volumes.preview import Recall
 from review.production.volumes.protocol import Protocol
 from review.storage import log
 from review.storage.control_numbers import control_number
@@ -23,11 +23,42 @@ _NAMES = {"volume": "VOL", "clawback": "CLAWBACK"}
 _FAMILY = "coalesce((SELECT family FROM retired WHERE number = p.email), p.email)"
 
 
+class Treatment(StrEnum):
+    """How a document goes."""
+
+    IMAGED = "imaged"
+    NATIVE = "native"
+    REDACTED = "redacted"
+    WITHHELD = "withheld"
+
+
+@dataclass(frozen=True, slots=True)
+class Details:
+    """What goes out beside an email's content. It is recorded, for writing a volume again."""
+
+    format: Format
+    timezone: str
+    custodians: tuple[str, ...] = ()
+    requests: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Replacement:
+    """One family's numbers that the other side is asked to replace."""
+
+    control_number: str
+    begins: str
+    ends: str
+    volume: str
+    cause: str
+
+
 @dataclass(frozen=True, slots=True)
 class State:
     """What reviewers have decided on how a family goes. A change calls for a replacement."""
 
     withdrawn: bool = False
+    """Each of its documents is a slip sheet."""
     redactions: tuple[int, ...] = ()
     cleared: tuple[str, ...] = ()
     legend: str = ""
@@ -42,23 +73,21 @@ class Produced:
     email: int
     """The control number that it went under."""
     family: int
-    """The one that it has now."""
+    """The control number that it has now."""
     state: State
     details: Details
     ranges: tuple[Range, ...] = ()
+    treatments: tuple[Treatment | None, ...] = ()
+    """How each document went. Matters of format 2 did not record it."""
     volume: str = ""
     first_volume: str = ""
     """For a replacement, the volume that it corrects."""
     cause: str = ""
 
     @property
-    def recall(self) -> Recall | None:
+    def replacement(self) -> Replacement:
         ends = self.ranges[0].begins, self.ranges[-1].ends
-        return (
-            Recall(control_number(self.email), *ends, self.first_volume, self.cause)
-            if self.cause
-            else None
-        )
+        return Replacement(control_number(self.email), *ends, self.first_volume, self.cause)
 
 
 @dataclass(frozen=True)
@@ -108,23 +137,24 @@ def next_number(matter: Matter, protocol: Protocol) -> int:
 def produced(
     matter: Matter, condition: str = "1", values: Iterable[object] = ()
 ) -> Iterator[Produced]:
-    """In the order of sending. The condition is SQL about `produced p` and `volumes v`."""
+    """The families in the order of sending. The condition is SQL on `produced p`."""
     rows = matter.run(
         f"SELECT p.*, {_FAMILY} AS family, name FROM produced p "
         f"JOIN volumes v ON v.number = p.volume WHERE {condition} ORDER BY p.rowid",
         list(values),
     )
     for row in rows:
-        ranges = matter.run(
-            "SELECT prefix, length(begins) - length(prefix), first, last FROM numbered "
+        documents = matter.run(
+            "SELECT prefix, length(begins) - length(prefix), first, last, treatment FROM numbered "
             "WHERE volume = ? AND email = ? ORDER BY position",
             [row["volume"], row["email"]],
-        )
+        ).fetchall()
         state, details = _tuples(row["state"]), _tuples(row["details"])
         yield Produced(
             *(row["email"], row["family"], State(**state)),
             details=Details(Format(details.pop("format")), **details),
-            ranges=tuple(Range(*each) for each in ranges),
+            ranges=tuple(Range(*numbers) for *numbers, _ in documents),
+            treatments=tuple(each and Treatment(each) for *_, each in documents),
             volume=row["name"],
             first_volume=row["replaces"] or row["name"],
             cause=row["cause"],
@@ -146,7 +176,7 @@ def unrecalled(matter: Matter) -> list[str]:
 
 
 def digests(matter: Matter, volume: Volume) -> dict[str, bytes]:
-    """By each document's first number."""
+    """The digest of each document's files, by its first number."""
     rows = matter.run("SELECT begins, digest FROM numbered WHERE volume = ?", [volume.number])
     return dict(rows.fetchall())
 
@@ -154,22 +184,22 @@ def digests(matter: Matter, volume: Volume) -> dict[str, bytes]:
 def reserve(
     matter: Matter,
     reviewer: str,
-    draft: Path,
+    staged: Path,
     out: Path,
     protocol: Protocol,
     disclosure: int | None,
     families: list[Produced],
-    documents: Iterable[bytes],
+    digests: Iterable[bytes],
 ) -> None:
-    """Record a checked volume before it is moved from its draft into `out`.
+    """Record a checked volume before it is moved from its staging folder into `out`.
 
-    A clawback is no disclosure. `documents` are the digests of all its documents, in order.
+    A clawback is no disclosure. `digests` are those of all its documents, in order.
     """
     kind = "volume" if disclosure else "clawback"
-    who = [draft.name, kind, log.now(), reviewer]
+    who = [staged.name, kind, log.now(), reviewer]
     volume = matter.run(
         "INSERT INTO volumes VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)",
-        [*who, str(out / draft.name), str(draft), protocol.model_dump_json(), disclosure],
+        [*who, str(out / staged.name), str(staged), protocol.model_dump_json(), disclosure],
     ).lastrowid
     matter.run_many(
         "INSERT INTO produced VALUES (?, ?, ?, ?, ?, ?)",
@@ -178,30 +208,22 @@ def reserve(
             for f in families
         ),
     )
-    numbered = ((f.email, at, each) for f in families for at, each in enumerate(f.ranges))
+    numbered = (
+        [volume, f.email, at, r.prefix, r.first, r.last, r.begins, r.ends, f.treatments[at]]
+        for f in families
+        for at, r in enumerate(f.ranges)
+    )
     matter.run_many(
-        "INSERT INTO numbered VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        (
-            [
-                volume,
-                email,
-                position,
-                each.prefix,
-                each.first,
-                each.last,
-                each.begins,
-                each.ends,
-                digest,
-            ]
-            for (email, position, each), digest in zip(numbered, documents, strict=True)
-        ),
+        "INSERT INTO numbered (volume, email, position, prefix, first, last, begins, ends, "
+        "treatment, digest) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        ([*row, digest] for row, digest in zip(numbered, digests, strict=True)),
     )
 
 
 def settle(matter: Matter) -> None:
     """Finish with each reserved volume. Call it only while no volume is being written.
 
-    One that is still a draft was never seen, so its numbers are free again. Any other counts as
+    One that is still staged was never seen, so its numbers are free again. Any other counts as
     produced, even if someone has moved it since.
     """
     with matter.writing():

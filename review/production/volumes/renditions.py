@@ -27,7 +27,7 @@ def saved(matter: Matter, digest: bytes) -> pages.Pages | None:
 
 
 def of(matter: Matter, number: int, position: int, page: int = 1) -> pages.Pages:
-    """It has at least that many pages."""
+    """The attachment's pages, which are rendered and saved the first time. `page` must exist."""
     digest = actions.digest_at(matter, number, position)
     if not (made := saved(matter, digest)):
         made = _rendered(matter, number, position)
@@ -47,20 +47,20 @@ def picture(made: pages.Pages, page: int) -> Drawing:
 
 
 def words_under(made: pages.Pages, page: int, box: Box) -> str:
-    child = IsolatedProcess()
+    process = IsolatedProcess()
     try:
         with _refusing("The page cannot be read"):
-            return page_redaction.words_under(child, made.pdf, page - 1, box)
+            return page_redaction.words_under(process, made.pdf, page - 1, box)
     finally:
-        child.stop()
+        process.stop()
 
 
 def _rendered(matter: Matter, number: int, position: int) -> pages.Pages:
     attachment = store.attachment(matter, number, position)
     with (
         _refusing("The attachment cannot be rendered, so it can only be withheld whole"),
-        staging.hidden(
-            matter.path.resolve().parent, "pages", "Cannot write beside the matter: {}."
+        staging.folder(
+            matter.path.resolve().parent, "pages", "Cannot write beside the matter"
         ) as folder,
         closing(Renderer(folder)) as renderer,
     ):

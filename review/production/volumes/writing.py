@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 
 from review.production.rendering import stamping
-from review.production.volumes.family import Document, Family, Range, Treatment
+from review.production.volumes.family import Document, Family
 from review.production.volumes.formats import Format
+from review.production.volumes.records import Treatment
 from sources.errors import UnreadableError
 from sources.processes.isolated import IsolatedProcess
 from sources.writing.loadfile import write_load_file
@@ -21,11 +22,10 @@ _SUFFIX = re.compile(r"\.[a-z0-9]{1,8}")
 
 
 @dataclass(frozen=True)
-class Placed:
+class _Placed:
     """A document with its numbers, and its files' paths less their suffixes."""
 
     document: Document
-    range: Range
     stamps: list[str]
     images: list[str]
     text: str
@@ -33,12 +33,23 @@ class Placed:
 
 
 @dataclass(frozen=True)
+class PlacedFamily:
+    family: Family
+    members: list[_Placed]
+
+    @property
+    def pages(self) -> int:
+        return sum(len(each.stamps) for each in self.members)
+
+
+@dataclass(frozen=True)
 class Written:
+    pages: int
     row: dict[str, str]
     lines: list[str]
-    """Of the Opticon file."""
+    """Its lines of the Opticon file."""
     digest: bytes
-    """Of its images, text and native, in that order."""
+    """The digest of its images, text and native, in that order."""
 
 
 class UndrawableError(UnreadableError):
@@ -50,28 +61,33 @@ class UndrawableError(UnreadableError):
 
 
 class Layout:
-    def __init__(self, folder: Path, name: str) -> None:
+    def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.name = name
+        self.name = folder.name
         self._counts = Counter[str]()
         for part in ("DATA", *_FOLDERS):
             (folder / part).mkdir(mode=0o700, parents=True)
 
-    def placed(self, family: Family, document: Document, numbers: Range) -> Placed:
-        """Call it in Bates order, from one thread."""
-        stamps = numbers.stamps(document.pages.count)
-        files = stamps if family.details.format is Format.TIFF else stamps[:1]
-        images = [self._next("IMAGES", name) for name in files]
-        native = self._next("NATIVES", stamps[0]) if document.native else ""
-        return Placed(document, numbers, stamps, images, self._next("TEXT", stamps[0]), native)
+    def place(self, family: Family, documents: list[Document]) -> PlacedFamily:
+        """Give each file its path. Call this in Bates order, from one thread."""
+        members = []
+        for document, numbers in zip(documents, family.record.ranges, strict=True):
+            stamps = numbers.stamps(document.pages.count)
+            files = stamps if family.record.details.format is Format.TIFF else stamps[:1]
+            images = [self._next("IMAGES", name) for name in files]
+            text = self._next("TEXT", stamps[0])
+            native = self._next("NATIVES", stamps[0]) if document.native else ""
+            members.append(_Placed(document, stamps, images, text, native))
+        return PlacedFamily(family, members)
 
-    def write(self, child: IsolatedProcess, family: Family, members: list[Placed]) -> list[Written]:
+    def write(self, process: IsolatedProcess, placed: PlacedFamily) -> list[Written]:
+        family, members = placed.family, placed.members
         whole = {"BEGATTACH": members[0].stamps[0], "ENDATTACH": members[-1].stamps[-1]}
         written = []
         for position, member in enumerate(members):
             parent = {"PARENTBATES": members[0].stamps[0] if position else ""}
             try:
-                written.append(self._write(child, family, member, whole | parent))
+                written.append(self._write(process, family, member, whole | parent))
             except UnreadableError as error:
                 raise UndrawableError(family.number, position, str(error)) from error
         return written
@@ -89,12 +105,11 @@ class Layout:
             write_load_file(data / f"{self.name}.dat", list(columns.values()), rows())
 
     def _write(
-        self, child: IsolatedProcess, family: Family, placed: Placed, links: dict[str, str]
+        self, process: IsolatedProcess, family: Family, placed: _Placed, links: dict[str, str]
     ) -> Written:
         document, stamps = placed.document, placed.stamps
-        as_images = family.details.format is Format.TIFF
-        job = document.pages.pdf, stamps, family.legend, as_images, document.is_plain
-        images = stamping.stamped(child, *job)
+        legend, as_images = family.record.state.legend, family.record.details.format is Format.TIFF
+        images = stamping.stamped(process, document.pages, stamps, legend, as_images)
         files = {
             f"{stem}.{kind}": data for stem, (kind, data) in zip(placed.images, images, strict=True)
         }
@@ -104,10 +119,10 @@ class Layout:
         ]
         paths = {"TEXTPATH": f"{placed.text}.txt"}
         files[paths["TEXTPATH"]] = document.text.encode(errors="replace")
-        if document.native:
-            suffix, content = document.native
-            paths["NATIVEPATH"] = placed.native + (suffix if _SUFFIX.fullmatch(suffix) else ".bin")
-            files[paths["NATIVEPATH"]] = content
+        if native := document.native:
+            suffix = native.suffix if _SUFFIX.fullmatch(native.suffix) else ".bin"
+            paths["NATIVEPATH"] = placed.native + suffix
+            files[paths["NATIVEPATH"]] = native.content
         digest = hashlib.sha256()
         for path, content in files.items():
             (file := within(self.folder, path)).touch(0o600, exist_ok=False)
@@ -117,10 +132,10 @@ class Layout:
             "BEGBATES": stamps[0],
             "ENDBATES": stamps[-1],
             "PAGECOUNT": str(len(stamps)),
-            "CONFIDENTIALITY": family.legend,
+            "CONFIDENTIALITY": legend,
             "REDACTED": "Yes" if document.treatment is Treatment.REDACTED else "No",
         }
-        return Written(document.fields | row | links | paths, lines, digest.digest())
+        return Written(len(stamps), document.fields | row | links | paths, lines, digest.digest())
 
     def _next(self, part: str, name: str) -> str:
         number, at = divmod(self._counts[part], FILES_A_FOLDER)
