@@ -17,7 +17,7 @@ from review.storage import copies, fulltext, log, samples, store
 from review.storage.control_numbers import current_number
 from review.storage.matter import Matter
 from review.storage.migration import FROM_LOAD_FILE
-from review.storage.source_paths import WITHIN, file_of
+from review.storage.source_paths import file_of, within
 from review.validation import elusion
 from sources.tables.gaps import ORPHAN
 from sources.tally import Tally
@@ -111,7 +111,7 @@ class Addition:
         return added
 
     def forget_untouched(self) -> None:
-        """A source that was refused outright, or never reached, is no gap: the user was told."""
+        """Forget the sources that were refused or never reached. The user was told of those."""
         untouched = set(self._names) - self._touched(self._names) - self._earlier_sources
         with self._matter.writing():
             self._matter.run_many("DELETE FROM sources WHERE path = ?", [[n] for n in untouched])
@@ -238,7 +238,7 @@ class Addition:
         matter, action = self._matter, log.begin(self._matter, self._reviewer, "setup")
         matter.run("DELETE FROM unlisted WHERE path = ?", [gap])
         action.record(None, "gap repaired", gap, None)
-        standing_in = f"unlisted AND {WITHIN.format('source')}"
+        standing_in = f"unlisted AND {within('source')}"
         for number, copy, source in matter.run(
             f"SELECT email, number, source FROM copies WHERE {standing_in}", {"path": gap}
         ).fetchall():

@@ -79,6 +79,7 @@ def _moved(matter: Matter, arrival: Arrival) -> int | None:
 
 
 def _by_bytes(matter: Matter, arrival: Arrival) -> int | None:
+    """The email with the very same original, unless its text says something else."""
     original = arrival.rows.original
     if original is None:
         return None
@@ -99,12 +100,13 @@ def _by_bytes(matter: Matter, arrival: Arrival) -> int | None:
 
 
 def _is_partial(matter: Matter, number: int, arrival: Arrival) -> bool:
-    """Two readings of the same scan may each have words that the other lacks."""
+    """Whether either reading is partial. Two of one scan may each have words of their own."""
     status = matter.value("SELECT status FROM emails WHERE number = ?", [number])
     return not arrival.copy.id_given and (status, arrival.rows.status) != ("ok", "ok")
 
 
 def _resembles(old: Email, new: Rows, is_same_place: bool) -> bool:
+    """Whether the new reading can be of the email that format 1 read as `old`."""
     had = set(words(f"{old.subject}\n{old.text}"))
     has = set(" ".join(new.index_entry).split())
     if not had:

@@ -10,7 +10,7 @@ from review.intake.retirement import retire
 from review.search import scope, vocabulary
 from review.storage import copies, gaps, log
 from review.storage.matter import Matter
-from review.storage.source_paths import WITHIN, file_of
+from review.storage.source_paths import file_of, within
 from sources.errors import InputError
 from sources.files.origin import clean_name
 from sources.text.charsets import valid
@@ -18,7 +18,7 @@ from sources.text.charsets import valid
 LONGEST_REASON = 1_000
 LONGEST_CUSTODIAN = 200
 
-_HERE = WITHIN.format("source")
+_HERE = within("source")
 _ELSEWHERE = f"SELECT source FROM other_sources WHERE copy = copies.number AND NOT {_HERE}"
 """SQL for the other paths that gave a copy."""
 _ALSO_HERE = f"SELECT copy FROM other_sources WHERE {_HERE}"
@@ -109,8 +109,8 @@ def remove(matter: Matter, reviewer: str, path: str, reason: str) -> Removal:
                 retire(action, number, "removed with its source")
             elif number in joined:
                 joining.erase_attachments(action, number, joined[number])
-        matter.run(f"DELETE FROM unlisted WHERE {WITHIN.format('path')}", place)
-        matter.run(f"DELETE FROM sources WHERE {WITHIN.format('path')}", {"path": done.path})
+        matter.run(f"DELETE FROM unlisted WHERE {within('path')}", place)
+        matter.run(f"DELETE FROM sources WHERE {within('path')}", {"path": done.path})
     # Until it is merged, the index still holds the words of what was removed.
     with matter.writing():
         matter.run("INSERT INTO words (words) VALUES ('optimize')")

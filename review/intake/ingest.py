@@ -72,18 +72,19 @@ def add_emails(
 
 @contextmanager
 def opened_or_made(path: Path) -> Iterator[Matter]:
-    """A new matter that is refused before any mail is in leaves no file behind."""
-    empty = not path.exists()
+    """Open or make a matter. A new one that fails before it has any mail leaves no file behind."""
+    is_new = not path.exists()
+    may_delete = is_new
     try:
         with open_matter(path, create=True) as matter:
+            # Should the count below fail, the file may hold mail, and is kept.
+            may_delete = False
             try:
                 yield matter
             finally:
-                # Should the count itself fail, the file is kept.
-                made, empty = empty, False
-                empty = made and not matter.size()
+                may_delete = is_new and not matter.size()
     except (InputError, OSError):
-        if empty and path.exists():
+        if may_delete and path.exists():
             path.unlink()
         raise
 

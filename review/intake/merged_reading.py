@@ -46,7 +46,7 @@ def _whole(stored: Email, options: ReadOptions) -> Email | None:
 
 
 def _attachments(stored: Email, fresh: Email | None, options: ReadOptions) -> list[Attachment]:
-    """In their old order, since redactions and productions refer to their positions."""
+    """The attachments in their old order, since redactions and volumes go by their positions."""
     inside = [file.name for file in stored.attachments if not file.apart]
     found = fresh.attachments if fresh else ()
     again = iter(found if [file.name for file in found[: len(inside)]] == inside else ())
@@ -73,7 +73,7 @@ def _better(old: Attachment, new: Attachment) -> Attachment:
     if old.status == "ok" and new.status != "ok":
         return old
     text = _merged(old.text, new.text)
-    # Of two equal statuses the newer has the reason, unless it says less.
+    # If both are as whole, the newer reading gives the reason, unless it has found less.
     best = max((new, old), key=lambda file: (WHOLENESS[file.status], bool(file.text), file.ocr))
     return replace(old, text=text, status=best.status, reason=best.reason, ocr=old.ocr or new.ocr)
 
@@ -85,6 +85,6 @@ def _merged(old: str, new: str) -> str:
 
 
 def _own_faults(email: Email) -> list[str]:
-    """A reason gives the faults of the message itself first."""
+    """The faults of the message itself, which its reason gives before its attachments'."""
     own = _OF_ATTACHMENTS.split(email.reason or "")[0]
     return own.split("; ") if own else []

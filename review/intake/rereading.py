@@ -34,9 +34,9 @@ class Reread:
     gained_text: int = 0
     now_whole: int = 0
     returned: int = 0
-    """They were not responsive, and are undecided again."""
+    """The emails that were not responsive, and are undecided again."""
     need_source: int = 0
-    """They can be read again only by adding their source."""
+    """The emails that can be read again only by adding their source."""
     made_stale: bool = False
 
 
@@ -79,14 +79,15 @@ def reread(matter: Matter, reviewer: str, options: ReadOptions, outcome: Reread)
 def _tasks(
     matter: Matter, numbers: list[int], options: ReadOptions
 ) -> Iterator[tuple[int, Read[_Readings]]]:
+    """For each email, its size in bytes and the function that reads it."""
     for number in numbers:
         try:
             with matter.snapshot():
                 seen, old = _revision(matter, number), store.with_originals(matter, number)
         except NotFoundError:
             continue
-        # An archive is many emails. And format 1 kept no .msg: once revised, such an email would
-        # no longer be recognised when its source is added again.
+        # An archive would become many emails. Format 1 kept no original of a .msg, and once such an
+        # email is revised, it is no longer recognised when its source is added again.
         is_archive = any(copy.unlisted for copy in copies.of(matter, number))
         if is_archive or not _size(old) or (seen == 0 and old.original is None):
             yield 0, partial(list, [_Readings(number, seen, old, None)])

@@ -34,7 +34,7 @@ def advice(status: Status) -> Advice:
         return Advice(f"{failed} {step}", "bad")
     if latest.stale:
         return _on_reading(status)
-    if latest.recall.lower_bound < status.guidance.target > latest.target:
+    if status.guidance.target > max(latest.target, latest.recall.lower_bound):
         passed = f"The validation passed at {target(latest.target)}, with a lower bound of {bound}"
         return Advice(f"{passed}. The target is now {goal}, which it does not show.", "warn")
     return Advice("The validation has passed. Reading on would make it stale.", "good")

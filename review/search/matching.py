@@ -34,7 +34,7 @@ Mask = NDArray[np.bool_]
 def matches(
     matter: Matter, node: Node, undated: bool = False, zone: ZoneInfo | None = None
 ) -> Mask:
-    """Call it within a snapshot. With `undated`, mail with no date is in every range of days."""
+    """Call it within a snapshot. With `undated`, mail with no date matches any range of days."""
     return _Matcher(matter, undated, zone or timezone.of(matter)).mask(node)
 
 

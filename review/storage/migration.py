@@ -113,7 +113,7 @@ def _move_copies(connection: sqlite3.Connection) -> None:
         "SELECT email, id, custodian, source, status FROM old_copies "
         "JOIN old_emails ON number = email ORDER BY old_copies.rowid"
     ):
-        # Format 1 did not say what was made from a path, but such a name is a part of that path.
+        # Format 1 did not record which ids were made from a path, but such an id is part of it.
         path = source.replace("\\", "/")
         given = not (f"/{path}".endswith(f"/{name}") or f"/{name} (" in f"/{path}")
         file = file_of(source)
@@ -128,7 +128,7 @@ def _move_copies(connection: sqlite3.Connection) -> None:
 
 
 def _move_privilege(connection: sqlite3.Connection) -> None:
-    """The marks are found afresh. What each check covered is kept until then."""
+    """The marks will be found afresh. Until then, `earlier_checks` has what each check covered."""
     run = connection.execute
     now = datetime.now(UTC).isoformat(timespec="seconds")
     (row,) = run("SELECT coalesce(max(number), 0) + 1 FROM log").fetchone()

@@ -5,8 +5,11 @@ import re
 # A `#` in a name is doubled, so one alone starts the position in a file.
 _FILE = re.compile(r"(?:[^#]|##)*")
 
-WITHIN = "(substr({0}, 1, length(:path) + 1) IN (:path, :path || '/', :path || '#', :path || '\\'))"
-"""SQL that holds if the column `{0}` names `:path` or something inside it."""
+
+def within(column: str) -> str:
+    """SQL that holds if the column names the parameter `:path`, or something inside it."""
+    starts = ":path, :path || '/', :path || '#', :path || '\\'"
+    return f"(substr({column}, 1, length(:path) + 1) IN ({starts}))"
 
 
 def file_of(source: str) -> str:
