@@ -10,7 +10,7 @@ import argparse
 import random
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cache, partial
 
 import numpy as np
@@ -19,6 +19,7 @@ from sklearn.model_selection import train_test_split
 from benchmarks import quality_peers
 from models.tokens import length
 from reports.metrics import auc, curve
+from reports.report import Scored
 from sources.parallel.workers import in_order
 from sources.record import Email
 from tests.support import corpus, kept
@@ -30,15 +31,19 @@ from training.mail import gather
 from training.settings import Settings
 from training.train import try_model, with_meaning
 
-Figure = tuple[str, str, float]
-"""A table's title, a row's name and one measurement."""
-
 RANKING = "AUC"
 HARM = "AUC with no responsive label, less the autoencoder's on the same mail"
 FLAGGED = "Share flagged"
 FOUND = "Non-responsive emails read before five in six responsive ones are found"
 RARE = "1.5% responsive"
 PARTS = ("main", "folders", "more", "peers")
+
+
+@dataclass(frozen=True)
+class Figure:
+    table: str
+    row: str
+    value: float
 
 
 def main() -> None:
@@ -53,6 +58,7 @@ def main() -> None:
         measured = in_order(partial(measure_task, part=part, seeds=seeds), tasks)
         show(dict(zip(tasks, measured, strict=True)))
     if "peers" in options.parts:
+        kept.share_networks()
         print("\nMean AUC in the report of `mailsift train energy_bids.csv --seed N`\n")
         for preset in "classic", "default":
             runs = [fit(load_task("energy bids"), preset=preset, seed=seed) for seed in seeds]
@@ -62,8 +68,8 @@ def main() -> None:
 def show(figures: dict[str, list[Figure]]) -> None:
     tables = defaultdict(lambda: defaultdict(lambda: defaultdict(list)))
     for task, measured in figures.items():
-        for title, row, value in measured:
-            tables[title][row][task].append(value)
+        for figure in measured:
+            tables[figure.table][figure.row][task].append(figure.value)
     for title, rows in tables.items():
         print(f"\n{title}\n\n| | {' | '.join(figures)} | mean |\n|{'---|' * (len(figures) + 2)}")
         for row, values in rows.items():
@@ -90,8 +96,7 @@ class Pool:
     def has(self, emails: list[Email]) -> bool:
         return all(id(email) in self._rows for email in emails)
 
-    def run(self, labelled, collection, scored, meaning: bool = True, **options):
-        """The scores, errors and flags of `scored`."""
+    def run(self, labelled, collection, scored, meaning: bool = True, **options) -> Scored:
         known, unread, tested = (
             np.array([self._rows[id(email)] for email in emails], int)
             for emails in (labelled, collection, scored)
@@ -101,9 +106,8 @@ class Pool:
         mail = replace(self._mail, labels=labels)
         if meaning:
             mail = with_meaning(mail, settings, kept.encoder)
-        fitted = fit_model(mail, np.append(known, unread), settings, Progress(lambda _: None, 1))
-        result = try_model(fitted, mail, tested)
-        return result.score, result.error, result.flagged
+        rows, progress = np.append(known, unread), Progress(lambda _: None, 1)
+        return try_model(fit_model(mail, rows, settings, progress, is_trial=True), mail, tested)
 
 
 class Split:
@@ -114,7 +118,7 @@ class Split:
             emails, test_size=0.3, stratify=labels, random_state=seed
         )
         self.known, self.examples = by_class(self.seen)
-        self.ordinary, self.responsive = by_class(self.test)
+        self.unseen_non_responsive, self.unseen_responsive = by_class(self.test)
         self.truth = np.array([email.responsive for email in self.test])
         self._pool = Pool(self.known + self.examples + self.test, seed)
 
@@ -127,32 +131,37 @@ class Split:
         """With `count` responsive examples, or all of them."""
         labelled, truth = self.known + self.examples[:count], self.truth
         unread = self.test if collection else []
-        scores, _, flagged = self.run(labelled, unread, self.test, **settings)
+        result = self.run(labelled, unread, self.test, **settings)
+        scores, flagged = result.score, result.flagged
         name = "Collection" if collection else "No collection"
         name += f", {'all' if count is None else count} responsive"
         name += ", the request" if "request" in settings else ""
         name += "" if settings.get("meaning", True) else ", words alone"
-        yield RANKING, name, auc(truth, scores)
+        yield Figure(RANKING, name, auc(truth, scores))
         if count in (0, None):
             steps = curve(truth, scores)
-            yield FOUND, name, steps.false[steps.reaching(35 / 42)]
+            yield Figure(FOUND, name, steps.false[steps.reaching(35 / 42)])
         if count in (20, None):
-            yield FLAGGED, f"{name}: recall, 80% asked", flagged[truth].mean()
+            yield Figure(FLAGGED, f"{name}: recall, 80% asked", flagged[truth].mean())
         else:
-            yield FLAGGED, f"{name}: non-responsive mail, 10% asked", flagged[~truth].mean()
+            yield Figure(FLAGGED, f"{name}: non-responsive mail, 10% asked", flagged[~truth].mean())
 
     def harm(self, name: str, known: list[Email], collection: list[Email], **settings):
-        scores, errors, flagged = self.run(known, collection, collection, **settings)
+        result = self.run(known, collection, collection, **settings)
         truth = np.array([email.responsive for email in collection])
-        yield HARM, name, auc(truth, scores) - auc(truth, errors)
+        yield Figure(HARM, name, auc(truth, result.score) - auc(truth, result.error))
         if name.startswith(RARE):
-            yield FLAGGED, f"{name}: non-responsive mail, 10% asked", flagged[~truth].mean()
+            yield Figure(
+                FLAGGED, f"{name}: non-responsive mail, 10% asked", result.flagged[~truth].mean()
+            )
 
 
 def targets(split: Split) -> Iterator[Figure]:
-    errors, _, outliers = split.run(split.known, [], split.test)
-    yield RANKING, "Autoencoder", auc(split.truth, errors)
-    yield FLAGGED, "Autoencoder: non-responsive mail, 10% asked", outliers[~split.truth].mean()
+    result = split.run(split.known, [], split.test)
+    yield Figure(RANKING, "Autoencoder", auc(split.truth, result.error))
+    yield Figure(
+        FLAGGED, "Autoencoder: non-responsive mail, 10% asked", result.flagged[~split.truth].mean()
+    )
     for meaning in True, False:
         yield from split.trial(0, True, meaning=meaning, request=load_request(split.task))
         for count in 0, 5, None:
@@ -163,8 +172,8 @@ def targets(split: Split) -> Iterator[Figure]:
 
 
 def rare(split: Split) -> Iterator[Figure]:
-    count = max(round(len(split.ordinary) * 0.015 / 0.985), 1)
-    collection = split.ordinary + split.responsive[:count]
+    count = max(round(len(split.unseen_non_responsive) * 0.015 / 0.985), 1)
+    collection = split.unseen_non_responsive + split.unseen_responsive[:count]
     yield from split.harm(RARE, split.known, collection)
     yield from split.harm(f"{RARE}, words alone", split.known, collection, meaning=False)
 
@@ -173,8 +182,8 @@ def more(split: Split) -> Iterator[Figure]:
     known, test = split.known, split.test
     for count in 1, 20:
         yield from split.trial(count, True)
-    flagged = split.run(known, split.ordinary, split.ordinary)[2]
-    yield FLAGGED, "Collection with nothing responsive, 10% asked", flagged.mean()
+    flagged = split.run(known, split.unseen_non_responsive, split.unseen_non_responsive).flagged
+    yield Figure(FLAGGED, "Collection with nothing responsive, 10% asked", flagged.mean())
     chance, third = random.Random(split.seed), len(test) // 3
     others = chance.choice(_custodians())
     mixed = [replace(email, responsive=False) for email in chance.sample(corpus.real(), third)]
@@ -185,15 +194,18 @@ def more(split: Split) -> Iterator[Figure]:
 
 def peers(split: Split) -> Iterator[Figure]:
     seen, test = split.seen, split.test
+    classic = Pool(seen + test, split.seed, preset="classic").run(split.known, [], test)
+    # A given threshold spares the cross-fitting, which an AUC does not need.
+    relative = split.run(split.known, [], test, error="relative", threshold=0)
     scores = {
         "Length alone": np.array([length(email) for email in test]),
-        "Classic": Pool(seen + test, split.seed, preset="classic").run(split.known, [], test)[0],
+        "Classic": classic.score,
         "PyOD kNN on MiniLM": quality_peers.pyod_knn(seen, test),
         "Linear SVM, all labels": quality_peers.linear_svm(seen, test),
-        "Autoencoder, `--error relative`": split.run(split.known, [], test, error="relative")[0],
+        "Autoencoder, `--error relative`": relative.score,
     }
     for name, each in scores.items():
-        yield RANKING, name, auc(split.truth, each)
+        yield Figure(RANKING, name, auc(split.truth, each))
 
 
 def by_class(emails: list[Email]) -> tuple[list[Email], list[Email]]:

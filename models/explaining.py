@@ -1,4 +1,4 @@
-"""From the weight of each term in a score to the words that the email uses for them."""
+"""Explains a score in the email's own words, given the weight of each of its terms."""
 
 from collections.abc import Iterator
 
@@ -10,6 +10,7 @@ from models.vocabulary import Bags, Floats, Vocabulary
 MOST_WORDS = 10
 
 Place = tuple[int, int, bytes]
+"""A word's start and end in the text, and the word as the tokeniser spells it."""
 
 
 def heaviest_words(text: str, vocabulary: Vocabulary, bag: Bags, weights: Floats) -> list[str]:

@@ -27,7 +27,7 @@ class Space:
 
     idf: Floats
     basis: Floats
-    """The first terms by topics, from latent semantic analysis."""
+    """From latent semantic analysis: a row for each of the first terms, and a column a topic."""
     centre: Floats
 
     def topics(self, terms: Bags) -> tuple[Floats, Floats]:

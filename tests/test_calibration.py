@@ -3,7 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from training.calibration import limit_for_false_positives, limit_for_recall
+from models.calibration import Distribution
+from training.calibration import limit_for_recall
 from training.splitting import deal, hold_out
 
 rows = st.lists(st.tuples(st.integers(0, 30), st.integers(0, 1)), min_size=1, max_size=80)
@@ -13,7 +14,7 @@ rows = st.lists(st.tuples(st.integers(0, 30), st.integers(0, 1)), min_size=1, ma
 def test_limits_hold_on_average_however_few_the_scores(count):
     # For uniform scores, the share of new ones above a limit is 1 less the limit.
     samples = np.random.default_rng(0).random((2000, count))
-    flagged = np.mean([1 - limit_for_false_positives(scores, 0.1) for scores in samples])
+    flagged = np.mean([1 - Distribution.of(scores).limit(0.1) for scores in samples])
     recall = np.mean([1 - limit_for_recall(scores, 0.8) for scores in samples])
     assert flagged == pytest.approx(0.1, abs=0.006)
     assert 0.8 <= recall <= 0.92

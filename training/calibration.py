@@ -1,17 +1,11 @@
-"""Turns scores of unseen mail into a limit that holds for further unseen mail."""
+"""Estimates what a model will meet in new mail: the limit for a recall, and unknown words."""
 
 import math
 
 import numpy as np
 
-from models.calibration import Distribution
 from models.vocabulary import Floats, Integers
 from training.corpus import Corpus
-
-
-def limit_for_false_positives(non_responsive: Floats, rate: float) -> float:
-    """The value that `rate` of non-responsive mail exceeds."""
-    return Distribution.of(non_responsive).limit(rate)
 
 
 def limit_for_recall(responsive: Floats, recall: float) -> float:
@@ -22,9 +16,13 @@ def limit_for_recall(responsive: Floats, recall: float) -> float:
 
 
 def unknown_share(
-    corpus: Corpus, ordinary: Integers, responsive: Integers, learned: Integers, columns: Integers
+    corpus: Corpus,
+    non_responsive: Integers,
+    responsive: Integers,
+    learned: Integers,
+    columns: Integers,
 ) -> float:
-    """The share of each ordinary email's terms that a vocabulary made without it would lack.
+    """The share of each non-responsive email's terms that a vocabulary made without it lacks.
 
     The vocabulary, `columns`, took terms from the rows in `learned`. One that only this email had
     would be gone. So would one shared with a single other, if no term is kept for less.
@@ -33,7 +31,7 @@ def unknown_share(
     def frequencies(rows: Integers) -> Integers:
         return corpus.frequencies(rows[np.unique(corpus.groups[rows], return_index=True)[1]])
 
-    own, overall, wanted = map(frequencies, (ordinary, learned, responsive))
+    own, overall, wanted = map(frequencies, (non_responsive, learned, responsive))
     is_known = np.zeros(len(own), bool)
     is_known[columns] = True
     fewest = 1 if is_known[overall == 1].all() else 2

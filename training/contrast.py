@@ -1,7 +1,7 @@
 """What sets an unread collection apart from known non-responsive mail, and how sure that is.
 
-The contrast is the difference between the two sets' mean topics. It is that simple so that its
-behaviour under pure chance is known, and so that each email can be taken out of it exactly.
+The contrast is the difference between the two sets' mean topics and meaning. It is that simple so
+that its behaviour under pure chance is known, and so that each email can be taken out exactly.
 """
 
 from dataclasses import dataclass
@@ -11,7 +11,10 @@ import numpy as np
 from models.vocabulary import Floats, Integers
 
 _TILT = 0.3
+"""An email's weight in its set's mean is e to the power of this, times its strangeness."""
+_MOST_STRANGENESS = 4
 _TAIL = 0.15
+"""An email is unlike the known mail if no more than this share of that mail scores higher."""
 # Past this share, what the collection has and known mail lacks is too much to be responsive mail.
 _TRUSTED_EXCESS, _DISTRUSTED_EXCESS = 0.11, 0.135
 
@@ -19,7 +22,7 @@ _TRUSTED_EXCESS, _DISTRUSTED_EXCESS = 0.11, 0.135
 @dataclass(frozen=True)
 class Contrast:
     weights: Floats
-    """For the topics, scaled so that chance alone gives scores a standard deviation of 1."""
+    """They are scaled so that chance alone gives scores a standard deviation of 1."""
     evidence: float
     """How many standard errors the difference is past chance."""
     excess: float
@@ -34,15 +37,16 @@ class Contrast:
 
 
 def find_contrast(
-    topics: Floats, strangeness: Floats, known: Integers, collection: Integers
+    vectors: Floats, strangeness: Floats, non_responsive: Integers, collection: Integers
 ) -> Contrast:
-    rows, count = np.concatenate([known, collection]), len(known)
-    centred = topics[rows] - topics[rows].mean(0)
+    """`strangeness` is each email's error, in standard deviations from the average."""
+    rows, count = np.concatenate([non_responsive, collection]), len(non_responsive)
+    centred = vectors[rows] - vectors[rows].mean(0)
     squares = np.square(centred).sum(1)
 
     def compare(tilt: float) -> tuple[Floats, Floats, Floats]:
         """Each email's signed part in the difference, the difference, and its score without it."""
-        parts = np.exp(tilt * np.clip(strangeness[rows], -4, 4))
+        parts = np.exp(tilt * np.clip(strangeness[rows], -_MOST_STRANGENESS, _MOST_STRANGENESS))
         parts[:count] /= -parts[:count].sum()
         parts[count:] /= parts[count:].sum()
         difference = parts @ centred

@@ -7,12 +7,14 @@ from training.features import Features
 
 _MATCHES = 25
 _LARGEST_SHARE = 0.1
-"""Of a small collection, where 25 emails would be most of it."""
+"""The matches are at most this share of the mail, which matters in a small collection."""
+_TOPIC_WEIGHT, _MEANING_WEIGHT = 0.3, 2
+"""In an email's likeness to the request, where its terms have a weight of 1."""
 
 
 def query(features: Features, request: Floats) -> Floats:
     """Weights that score mail by its likeness to a placed request."""
-    return request * features.by_block(terms=1, topics=0.3, meaning=2)
+    return request * features.by_block(terms=1, topics=_TOPIC_WEIGHT, meaning=_MEANING_WEIGHT)
 
 
 def best_matches(likeness: Floats, among: Integers) -> Integers:

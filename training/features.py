@@ -29,10 +29,10 @@ class Features:
     terms: csr_array
     topics: Floats
     meaning: Meaning
-    """Of width 0 where there is no encoder."""
+    """Its width is 0 where there is no encoder."""
 
     def by_block(self, terms: float, topics: float, meaning: float) -> Floats:
-        """One value for each weight."""
+        """An array that is laid out like weights, with one value throughout each block."""
         widths = self.terms.shape[1], self.topics.shape[1], self.meaning.width
         return np.repeat(np.array([terms, topics, meaning], np.float32), widths)
 
@@ -92,6 +92,6 @@ def _find_topics(terms: csr_array, idf: Floats, seed: int) -> Space:
         terms, min(_TOPICS, *terms.shape), n_iter=4, random_state=seed
     )
     places = terms @ directions.T
-    # Halfway to equal variance, so that the broadest topics do not drown the others.
+    # The topics are scaled halfway to equal variance, or the broadest would drown the others.
     basis = np.ascontiguousarray(directions.T / np.sqrt(places.std(0) + 1e-3), np.float32)
     return Space(idf, basis, (terms @ basis).mean(0))

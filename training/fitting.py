@@ -9,7 +9,7 @@ from models.calibration import Calibration, Distribution
 from models.card import ModelCard
 from models.model import Model
 from models.vocabulary import Floats, Integers
-from training.blending import SMALLEST_COLLECTION, Material
+from training.blending import SMALLEST_COLLECTION, Inputs
 from training.calibration import unknown_share
 from training.corpus import NON_RESPONSIVE, RESPONSIVE
 from training.features import Features, build_features
@@ -18,6 +18,9 @@ from training.outliers import fit_outliers, unseen_errors
 from training.ranking import fit_ranker, has_use_for_ranker
 from training.settings import Settings
 from training.student import Student, teach
+
+# The shares of one fit's time, for the progress bar.
+_NETWORK_TIME, _CROSS_FITTING_TIME, _RANKER_TIME = 0.2, 0.7, 0.1
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,7 @@ class Fitted:
 class Progress:
     show: Callable[[float], None]
     scale: float
+    """The share of all the work that one fit is."""
     done: float = 0
 
     def part(self, size: float) -> Callable[[float], None]:
@@ -48,38 +52,40 @@ def fit_model(
 ) -> Fitted:
     """A trial is not saved, so it is calibrated only if its limits need that."""
     corpus, labels = mail.corpus, mail.labels
-    ordinary, responsive = mail.ordinary(rows), mail.having(RESPONSIVE, rows)
+    non_responsive, responsive = mail.normal(rows), mail.having(RESPONSIVE, rows)
     collection = mail.collection(rows)
-    used = corpus.with_words(np.concatenate([ordinary, responsive, collection]))
+    used = corpus.with_words(np.concatenate([non_responsive, responsive, collection]))
     ranks = has_use_for_ranker(labels[used], settings)
 
     threshold = settings.fixed_threshold
     cross_fits = ranks or threshold is None or not is_trial
-    outliers = fit_outliers(corpus, ordinary, settings, progress.part(0.2 if cross_fits else 0.9))
-    unseen = np.full(len(ordinary), np.nan)
+    network_time = _NETWORK_TIME if cross_fits else _NETWORK_TIME + _CROSS_FITTING_TIME
+    outliers = fit_outliers(corpus, non_responsive, settings, progress.part(network_time))
+    unseen = np.full(len(non_responsive), np.nan)
     if cross_fits:
-        unseen = unseen_errors(corpus, ordinary, settings, progress.part(0.7))
-    unseen_spread = Distribution.of(unseen[~np.isnan(unseen)])
+        unseen = unseen_errors(corpus, non_responsive, settings, progress.part(_CROSS_FITTING_TIME))
+    unseen_distribution = Distribution.of(unseen[~np.isnan(unseen)])
     if threshold is None:
-        threshold = unseen_spread.limit(settings.rate)
+        threshold = unseen_distribution.limit(settings.rate)
 
     ranked, columns = None, outliers.columns
     if ranks:
         errors = outliers.errors(corpus, used)
-        # Where cross-fitting stopped early, there is so much mail that none is fitted closely.
-        np.copyto(errors[: len(ordinary)], unseen, where=~np.isnan(unseen))
+        # The network has learned these emails, so their errors come from cross-fitting. Where that
+        # stopped early, there is so much mail that the network fits none of it closely.
+        np.copyto(errors[: len(non_responsive)], unseen, where=~np.isnan(unseen))
         wanted = corpus.frequencies(responsive).nonzero()[0]
         features = build_features(corpus, used, columns, wanted, settings.request, settings.seed)
         groups, by_recall = corpus.groups[used], mail.can_estimate_recall
-        material = _material(mail, used, features, errors, settings.request)
-        ranked = fit_ranker(material, labels[used], groups, settings, by_recall)
+        inputs = _inputs(mail, used, features, errors, settings.request)
+        ranked = fit_ranker(inputs, labels[used], groups, settings, by_recall)
         columns, vocabulary = features.columns, features.vocabulary
     else:
         vocabulary = corpus.vocabulary_of(columns)
-    progress.part(0.1)(1)
+    progress.part(_RANKER_TIME)(1)
 
-    taught = (responsive, used) if ranks else (responsive[:0], ordinary)
-    left_out = len(mail.having(NON_RESPONSIVE, rows)) - len(ordinary)
+    taught = (responsive, used) if ranks else (responsive[:0], non_responsive)
+    left_out = len(mail.having(NON_RESPONSIVE, rows)) - len(non_responsive)
     notes = list(ranked.notes) if ranked else []
     if left_out:
         notes.append(
@@ -94,7 +100,7 @@ def fit_model(
         bottleneck=len(outliers.autoencoder.encoder_bias),
         vocabulary=len(outliers.columns),
         seed=settings.seed,
-        non_responsive=len(ordinary),
+        non_responsive=len(non_responsive),
         responsive=len(responsive),
         unlabelled=len(collection),
         left_out=left_out,
@@ -107,21 +113,19 @@ def fit_model(
         notes=tuple(notes),
         request=settings.request,
         invented=settings.invented,
-        unknown_words=unknown_share(corpus, ordinary, *taught, columns),
+        unknown_words=unknown_share(corpus, non_responsive, *taught, columns),
         encoder=mail.encoded.encoder if ranked and mail.encoded else "",
     )
     ranker, cutoff = (ranked.ranker, ranked.cutoff) if ranked else (None, threshold)
-    scores = Distribution.of(ranked.unseen) if ranked else unseen_spread
-    calibration = Calibration(unseen_spread, scores)
+    scores = Distribution.of(ranked.unseen) if ranked else unseen_distribution
+    calibration = Calibration(unseen_distribution, scores)
     model = Model(vocabulary, outliers.autoencoder, ranker, threshold, cutoff, card)
     return Fitted(replace(model, calibration=calibration) if cross_fits else model, columns)
 
 
-def _material(
-    mail: Mail, rows: Integers, features: Features, errors: Floats, request: str
-) -> Material:
+def _inputs(mail: Mail, rows: Integers, features: Features, errors: Floats, request: str) -> Inputs:
     encoded = mail.encoded
     student = teach(features, rows, encoded) if encoded else Student.untaught(features)
     features = replace(features, meaning=student)
     placed = features.place(request, encoded.request if encoded else None)
-    return Material(features, student, errors, placed)
+    return Inputs(features, student, errors, placed)

@@ -14,7 +14,7 @@ from training.corpus import NON_RESPONSIVE, RESPONSIVE, UNLABELLED, Corpus
 from training.expansion import best_matches, query
 from training.features import Features, build_features
 from training.meaning.vectors import Vectors
-from training.supervised import FOR_A_REVIEW, Side, separate
+from training.supervised import FOR_A_REVIEW, Examples, separate
 
 _LENGTH_SCALE = 0.45
 _STAND_INS, _STAND_INS_WORTH = 100, 15.0
@@ -69,17 +69,17 @@ class Learner:
         An email whose label is none of the three takes no part in the fit.
         """
         request = self._request if request is None else request
-        known = self._vectors.known
-        if known.sum() < _FEWEST_ENCODED:
+        is_encoded = self._vectors.is_encoded
+        if is_encoded.sum() < _FEWEST_ENCODED:
             return self._fit(self._features, labels, prior, request)
         ranking = self._fit(replace(self._features, meaning=self._vectors), labels, prior, request)
         has_words = np.diff(self._corpus.matrix.indptr) > 0
-        if not (has_words & ~known & (labels == UNLABELLED)).any():
+        if not (has_words & ~is_encoded & (labels == UNLABELLED)).any():
             return ranking
         # Mail that waits to be encoded keeps the very place that its words give it. Meaning only
         # deals out the other places.
         by_words = self._fit(self._features, labels, prior, request)
-        rows = np.flatnonzero(known & (labels == UNLABELLED))
+        rows = np.flatnonzero(is_encoded & (labels == UNLABELLED))
         scores = by_words.scores.copy()
         scores[rows[np.argsort(ranking.scores[rows], kind="stable")]] = np.sort(scores[rows])
         return replace(by_words, scores=scores)
@@ -93,16 +93,18 @@ class Learner:
         # Most unread mail is non-responsive, so a fresh sample of it stands in for that class.
         sample = np.random.default_rng([self._seed, len(unread)]).permutation(unread)[:_STAND_INS]
         worth = _STAND_INS_WORTH_WITH_MEANING if features.meaning.width else _STAND_INS_WORTH
-        low = Side(rejected, sample, worth)
+        low = Examples(rejected, sample, worth)
         placed = features.place(request, self._asked.get(request))
         weights = features.by_block(0, 0, 0)
         if placed is not None and len(rejected) + len(unread):
             weights = _from_request(features, placed, found, low, unread)
         elif len(found) and len(rejected) + len(unread):
-            weights = separate(features, Side(found), low, FOR_A_REVIEW)
+            weights = separate(features, Examples(found), low, FOR_A_REVIEW)
         elif len(rejected) and len(unread):
             # With nothing found yet, move away from what was turned down.
-            weights = separate(features, Side(found, sample, 1), Side(rejected), FOR_A_REVIEW)
+            weights = separate(
+                features, Examples(found, sample, 1), Examples(rejected), FOR_A_REVIEW
+            )
         scores = features.scores(weights)
         if prior is not None:
             scores = scores + prior * 3 / (5 + len(found))
@@ -111,7 +113,7 @@ class Learner:
 
 
 def _from_request(
-    features: Features, request: Floats, found: Integers, low: Side, unread: Integers
+    features: Features, request: Floats, found: Integers, low: Examples, unread: Integers
 ) -> Floats:
     """The request's best matches stand in for finds, and both fade as decisions arrive."""
     asked = query(features, request)
@@ -120,7 +122,7 @@ def _from_request(
     matches = best_matches(likeness, unread)
     # A rare subject has few matches, and as yet no rejected mail would correct the wrong ones.
     matches = matches[likeness[matches] > 0.2 * likeness[matches].max(initial=0)]
-    high = Side(found, matches, 2 / (1 + decided / 10))
+    high = Examples(found, matches, 2 / (1 + decided / 10))
     fitted = separate(features, high, low, FOR_A_REVIEW, request)
     say = features.scores(fitted).std() / (likeness.std() or 1) / (1 + len(found) / 6)
     weights: Floats = fitted + say * asked

@@ -15,8 +15,10 @@ from training.meaning.sample import Encoded, Sample
 from training.settings import Settings
 from training.splitting import FOLDS
 
-FEWEST_EMAILS = 10
-FEWEST_FOR_RECALL = 10
+_FEWEST_EMAILS = 10
+_FEWEST_FOR_RECALL = 10
+_DRAWN_FROM_COLLECTION = 0.5
+"""The collection is the source of the labelled mail if it has copies of this share of it."""
 
 
 @dataclass(frozen=True)
@@ -36,25 +38,25 @@ class Mail:
     def can_estimate_recall(self) -> bool:
         """Judged on all the mail, so that a trial sets its cut-off as the saved model will."""
         responsive = self.corpus.with_words(self.having(RESPONSIVE, self.rows))
-        return len(np.unique(self.corpus.groups[responsive])) >= FEWEST_FOR_RECALL
+        return len(np.unique(self.corpus.groups[responsive])) >= _FEWEST_FOR_RECALL
 
     def having(self, label: int, rows: Integers) -> Integers:
         chosen: Integers = rows[self.labels[rows] == label]
         return chosen
 
-    def ordinary(self, rows: Integers) -> Integers:
+    def normal(self, rows: Integers) -> Integers:
         """The rows that may teach what is normal: non-responsive, read whole and not empty."""
         return self.corpus.with_words(self.having(NON_RESPONSIVE, rows[self.read_whole[rows]]))
 
     def shortage(self, rows: Integers) -> str | None:
         """Why `rows` are too few to train on, if they are."""
-        ordinary = self.ordinary(rows)
-        distinct = len(np.unique(self.corpus.groups[ordinary]))
-        if len(ordinary) >= FEWEST_EMAILS and distinct >= FOLDS:
+        non_responsive = self.normal(rows)
+        distinct = len(np.unique(self.corpus.groups[non_responsive]))
+        if len(non_responsive) >= _FEWEST_EMAILS and distinct >= FOLDS:
             return None
         return (
-            f"Too few non-responsive emails to train on: {len(ordinary)} with readable text, "
-            f"{distinct} of them different. Training needs at least {FEWEST_EMAILS}, {FOLDS} of "
+            f"Too few non-responsive emails to train on: {len(non_responsive)} with readable text, "
+            f"{distinct} of them different. Training needs at least {_FEWEST_EMAILS}, {FOLDS} of "
             "them different. Label rows 0 in a `responsive` column, or give --non-responsive."
         )
 
@@ -67,7 +69,7 @@ class Mail:
         unlabelled = self.having(UNLABELLED, rows)
         groups = self.corpus.groups[unlabelled]
         labelled = self.corpus.groups[rows[self.labels[rows] != UNLABELLED]]
-        if np.isin(labelled, groups).mean() < 0.5:
+        if np.isin(labelled, groups).mean() < _DRAWN_FROM_COLLECTION:
             return unlabelled
         copies = Counter(labelled.tolist())
         kept = np.zeros(len(groups), bool)

@@ -41,7 +41,7 @@ def load_tensorflow() -> tuple[Any, Any]:
     import keras
     import tensorflow as tf
 
-    # Sums come out the same on any number of cores, and the layers are too small to gain by more.
+    # One thread makes sums the same on any number of cores, and layers this small need no more.
     tf.config.threading.set_intra_op_parallelism_threads(1)
     tf.config.threading.set_inter_op_parallelism_threads(1)
     tf.get_logger().setLevel("ERROR")

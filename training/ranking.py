@@ -5,18 +5,23 @@ from typing import Literal
 
 import numpy as np
 
+from models.calibration import Distribution
 from models.card import Method
 from models.ranker import Ranker
 from models.vocabulary import Floats, Integers
-from training import calibration
-from training.blending import SMALLEST_COLLECTION, Blend, Material, blend
+from training.blending import SMALLEST_COLLECTION, Blend, Inputs, blend
+from training.calibration import limit_for_recall
 from training.corpus import NON_RESPONSIVE, RESPONSIVE, UNLABELLED
 from training.settings import Settings
 from training.splitting import FOLDS, deal
 
+_NO_FOLD = -1
+_COLLECTION_PER_PROBE = 4
+_CLEAR_EVIDENCE = 2
+
 
 @dataclass(frozen=True)
-class Ranked:
+class FittedRanker:
     ranker: Ranker
     method: Method
     cutoff: float
@@ -34,56 +39,60 @@ def has_use_for_ranker(labels: Integers, settings: Settings) -> bool:
 
 
 def fit_ranker(
-    material: Material,
+    inputs: Inputs,
     labels: Integers,
     groups: Integers,
     settings: Settings,
     by_recall: bool,
-) -> Ranked:
-    known, responsive, collection = (
+) -> FittedRanker:
+    non_responsive, responsive, collection = (
         np.flatnonzero(labels == label) for label in (NON_RESPONSIVE, RESPONSIVE, UNLABELLED)
     )
     by_recall = by_recall and len(responsive) > 0
     folds = deal(groups, labels, settings.seed)
     if not by_recall:
-        folds[responsive] = -1  # Their scores are not needed, and so few cannot be spared.
+        # Their scores are not needed, and so few cannot be spared from any fit.
+        folds[responsive] = _NO_FOLD
     unseen = np.zeros(len(labels))
     for fold in range(FOLDS):
         left_out = folds == fold
-        some_known, some_responsive = known[~left_out[known]], responsive[~left_out[responsive]]
-        # The model will score new mail, and also the collection, where a wrong guess or the
-        # student's memory can lift an email. So some of the fold is treated as each.
-        guests = known[left_out[known]][::2][: len(collection) // 4]
-        fitted = blend(material, some_known, some_responsive, collection, guests)
-        unseen[left_out] = fitted.as_new[left_out]
-        unseen[guests] = fitted.scores[guests]
+        kept_non_responsive = non_responsive[~left_out[non_responsive]]
+        kept_responsive = responsive[~left_out[responsive]]
+        # The model will score new mail, and also the collection, where an email can be lifted by
+        # standing in wrongly or by being familiar to the student. So half of the fold is scored as
+        # new mail, and half as part of the collection.
+        probes = non_responsive[left_out[non_responsive]][::2]
+        probes = probes[: len(collection) // _COLLECTION_PER_PROBE]
+        fitted = blend(inputs, kept_non_responsive, kept_responsive, collection, probes)
+        unseen[left_out] = fitted.scores_as_new[left_out]
+        unseen[probes] = fitted.scores[probes]
 
-    final = blend(material, known, responsive, collection, known[:0])
+    final = blend(inputs, non_responsive, responsive, collection, non_responsive[:0])
     if by_recall:
-        cutoff = calibration.limit_for_recall(unseen[responsive], settings.recall)
+        cutoff = limit_for_recall(unseen[responsive], settings.recall)
     else:
         # The collection's emails also lift their own scores through the contrast, and new mail
         # does not. The cut-off lies midway.
-        cutoff = calibration.limit_for_false_positives(unseen[known], settings.rate)
+        cutoff = Distribution.of(unseen[non_responsive]).limit(settings.rate)
         cutoff += final.own_lift / 2
-    notes = _notes(final, material, settings)
+    notes = _notes(final, inputs, settings)
     if len(collection):
         share = (final.scores[collection] > cutoff).mean()
         notes += (f"The saved model flags about {share:.0%} of the collection.",)
-    return Ranked(
+    return FittedRanker(
         final.ranker,
-        "supervised" if len(responsive) or material.request is not None else "contrast",
+        "supervised" if len(responsive) or inputs.request is not None else "contrast",
         cutoff,
         "recall" if by_recall else "false-positive-rate",
         final.shares,
         notes,
-        unseen[known],
+        unseen[non_responsive],
     )
 
 
-def _notes(final: Blend, material: Material, settings: Settings) -> tuple[str, ...]:
+def _notes(final: Blend, inputs: Inputs, settings: Settings) -> tuple[str, ...]:
     notes = []
-    if material.request is not None:
+    if inputs.request is not None:
         expanded = ", and so did its best matches in the collection" if final.contrast else ""
         notes.append(f"The request guided the ranking{expanded}.")
     elif settings.request:
@@ -96,7 +105,7 @@ def _notes(final: Blend, material: Material, settings: Settings) -> tuple[str, .
             f"them was {'given less weight' if contrast.trust else 'not used'}. Non-responsive "
             "examples drawn at random from the collection would help."
         )
-    elif contrast and contrast.evidence >= 2:
+    elif contrast and contrast.evidence >= _CLEAR_EVIDENCE:
         notes.append("The collection holds a kind of mail that the non-responsive examples lack.")
     elif contrast:
         notes.append("The collection differs little from the non-responsive examples.")

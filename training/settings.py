@@ -7,6 +7,9 @@ from typing import Literal
 from models.tokens import Tokeniser
 from sources.errors import InputError
 
+_DEFAULT_RATE = 0.1
+_CLASSIC_THRESHOLD = 100.0
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -43,11 +46,11 @@ class Settings:
     @property
     def rate(self) -> float:
         """The false-positive rate to aim at."""
-        return 0.1 if self.false_positive_rate is None else self.false_positive_rate
+        return _DEFAULT_RATE if self.false_positive_rate is None else self.false_positive_rate
 
     @property
     def fixed_threshold(self) -> float | None:
         """The threshold, unless it is to be calibrated."""
         if self.preset == "classic" and self.threshold is None and not self.false_positive_rate:
-            return 100.0
+            return _CLASSIC_THRESHOLD
         return self.threshold

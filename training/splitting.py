@@ -7,10 +7,10 @@ from models.vocabulary import Flags, Floats, Integers
 FOLDS = 5
 
 
-def deal(groups: Integers, labels: Integers, seed: int, folds: int = FOLDS) -> Integers:
+def deal(groups: Integers, labels: Integers, seed: int) -> Integers:
     """A fold for each email."""
     places, _ = _shuffle(groups, labels, seed)
-    return places % folds
+    return places % FOLDS
 
 
 def hold_out(groups: Integers, labels: Integers, share: float, seed: int) -> Flags:
@@ -20,11 +20,11 @@ def hold_out(groups: Integers, labels: Integers, share: float, seed: int) -> Fla
 
 
 def _shuffle(groups: Integers, labels: Integers, seed: int) -> tuple[Integers, Floats]:
-    """Each email's group's place in a shuffle of its class, and how many groups that class has."""
+    """For each email: its group's place in a shuffle of its class, and their number."""
     _, firsts, group_of = np.unique(groups, return_index=True, return_inverse=True)
     classes = np.full(len(firsts), -1)
     np.maximum.at(classes, group_of, labels)
-    # In order of appearance, so that the outcome depends on these emails and no others.
+    # The groups start in order of appearance, so that no other mail can change the outcome.
     shuffled = np.random.default_rng(seed).permutation(np.argsort(firsts))
     places, totals = np.zeros(len(firsts), np.int64), np.zeros(len(firsts))
     for label in np.unique(classes):

@@ -24,40 +24,43 @@ _PENALTY = 0.3
 @dataclass(frozen=True)
 class Student:
     translation: Floats
-    """From terms and topics to the encoder's dimensions."""
-    guessed: Floats
-    """Every email's vector, as its words give it."""
+    """The weights that turn terms and topics into the encoder's dimensions."""
+    predicted: Floats
+    """Every email's vector, as predicted from its words."""
     places: Integers
     """Each email's row of the next two tables. Mail that was not encoded has the last, of zeros."""
-    missed: Floats
-    """What the guess lacks of the encoder's vector."""
+    residuals: Floats
+    """What the prediction lacks of the encoder's vector."""
     remembered: Floats
-    """What the guess owes to the student's having learned from that very email."""
+    """What the prediction owes to the student's having learned from that very email."""
 
     @classmethod
     def untaught(cls, features: Features) -> "Student":
         """With no encoder, meaning has no dimensions and changes nothing."""
         count, width = len(features.topics), features.terms.shape[1] + features.topics.shape[1]
-        translation, guessed, last = (np.zeros((n, 0), np.float32) for n in (width, count, 1))
-        return cls(translation, guessed, np.full(count, -1), last, last)
+        translation, predicted, last = (np.zeros((n, 0), np.float32) for n in (width, count, 1))
+        return cls(translation, predicted, np.full(count, -1), last, last)
 
     @property
     def width(self) -> int:
-        return int(self.guessed.shape[1])
+        return int(self.predicted.shape[1])
 
     def rows(self, rows: Integers) -> Floats:
-        vectors: Floats = self.guessed[rows] + self.missed[self.places[rows]]
+        vectors: Floats = self.predicted[rows] + self.residuals[self.places[rows]]
         return vectors
 
     def scores(self, weights: Floats) -> Floats:
-        return self.guessed @ weights
+        return self.predicted @ weights
 
     @cached_property
     def comparable(self) -> Floats:
-        """Vectors of one kind for all the mail. A mixture would pass for a real difference."""
+        """The encoder's vectors if it read all the mail, and otherwise predictions for all of it.
+
+        A mixture of the two would pass for a real difference between two sets of mail.
+        """
         if (self.places >= 0).all():
             return self.rows(np.arange(len(self.places)))
-        return self.guessed - self.remembered[self.places]
+        return self.predicted - self.remembered[self.places]
 
     def in_words(self, weights: Floats) -> Floats:
         """Weights for terms and topics alone that give the same scores."""
@@ -80,11 +83,13 @@ def teach(features: Features, rows: Integers, encoded: Encoded) -> Student:
     inverse = inv(kernel, overwrite_a=True, check_finite=False)
     duals = inverse @ vectors
     by_terms, by_topics = terms.T @ duals, _TOPIC_WEIGHT * topics.T @ duals
-    guessed = features.terms @ by_terms
-    guessed += features.topics @ by_topics
+    predicted = features.terms @ by_terms
+    predicted += features.topics @ by_topics
     places = np.full(len(rows), -1)
     places[taught] = np.arange(len(taught))
-    # Ridge regression gives the guess without each email in closed form.
-    missed, missed_if_new = _PENALTY * duals, duals / inverse.diagonal()[:, None]
-    tables = (np.pad(table, ((0, 1), (0, 0))) for table in (missed, missed_if_new - missed))
-    return Student(np.vstack([by_terms, by_topics]), guessed, places, *tables)
+    # Ridge regression gives the prediction without each email in closed form.
+    residuals, residuals_if_new = _PENALTY * duals, duals / inverse.diagonal()[:, None]
+    tables = (
+        np.pad(table, ((0, 1), (0, 0))) for table in (residuals, residuals_if_new - residuals)
+    )
+    return Student(np.vstack([by_terms, by_topics]), predicted, places, *tables)

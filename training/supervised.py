@@ -12,7 +12,7 @@ from training.features import Features
 _REQUEST_WORTH = 0.5
 """How many responsive emails the request's own words count as."""
 _MOST_ROWS = 25_000
-"""Of one class. Past this a fit takes longer and ranks no better, so it uses an even sample."""
+"""A larger class is sampled evenly, since more rows take longer and rank no better."""
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Tuning:
     meaning_scale: float
     penalty: float
     balance: float
-    """From 0, where every email counts the same, to 1, where both classes do."""
+    """At 0 every email counts the same, and at 1 both classes do."""
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ FOR_A_REVIEW = Tunings(
 
 
 @dataclass(frozen=True)
-class Side:
+class Examples:
     """One class: the rows known to be in it, and rows that stand in for more of it."""
 
     rows: Integers
@@ -55,13 +55,19 @@ class Side:
         rows = self.rows
         if len(rows) > _MOST_ROWS:
             rows = rows[np.linspace(0, len(rows) - 1, _MOST_ROWS).astype(int)]
-        guessed = rows[:0] if self.stand_ins is None else self.stand_ins
-        each = self.stand_ins_worth / max(len(guessed), 1)
-        return np.concatenate([rows, guessed]), np.repeat([1.0, each], [len(rows), len(guessed)])
+        stand_ins = rows[:0] if self.stand_ins is None else self.stand_ins
+        each = self.stand_ins_worth / max(len(stand_ins), 1)
+        return np.concatenate([rows, stand_ins]), np.repeat(
+            [1.0, each], [len(rows), len(stand_ins)]
+        )
 
 
 def separate(
-    features: Features, high: Side, low: Side, tunings: Tunings, request: Floats | None = None
+    features: Features,
+    high: Examples,
+    low: Examples,
+    tunings: Tunings,
+    request: Floats | None = None,
 ) -> Floats:
     """Weights that score `high`, and a placed request, above `low`.
 
@@ -88,7 +94,10 @@ def separate(
 def _ridge(
     terms: csr_array, dense: Floats, target: Floats, worth: Floats, penalty: float
 ) -> Floats:
-    """With a free intercept. scikit-learn's would need the dense columns made sparse, and slow."""
+    """Weighted ridge regression with a free intercept.
+
+    scikit-learn's takes one matrix, and the dense columns would be slow as part of a sparse one.
+    """
     roots, shares = np.sqrt(worth, dtype=np.float32), (worth / worth.sum()).astype(np.float32)
     width, transposed = terms.shape[1], terms.T
 

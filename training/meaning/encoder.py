@@ -16,9 +16,9 @@ from training.meaning.prose import prose
 PASSAGES = 4
 _AT_ONCE = 100
 _TOKENS = 128
-"""Of one passage, with its two markers. It is the length that MiniLM was trained on."""
-_LONGEST_TOKEN = 8
-"""Characters, on average. Text is cut by this before it is tokenised, to spare the work."""
+"""The length of a passage with its two markers, which is what MiniLM was trained on."""
+_CHARACTERS_PER_TOKEN = 8
+"""A generous average, by which text is cut before it is tokenised, to spare the work."""
 
 
 class Encoder:
@@ -55,7 +55,7 @@ class Encoder:
 
     def passages(self, text: str) -> list[list[int]]:
         """The tokens of each passage that is encoded."""
-        if not (opening := prose(text)[: PASSAGES * _TOKENS * _LONGEST_TOKEN]):
+        if not (opening := prose(text)[: PASSAGES * _TOKENS * _CHARACTERS_PER_TOKEN]):
             return []
         first = self._tokenizer.encode(opening)
         return [passage.ids for passage in [first, *first.overflowing][:PASSAGES]]
@@ -67,8 +67,8 @@ class Encoder:
         return unit(total)
 
     def _passage(self, tokens: list[int]) -> Floats:
-        # One at a time. A quantised network scales a batch as a whole, so an email's vector would
-        # depend on its neighbours, and padding costs more than batching saves.
+        # Passages run one at a time. A quantised network scales a batch as a whole, so a vector
+        # would depend on its neighbours, and padding costs more than batching saves.
         ids = np.array([tokens], np.int64)
         known = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
         output = self._session.run(None, {name: known[name] for name in self._inputs})[0][0]
@@ -76,7 +76,7 @@ class Encoder:
 
 
 def encode_all(encoder: Encoder, texts: Sequence[str], show: Callable[[float], None]) -> Floats:
-    """On every core. `show` is told the share that is done."""
+    """Encode on every core. `show` is told the share that is done."""
     vectors = np.zeros((len(texts), encoder.width), np.float32)
     for start in range(0, len(texts), _AT_ONCE):
         end = min(start + _AT_ONCE, len(texts))

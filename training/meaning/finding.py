@@ -31,6 +31,7 @@ _SHA256 = {
 _HUB_NAME = re.compile(r"(\w[\w.-]*/\w[\w.-]*)(?:@([\w.-]+))?", re.ASCII)
 _ANSWER_SECONDS = 4
 _STALL_SECONDS = 10
+_DIGEST_SHOWN = 12
 
 
 class UnavailableError(Exception):
@@ -73,7 +74,7 @@ def find_encoder(choice: str | None, say: Callable[[str], None]) -> Encoder | No
 
 
 def load_encoder(choice: str, say: Callable[[str], None] | None = None) -> Encoder:
-    """Load a resolved choice. With nobody to `say` so to, nothing is downloaded."""
+    """Load a resolved choice. A download must be announced, so without `say` there is none."""
     named = _HUB_NAME.fullmatch(choice)
     if named is None:
         return _from_folder(Path(choice))
@@ -99,8 +100,10 @@ def _from_folder(folder: Path) -> Encoder:
         raise InputError(
             f"{folder} holds no encoder. It needs {_TOKENIZER}, and model.onnx or onnx/model.onnx."
         )
-    # Reports are shared, so they name the folder and not the way to it.
-    return Encoder(folder.name, folder / _TOKENIZER, network)
+    # Reports are shared, so they leave out the folder's path. The digest says which model it held.
+    encoder = Encoder(folder.name, folder / _TOKENIZER, network)
+    encoder.name += f"@{encoder.digest[:_DIGEST_SHOWN]}"
+    return encoder
 
 
 def _cached(name: str, revision: str) -> dict[str, Path] | None:
@@ -129,9 +132,9 @@ def _download(name: str, revision: str, say: Callable[[str], None] | None) -> di
     try:
         network, size = answer.result(_ANSWER_SECONDS)
     except TimeoutError as error:
-        raise UnavailableError(f"{constants.ENDPOINT} did not answer") from error
+        raise UnavailableError(f"{_hub()} did not answer") from error
     say(
-        f"Downloading the encoder {name} ({size / 1e6:.0f} MB) from {constants.ENDPOINT}. "
+        f"Downloading the encoder {name} ({size / 1e6:.0f} MB) from {_hub()}. "
         "This happens once, and no mail is sent."
     )
     try:
@@ -144,9 +147,16 @@ def _download(name: str, revision: str, say: Callable[[str], None] | None) -> di
         raise UnavailableError(f"the download failed: {cause}") from error
 
 
+def _hub() -> str:
+    """The hub's address, without any name and password that HF_ENDPOINT gives for it."""
+    from huggingface_hub import constants
+
+    return re.sub(r"^(\w+://)?.*@", r"\1", constants.ENDPOINT)
+
+
 def _ask(name: str, revision: str, answer: "Future[tuple[str, int]]") -> None:
     """Which network the model has, and its size in bytes."""
-    from huggingface_hub import constants, errors, get_hf_file_metadata, hf_hub_url
+    from huggingface_hub import errors, get_hf_file_metadata, hf_hub_url
 
     cause = "it has no ONNX network"
     for file in _NETWORKS:
@@ -155,10 +165,12 @@ def _ask(name: str, revision: str, answer: "Future[tuple[str, int]]") -> None:
         except errors.EntryNotFoundError:
             continue
         except errors.HfHubHTTPError as error:
-            cause = f"{constants.ENDPOINT} answered {error.response.status_code}"
+            cause = f"{_hub()} answered {error.response.status_code}"
         except Exception:
-            cause = f"{constants.ENDPOINT} could not be reached"
+            cause = f"{_hub()} could not be reached"
         else:
-            return answer.set_result((file, facts.size or 0))
+            if facts.commit_hash:
+                return answer.set_result((file, facts.size or 0))
+            cause = f"{_hub()} did not answer as a model hub does; a proxy may be in the way"
         break
     return answer.set_exception(UnavailableError(cause))

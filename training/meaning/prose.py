@@ -2,8 +2,8 @@
 
 import re
 
-READ = 12_000
-"""Characters. The encoder never gets further, even past a long list of recipients."""
+MOST_CHARACTERS = 12_000
+"""The encoder never reads further than this, even past a long list of recipients."""
 
 # A quoted message's header, from its first field to its subject, which is prose again.
 _HEADER = re.compile(
@@ -18,7 +18,7 @@ _RULE = re.compile(r"(?:[-_=*>|?~#.+] ?){3,}|^>+", re.MULTILINE)
 
 def prose(text: str) -> str:
     """The opening of `text`, less quoted headers, addresses, links, rules and bare numbers."""
-    text = text[:READ].encode(errors="replace").decode()
+    text = text[:MOST_CHARACTERS].encode(errors="replace").decode()
     kept = _RULE.sub(" ", _HEADER.sub(" ", _DIVIDER.sub(" ", text)))
     return " ".join(filter(_is_word, kept.split())) or " ".join(text.split())
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from models.vocabulary import Floats, Integers
 from training.meaning.encoder import Encoder, encode_all
-from training.meaning.prose import READ
+from training.meaning.prose import MOST_CHARACTERS
 from training.request import subject_of
 
 MOST_ENCODED = 5_000
@@ -35,9 +35,9 @@ class Sample:
         row, kept = self._seen.total(), self._kept[label]
         self._seen[label] += 1
         if len(kept) < MOST_ENCODED:
-            kept.append((row, text[:READ]))
+            kept.append((row, text[:MOST_CHARACTERS]))
         elif (place := self._chance.randrange(self._seen[label])) < MOST_ENCODED:
-            kept[place] = row, text[:READ]
+            kept[place] = row, text[:MOST_CHARACTERS]
 
     def encode(
         self, encoder: Encoder, request: str, show: Callable[[float], None] = lambda _: None

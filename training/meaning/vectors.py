@@ -13,7 +13,7 @@ class Meaning(Protocol):
     def width(self) -> int: ...
 
     def rows(self, rows: Integers) -> Floats:
-        """What a fit learns from."""
+        """The vectors of these emails, which a fit learns from."""
 
     def scores(self, weights: Floats) -> Floats:
         """What the fitted weights then add to each email's score."""
@@ -21,20 +21,21 @@ class Meaning(Protocol):
 
 @dataclass(frozen=True)
 class Vectors:
-    """Centred as they are used, since the average moves while a matter is being encoded."""
+    """The vectors are centred as they are used, since the average moves as a matter is encoded."""
 
     encoded: Floats
     """The encoder's own rows, and zeros for mail that it has not read."""
     centre: Floats
     scales: Floats
+    """What brings each centred vector to length 1. It is 0 for mail that is not encoded."""
 
     @classmethod
     def of(cls, encoded: Floats) -> "Vectors":
         squares = np.einsum("ij,ij->i", encoded, encoded)
-        known = squares > 0
-        centre = known.astype(np.float32) @ encoded / np.float32(max(known.sum(), 1))
+        is_encoded = squares > 0
+        centre = is_encoded.astype(np.float32) @ encoded / np.float32(max(is_encoded.sum(), 1))
         distances = np.sqrt(np.maximum(squares - 2 * (encoded @ centre) + centre @ centre, 1e-4))
-        return cls(encoded, centre, known / distances)
+        return cls(encoded, centre, is_encoded / distances)
 
     @classmethod
     def none(cls, count: int) -> "Vectors":
@@ -45,7 +46,7 @@ class Vectors:
         return int(self.encoded.shape[1])
 
     @property
-    def known(self) -> Flags:
+    def is_encoded(self) -> Flags:
         return self.scales > 0
 
     def rows(self, rows: Integers) -> Floats:
