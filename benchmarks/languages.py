@@ -15,7 +15,7 @@ import numpy as np
 from reports.metrics import auc
 from review.ranking.loop import UNREAD, Loop
 from sources.record import Email
-from training.meaning.finding import find_encoder
+from training.meaning.finding import NONE, find_encoder
 
 REQUESTS = (
     "All documents concerning agreements with competitors on prices.",
@@ -78,10 +78,12 @@ def main() -> None:
     print(f"| Encoder | {' | '.join(MAIL)} |\n|{'---|' * (len(MAIL) + 1)}")
     for choice in sys.argv[1:]:
         encoder, scores = find_encoder(choice, print), []
+        if encoder is None and choice != NONE:
+            continue  # The reason has been printed, and the figures would be those of words alone.
         for request in REQUESTS:
             loop = Loop(emails, request)
             if encoder:
-                loop.understand(encoder.encode(texts), encoder)
+                loop.use_vectors(encoder.encode(texts), encoder)
             scores.append(loop.turn(unread).ranking.scores.reshape(len(MAIL), -1))
         figures = [
             fmean(auc(subjects == asked, each[language]) for asked, each in enumerate(scores))

@@ -7,49 +7,51 @@ import numpy as np
 
 from models.model import Model
 from sources.record import Email
+from tests.support import kept
 from tests.support.tasks import TASKS, load_task, split
 from training.mail import gather
 from training.settings import Settings
-from training.train import train
+from training.train import train, with_meaning
 
 RATES = (0.01, 0.05, 0.2)
 
 
 def fit(emails: list[Email], seed: int) -> Model:
     settings = Settings(holdout=0, seed=seed)
-    return train(gather(emails, settings), settings)
+    return train(with_meaning(gather(emails, settings), settings, kept.encoder), settings)
 
 
-def counts(model: Model, ordinary: list[Email], field: str) -> list[int]:
+def counts(model: Model, non_responsive: list[Email], field: str) -> list[int]:
     limits = (model.limits(false_positive_rate=rate) for rate in RATES)
-    return [sum(result[field] for result in model.score(ordinary, each)) for each in limits]
+    return [sum(result[field] for result in model.score(non_responsive, each)) for each in limits]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--splits", type=int, default=1)
     splits = parser.parse_args().splits
+    kept.share_networks()
     shares: dict[str, list[np.ndarray]] = {}
     sizes = []
     for task in TASKS:
         for seed in range(splits):
             known, unseen = split(load_task(task), seed)
-            ordinary = [email for email in unseen if not email.responsive]
-            sizes.append((len(ordinary), sum(not email.responsive for email in known)))
+            non_responsive = [email for email in unseen if not email.responsive]
+            sizes.append((len(non_responsive), sum(not email.responsive for email in known)))
             supervised = fit(known, seed)
             # Half of the known mail loses its labels, and five responsive emails keep theirs.
             few = [email for email in known[::2] if not email.responsive]
             few += [email for email in known[::2] if email.responsive][:5]
             few += [replace(email, responsive=None) for email in known[1::2]]
             found = {
-                "Outliers": counts(supervised, ordinary, "outlier"),
-                "Flagged, all labels": counts(supervised, ordinary, "flagged"),
+                "Outliers": counts(supervised, non_responsive, "outlier"),
+                "Flagged, all labels": counts(supervised, non_responsive, "flagged"),
                 "Flagged, a collection and 5 responsive": counts(
-                    fit(few, seed), ordinary, "flagged"
+                    fit(few, seed), non_responsive, "flagged"
                 ),
             }
             for name, flagged in found.items():
-                shares.setdefault(name, []).append(np.array(flagged) / len(ordinary))
+                shares.setdefault(name, []).append(np.array(flagged) / len(non_responsive))
     print("| | " + " | ".join(f"{rate:.0%} asked" for rate in RATES) + " |\n|---|--:|--:|--:|")
     for name, rows in shares.items():
         print(f"| {name} | " + " | ".join(f"{share:.1%}" for share in np.mean(rows, 0)) + " |")

@@ -10,7 +10,7 @@ import os
 import random
 import subprocess
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Collection
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -27,6 +27,10 @@ RECALLS = (0.8, 0.95)
 PEERS = {"ASReview": 0.95, "HiCAL": 0.8}
 """The recall to which each is run."""
 PARTS = ("starts", "request", "diluted", *PEERS)
+METHODS = {"Mailsift": True, "Words alone": False}
+"""Whether each uses the encoder."""
+DILUTED = [task for task in TASKS if task != "spam"]
+"""The corpus has much spam of its own, which could not be taken as non-responsive."""
 
 Figures = dict[tuple[str, float], float]
 """Wasted reading, by method and recall."""
@@ -40,7 +44,7 @@ def main() -> None:
     options = parser.parse_args()
     seeds = range(options.first_seed, options.first_seed + options.starts)
     results = list(in_order(partial(measure, seeds=seeds, parts=options.parts), TASKS))
-    print(f"| | {' | '.join(TASKS)} | geometric mean |\n|{'---|' * (len(TASKS) + 2)}")
+    show_heading(TASKS)
     for name, recall in sorted(results[0], key=lambda row: row[1]):
         values = [result[name, recall] for result in results]
         show(f"{name}, {recall:.0%} recall", values, 0)
@@ -48,8 +52,17 @@ def main() -> None:
             ratios = [result["Mailsift", recall] / result[name, recall] for result in results]
             show(f"Mailsift over {name}, {recall:.0%} recall", ratios, 2)
     if "diluted" in options.parts:
-        for name, figure in diluted(seeds):
-            print(f"\nEnergy bids among the maildir corpus, {name}, 80% recall: {figure:,.0f}")
+        print("\nDiluted in the maildir corpus, 80% recall")
+        results = list(in_order(partial(diluted, seeds=seeds), DILUTED))
+        show_heading(DILUTED)
+        for name in METHODS:
+            show(name, [result[name, 0.8] for result in results], 0)
+        ratios = [result["Mailsift", 0.8] / result["Words alone", 0.8] for result in results]
+        show("Mailsift over words alone", ratios, 2)
+
+
+def show_heading(tasks: Collection[str]) -> None:
+    print(f"\n| | {' | '.join(tasks)} | geometric mean |\n|{'---|' * (len(tasks) + 2)}")
 
 
 def show(name: str, values: list[float], digits: int) -> None:
@@ -67,7 +80,7 @@ def measure(task: str, seeds: range, parts: list[str]) -> Figures:
         for recall in (recall for recall in RECALLS if recall <= until):
             figures[name, recall] = fmean(wasted(order, labels, recall) for order in orders)
 
-    for name, meaning in ("Mailsift", True), ("Words alone", False):
+    for name, meaning in METHODS.items():
         if "starts" in parts:
             note(name, [review(emails, start, 0.95, meaning) for start in starts], 0.95)
         if "request" in parts:
@@ -81,16 +94,19 @@ def measure(task: str, seeds: range, parts: list[str]) -> Figures:
     return figures
 
 
-def diluted(seeds: range) -> Iterator[tuple[str, float]]:
+def diluted(name: str, seeds: range) -> Figures:
     """The corpus is taken as non-responsive, which leaves about 1% responsive."""
-    task = load_task("energy bids")
+    task = load_task(name)
     starts = [draw_start([int(bool(email.responsive)) for email in task], seed) for seed in seeds]
     rest = enumerate(corpus.real(), len(task))
     emails = task + [replace(email, id=str(row), responsive=False) for row, email in rest]
     labels = [int(bool(email.responsive)) for email in emails]
-    for name, meaning in ("Mailsift", True), ("words alone", False):
-        orders = (review(emails, start, 0.8, meaning) for start in starts)
-        yield name, fmean(wasted(order, labels, 0.8) for order in orders)
+    return {
+        (method, 0.8): fmean(
+            wasted(review(emails, start, 0.8, meaning), labels, 0.8) for start in starts
+        )
+        for method, meaning in METHODS.items()
+    }
 
 
 def review(

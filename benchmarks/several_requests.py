@@ -7,7 +7,6 @@ get the requests' words and the same two first emails, and stop at 80% recall ov
 """
 
 import argparse
-import json
 import random
 from dataclasses import replace
 
@@ -15,8 +14,8 @@ import numpy as np
 
 from review.ranking.simulation import KnownRequest, simulate
 from sources.record import Email
-from tests.support.corpus import data
-from tests.support.tasks import TASKS, load_task
+from tests.support import kept
+from tests.support.tasks import TASKS, load_request, load_task
 
 NAMES = [name for name, (file, _) in TASKS.items() if file == "berkeley.csv.gz"]
 TARGET = 0.8
@@ -24,10 +23,9 @@ BATCH = 10
 
 
 def load() -> tuple[list[Email], list[KnownRequest]]:
-    words = json.loads((data() / "requests.json").read_text("utf-8"))
     tasks = {name: load_task(name) for name in NAMES}
     requests = [
-        KnownRequest(words[TASKS[name][1]], {email.id for email in emails if email.responsive})
+        KnownRequest(load_request(name), {email.id for email in emails if email.responsive})
         for name, emails in tasks.items()
     ]
     responsive = set().union(*(each.ids for each in requests))
@@ -43,9 +41,16 @@ def review(
         chance.choice([e.id for e in emails if e.responsive is kind]) for kind in (True, False)
     ]
     if pooled:
-        order = simulate(emails, start, BATCH, "\n".join(each.text for each in requests), seed)
+        order = simulate(
+            emails,
+            start,
+            BATCH,
+            "\n".join(each.text for each in requests),
+            seed,
+            encoder=kept.encoder(),
+        )
     else:
-        order = simulate(emails, start, BATCH, seed=seed, requests=requests)
+        order = simulate(emails, start, BATCH, seed=seed, requests=requests, encoder=kept.encoder())
     responsive, read = {email.id for email in emails if email.responsive}, set()
     while len(read & responsive) < TARGET * len(responsive):
         read.add(next(order))

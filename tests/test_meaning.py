@@ -8,14 +8,16 @@ import sys
 import threading
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 from models.tokens import Tokeniser
+from reports.metrics import auc
 from review.intake import revision
 from review.ranking import encoding, start
-from review.ranking.ranker import Ranker
+from review.ranking.ranker import QueueRanker
 from review.storage import embeddings, samples, store
 from review.storage.control_numbers import control_number
 from review.storage.matter import open_matter
@@ -26,6 +28,7 @@ from sources.reader import read_emails
 from sources.record import Email
 from tests.matters import Desk, mail, rows
 from tests.waiting import until
+from training import reranking
 from training.corpus import Corpus
 from training.features import build_features
 from training.learner import Learner
@@ -125,12 +128,35 @@ def test_mail_not_yet_encoded_keeps_the_place_that_its_words_give_it():
     places, by_words = order()
     vectors = Thesaurus().encode([email.text for email in emails])
     vectors[40:] = 0
-    learner.understand(vectors, {})
+    learner.use_vectors(vectors, {})
     same_places, mixed = order()
     assert np.array_equal(places, same_places) and np.array_equal(mixed[40:], by_words[40:])
     legal, other = [9, 10, 11, 20, 21, 22, 23, 32, 33, 34, 35], [0, *range(2, 8), *range(12, 20)]
     assert by_words[legal].min() < by_words[other].max()
     assert mixed[legal].min() >= mixed[other].max()
+
+
+def test_the_head_of_the_queue_learns_what_no_linear_fit_can(monkeypatch):
+    # Mail is responsive where two traits agree, so each trait alone says nothing.
+    traits = np.random.default_rng(0).normal(size=(400, 2)).astype(np.float32)
+    truth = traits.prod(1) > 0
+    labels = np.where(np.arange(400) < 200, truth, -1)
+    learner = Learner([Email(str(n), "the same words") for n in range(400)])
+    learner.use_vectors(unit(traits), {})
+    scores = learner.rank(labels).scores
+    assert auc(truth[200:], scores[200:]) > 0.95
+
+    monkeypatch.setattr(reranking, "_HEAD", 0)
+    linear = learner.rank(labels).scores
+    assert auc(truth[200:], linear[200:]) < 0.65
+    assert np.array_equal(np.sort(linear), np.sort(scores))
+
+    # With more mail than it can take, it learns from a sample and moves only the head.
+    monkeypatch.setattr(reranking, "_HEAD", 100)
+    monkeypatch.setattr(reranking, "_MOST_ROWS", 50)
+    scores = learner.rank(labels).scores
+    rest, head = np.split(200 + np.argsort(linear[200:]), 2)
+    assert np.array_equal(scores[rest], linear[rest]) and auc(truth[head], scores[head]) > 0.9
 
 
 def test_the_student_scores_in_words_and_knows_how_it_would_score_new_mail(sample):
@@ -170,12 +196,12 @@ def test_a_matter_is_encoded_likeliest_first_and_then_ranked_by_meaning(desk, mo
     monkeypatch.setattr(encoding, "_PLANNED", 6)
     with open_matter(desk.path) as matter:
         start.set_words(matter, "ann", "All documents concerning a barrister.")
-        Ranker(matter).refit()
+        QueueRanker(matter).refit()
         encoding.Encoding(print).step(matter)
         first = matter.column("SELECT email FROM meanings")
         assert len(first) == 6 and all("barrister" in store.email(matter, n).text for n in first)
         assert "has read 6 of 72" in desk.ask("GET", "/review/progress").text
-        Ranker(matter, encode(matter)).refit()
+        QueueRanker(matter, encode(matter)).refit()
         head = matter.column("SELECT email FROM ranking ORDER BY position LIMIT 24")
         assert {store.email(matter, n).text.split()[2] for n in head} == set(SUBJECTS[0])
         assert desk.get("status")["encoding"]["encoded"] == 72
@@ -219,11 +245,12 @@ def test_similar_emails_keep_the_blind_sample_sealed(desk):
 
 
 class Hub(BaseHTTPRequestHandler):
-    """Serves the wrong bytes under the right names."""
+    """Serves the wrong bytes under the right names, as a hub or as a proxy's sign-in page."""
 
     def do_HEAD(self):
         self.send_response(200)
-        self.send_header("X-Repo-Commit", self.path.split("/")[4])
+        if self.server.is_hub:
+            self.send_header("X-Repo-Commit", self.path.split("/")[4])
         self.send_header("ETag", f'"{len(self.path):040}"')
         self.send_header("Content-Length", "5")
         self.end_headers()
@@ -236,15 +263,16 @@ class Hub(BaseHTTPRequestHandler):
         pass
 
 
-@pytest.mark.parametrize("hub", ["offline", "silent", "wrong"])
+@pytest.mark.parametrize("hub", ["offline", "silent", "wrong", "proxy"])
 def test_an_encoder_that_cannot_be_had_is_said_in_one_line(hub, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as silent:
         wrong = ThreadingHTTPServer(("127.0.0.1", 0), Hub)
-        threading.Thread(target=wrong.serve_forever, daemon=True).start()
-        port = wrong.server_port if hub == "wrong" else silent.getsockname()[1]
+        wrong.is_hub = hub == "wrong"
+        threading.Thread(target=wrong.serve_forever, args=[0.01], daemon=True).start()
+        port = silent.getsockname()[1] if hub == "silent" else wrong.server_port
         environment = os.environ | {
             "HF_HUB_CACHE": str(tmp_path),
-            "HF_ENDPOINT": f"http://127.0.0.1:{port}",
+            "HF_ENDPOINT": f"http://ann:secret@127.0.0.1:{port}",
             "HF_HUB_OFFLINE": str(int(hub == "offline")),
             "MAILSIFT_ENCODER": "",
         }
@@ -257,7 +285,8 @@ def test_an_encoder_that_cannot_be_had_is_said_in_one_line(hub, tmp_path):
     *notices, last = run.stdout.splitlines()
     assert (run.returncode, run.stderr, len(notices)) == (0, "", hub == "wrong"), notices
     cause = {"offline": "not been downloaded", "silent": "did not answer", "wrong": "checksum"}
-    assert cause[hub] in last and last.endswith("words alone.")
+    assert cause.get(hub, "proxy") in last and last.endswith("words alone.")
+    assert "secret" not in run.stdout
 
 
 def test_a_folder_with_no_working_encoder_is_refused(mailsift, sample, tmp_path):
@@ -266,6 +295,15 @@ def test_a_folder_with_no_working_encoder_is_refused(mailsift, sample, tmp_path)
     for choice, cause in (tmp_path, "could not be run"), (tmp_path / "gone", "is not a folder"):
         run = mailsift("review", "add", tmp_path / "m", sample, "--encoder", choice)
         assert run.returncode and cause in run.stderr and not (tmp_path / "m").exists()
+
+
+def test_an_encoder_in_a_folder_is_recorded_with_its_digest(real):
+    # The hub's client reads its settings on import, so Mailsift must be the first to load it.
+    from huggingface_hub import try_to_load_from_cache
+
+    name, commit = real.name.split("@")
+    folder = Path(try_to_load_from_cache(name, "tokenizer.json", revision=commit)).parent
+    assert find_encoder(str(folder), print).name == f"{folder.name}@{real.digest[:12]}"
 
 
 def test_the_real_encoder_teaches_a_model_that_scores_without_it(real, mailsift, sample, tmp_path):

@@ -3,7 +3,7 @@
 import json
 import random
 
-from review.ranking.ranker import Ranker
+from review.ranking.ranker import QueueRanker
 from review.storage.matter import open_matter
 from tests.matters import Desk, mail, numbered, rows
 
@@ -103,7 +103,7 @@ def test_the_queue_serves_a_rare_request_while_a_common_one_still_has_mail(tmp_p
     desk.decide("job0", requests=[2])
     read = []
     with open_matter(desk.path) as matter:
-        ranker = Ranker(matter)
+        ranker = QueueRanker(matter)
         for _ in range(8):
             ranker.refit()
             read.append(name := desk.next()["id"])

@@ -1,5 +1,6 @@
 """Odd mixes of mail must give a whole model with finite results, and a report that renders."""
 
+import itertools
 import json
 from dataclasses import replace
 
@@ -73,3 +74,10 @@ def test_a_review_copes(texts, request_words):
     for labels in [-1, -1, -1], [0, -1, -1], [1, -1, -1], [1, 0, 0], [1, 1, 1], [0, 0, 0]:
         scores = learner.rank(np.array(labels[: len(texts)], np.int8)).scores
         assert scores.shape == (len(texts),) and np.isfinite(scores).all()
+
+
+def test_a_review_copes_with_vectors_that_are_all_the_same():
+    learner = Learner(mail(["same"] * 5 + [""], None), "same")
+    learner.use_vectors(np.repeat([[1, 0], [0, 0]], [5, 1], axis=0).astype(np.float32), {})
+    for labels in itertools.product([-1, 0, 1], repeat=3):
+        assert np.isfinite(learner.rank(np.repeat(labels, [1, 4, 1])).scores).all()

@@ -14,11 +14,17 @@ from training.corpus import NON_RESPONSIVE, RESPONSIVE, UNLABELLED, Corpus
 from training.expansion import best_matches, query
 from training.features import Features, build_features
 from training.meaning.vectors import Vectors
+from training.reranking import reordered, rerank
 from training.supervised import FOR_A_REVIEW, Examples, separate
 
 _LENGTH_SCALE = 0.45
-_STAND_INS, _STAND_INS_WORTH = 100, 15.0
-_STAND_INS_WORTH_WITH_MEANING = 40.0
+_STAND_INS = 100
+_STAND_INS_WORTH, _STAND_INS_WORTH_WITH_MEANING = 15.0, 40.0
+_PRIOR_WEIGHT, _FINDS_TO_HALVE_PRIOR = 0.6, 5
+_MATCHES_WORTH, _DECISIONS_TO_HALVE_MATCHES = 2, 10
+_FINDS_TO_HALVE_REQUEST = 6
+_WEAKEST_MATCH = 0.2
+"""A match is left out if it is less like the request than this share of the best one."""
 _FEWEST_ENCODED = 5
 """Fewer vectors than this have no average to be measured from."""
 
@@ -28,7 +34,7 @@ class Ranking:
     scores: Floats
     vocabulary: Vocabulary
     ranker: Ranker
-    """The part of the fit that rests on words."""
+    """The part of the fit that rests on words, which is what can be highlighted."""
 
     def terms(self, email: Email) -> list[str]:
         """The words, as written, that raise an email's score most."""
@@ -45,7 +51,7 @@ class Learner:
         self.extend(emails)
 
     def extend(self, emails: Iterable[Email]) -> None:
-        """Take in more mail. The ranking is on words alone until `understand` is called again."""
+        """Take in more mail. The ranking is on words alone until `use_vectors` is called again."""
         self._corpus.extend(map(whole_text, emails))
         rows = np.arange(len(self._corpus.groups))
         features = build_features(self._corpus, rows, rows[:0], rows[:0], self._request, self._seed)
@@ -54,9 +60,9 @@ class Learner:
         if len(rows):
             length = _LENGTH_SCALE * (length - length.mean()) / (length.std() or 1)
         self._features = replace(features, topics=np.column_stack([features.topics, length]))
-        self.understand(np.zeros((len(rows), 0), np.float32), {})
+        self.use_vectors(np.zeros((len(rows), 0), np.float32), {})
 
-    def understand(self, encoded: Floats, requests: Mapping[str, Floats]) -> None:
+    def use_vectors(self, encoded: Floats, requests: Mapping[str, Floats]) -> None:
         """Use the encoder's vectors: a row for each email, of zeros if it has none yet."""
         self._vectors, self._asked = Vectors.of(encoded), requests
 
@@ -77,12 +83,10 @@ class Learner:
         if not (has_words & ~is_encoded & (labels == UNLABELLED)).any():
             return ranking
         # Mail that waits to be encoded keeps the very place that its words give it. Meaning only
-        # deals out the other places.
+        # orders the encoded mail among the other places.
         by_words = self._fit(self._features, labels, prior, request)
         rows = np.flatnonzero(is_encoded & (labels == UNLABELLED))
-        scores = by_words.scores.copy()
-        scores[rows[np.argsort(ranking.scores[rows], kind="stable")]] = np.sort(scores[rows])
-        return replace(by_words, scores=scores)
+        return replace(by_words, scores=reordered(by_words.scores, rows, ranking.scores[rows]))
 
     def _fit(
         self, features: Features, labels: Integers, prior: Floats | None, request: str
@@ -96,9 +100,9 @@ class Learner:
         low = Examples(rejected, sample, worth)
         placed = features.place(request, self._asked.get(request))
         weights = features.by_block(0, 0, 0)
-        if placed is not None and len(rejected) + len(unread):
+        if placed is not None and len(low):
             weights = _from_request(features, placed, found, low, unread)
-        elif len(found) and len(rejected) + len(unread):
+        elif len(found) and len(low):
             weights = separate(features, Examples(found), low, FOR_A_REVIEW)
         elif len(rejected) and len(unread):
             # With nothing found yet, move away from what was turned down.
@@ -106,8 +110,11 @@ class Learner:
                 features, Examples(found, sample, 1), Examples(rejected), FOR_A_REVIEW
             )
         scores = features.scores(weights)
+        if features.meaning.width and len(found) and len(unread):
+            encoded = unread[self._vectors.is_encoded[unread]]
+            scores = rerank(features, scores, Examples(found), low, encoded)
         if prior is not None:
-            scores = scores + prior * 3 / (5 + len(found))
+            scores = scores + prior * _PRIOR_WEIGHT / (1 + len(found) / _FINDS_TO_HALVE_PRIOR)
         words = weights[: len(features.space.idf) + len(features.space.centre)]
         return Ranking(scores, features.vocabulary, Ranker(features.space, words))
 
@@ -121,9 +128,10 @@ def _from_request(
     decided = len(found) + len(low.rows)
     matches = best_matches(likeness, unread)
     # A rare subject has few matches, and as yet no rejected mail would correct the wrong ones.
-    matches = matches[likeness[matches] > 0.2 * likeness[matches].max(initial=0)]
-    high = Examples(found, matches, 2 / (1 + decided / 10))
+    matches = matches[likeness[matches] > _WEAKEST_MATCH * likeness[matches].max(initial=0)]
+    high = Examples(found, matches, _MATCHES_WORTH / (1 + decided / _DECISIONS_TO_HALVE_MATCHES))
     fitted = separate(features, high, low, FOR_A_REVIEW, request)
-    say = features.scores(fitted).std() / (likeness.std() or 1) / (1 + len(found) / 6)
-    weights: Floats = fitted + say * asked
+    # At first the request counts as much as the fit does.
+    parity = features.scores(fitted).std() / (likeness.std() or 1)
+    weights: Floats = fitted + parity / (1 + len(found) / _FINDS_TO_HALVE_REQUEST) * asked
     return weights

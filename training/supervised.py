@@ -38,7 +38,7 @@ FOR_A_SAMPLE = Tunings(
 # and differ in single words, and each rejection says more than a random email would.
 FOR_A_REVIEW = Tunings(
     Tuning(topic_scale=0.3, meaning_scale=0, penalty=1.2, balance=0.4),
-    Tuning(topic_scale=0.39, meaning_scale=0.77, penalty=4, balance=0.7),
+    Tuning(topic_scale=0.39, meaning_scale=0.55, penalty=3, balance=1),
 )
 
 
@@ -51,10 +51,14 @@ class Examples:
     stand_ins_worth: float = 0.0
     """How many known rows the stand-ins count as, all together."""
 
-    def weighted(self) -> tuple[Integers, Floats]:
+    def __len__(self) -> int:
+        return len(self.rows) + (0 if self.stand_ins is None else len(self.stand_ins))
+
+    def weighted(self, most: int = _MOST_ROWS) -> tuple[Integers, Floats]:
+        """Up to `most` known rows, then the stand-ins, and what each is worth."""
         rows = self.rows
-        if len(rows) > _MOST_ROWS:
-            rows = rows[np.linspace(0, len(rows) - 1, _MOST_ROWS).astype(int)]
+        if len(rows) > most:
+            rows = rows[np.linspace(0, len(rows) - 1, most).astype(int)]
         stand_ins = rows[:0] if self.stand_ins is None else self.stand_ins
         each = self.stand_ins_worth / max(len(stand_ins), 1)
         return np.concatenate([rows, stand_ins]), np.repeat(

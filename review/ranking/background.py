@@ -19,13 +19,15 @@ _POLL_SECONDS = 0.05
 _RETRY_SECONDS = 5
 _SCREEN_SECONDS = 1
 _IDLE_SECONDS = 0.5
+_ENCODER_RETRY_SECONDS = 60
+_RANKER_NICENESS, _ENCODER_NICENESS = 5, 10
 
 
 @contextmanager
 def ranking(path: Path) -> Iterator[None]:
     """Keep the matter ranked, starting the ranker again should it die."""
     stopping = threading.Event()
-    keeper = threading.Thread(target=_keep, args=(path.resolve(), stopping), daemon=True)
+    keeper = threading.Thread(target=_keep_running, args=(path.resolve(), stopping), daemon=True)
     keeper.start()
     try:
         yield
@@ -34,7 +36,7 @@ def ranking(path: Path) -> Iterator[None]:
         keeper.join()
 
 
-def _keep(path: Path, stopping: threading.Event) -> None:
+def _keep_running(path: Path, stopping: threading.Event) -> None:
     command = [sys.executable, "-P", "-m", __name__, str(path)]
     environment = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", **os.environ}
     while not stopping.is_set():
@@ -56,15 +58,16 @@ def _rank(path: Path) -> None:
             lock.execute("PRAGMA journal_mode = OFF")
             lock.execute("BEGIN EXCLUSIVE")
         time.sleep(_POLL_SECONDS)
+    # These load here so that they do not slow the server's start, since it imports this module.
     from review.ranking.encoding import Encoding
-    from review.ranking.ranker import Ranker
+    from review.ranking.ranker import QueueRanker
     from review.search.upkeep import Upkeep
 
     threading.Thread(target=_screen, args=(path,), daemon=True).start()
     encoding = Encoding(_say)
     threading.Thread(target=_encode, args=(path, encoding.step), daemon=True).start()
     with open_matter(path) as matter:
-        ranker, upkeep = Ranker(matter, encoding), Upkeep(matter)
+        ranker, upkeep = QueueRanker(matter, encoding), Upkeep(matter)
         while True:
             upkeep.catch_up()
             ranker.refit()
@@ -72,8 +75,9 @@ def _rank(path: Path) -> None:
 
 
 def _encode(path: Path, step: Callable[[Matter], bool]) -> None:
-    if sys.platform == "linux":  # Where this lowers one thread, and the ranker stays ahead of it.
-        os.nice(10)
+    # Only Linux can lower the priority of one thread, which keeps the ranker ahead of it.
+    if sys.platform == "linux":
+        os.nice(_ENCODER_NICENESS)
     while True:
         try:
             with open_matter(path) as matter:
@@ -83,7 +87,7 @@ def _encode(path: Path, step: Callable[[Matter], bool]) -> None:
         except Exception as error:
             cause = error if isinstance(error, InputError) else f"({type(error).__name__})"
             _say(f"Encoding has stopped, and will be tried again in a minute. {cause}")
-            time.sleep(60)
+            time.sleep(_ENCODER_RETRY_SECONDS)
 
 
 def _say(notice: str) -> None:
@@ -104,7 +108,7 @@ def _screen(path: Path) -> None:
 
 
 def _end_with_server() -> None:
-    """The pipe closes even if the server is killed."""
+    """Exit when the server's pipe closes, which it does even if the server is killed."""
     os.read(sys.stdin.fileno(), 1)
     os._exit(0)
 
@@ -112,7 +116,7 @@ def _end_with_server() -> None:
 if __name__ == "__main__":
     threading.Thread(target=_end_with_server, daemon=True).start()
     if hasattr(os, "nice"):
-        os.nice(5)
+        os.nice(_RANKER_NICENESS)
     os.umask(0o077)
     try:
         _rank(Path(sys.argv[1]))

@@ -13,7 +13,7 @@ from training.meaning.encoder import Encoder
 from training.meaning.finding import NONE, find_encoder
 
 _PLANNED = 512
-"""Emails to encode before looking again at which are likeliest."""
+"""So many emails are encoded before looking again at which are likeliest."""
 _AT_ONCE = 32
 
 
@@ -48,7 +48,7 @@ def fetch(matter: Matter, say: Callable[[str], None]) -> Encoder | None:
 
 
 class Encoding:
-    """One thread calls `step`. Others may use `encoder`."""
+    """Encodes a matter step by step. Only one thread may call `step`, but any may use `encoder`."""
 
     def __init__(self, say: Callable[[str], None]) -> None:
         self.encoder: Encoder | None = None
@@ -79,7 +79,7 @@ class Encoding:
 
 
 def _choice(matter: Matter) -> object:
-    """`review add` clears the problem once it has the encoder, which is the cue to try again."""
+    """What the encoder is fetched for. `review add` clears the problem once it has the encoder."""
     return matter.setting("encoder"), matter.setting("encoder_problem")
 
 

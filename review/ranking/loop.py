@@ -25,11 +25,11 @@ Labels = NDArray[np.int8]
 Positions = NDArray[np.intp]
 
 _WHOLE = 0
-"""Stands where a request's number would, for the ranking that learns from every find."""
+"""This takes the place of a request's number for the ranking that learns from every find."""
 _HEAD_START = 5
-"""Finds credited to every request, so that its first few do not swing its share of the queue."""
+"""Every request starts with so many finds, or its first few would swing its share of the queue."""
 _DRY_SPELL = 50
-"""Decisions without a find that halve a request's share, since it may have no more mail."""
+"""So many decisions without a find halve a request's share, since it may have no more mail."""
 _LEAST_FRESHNESS = 0.1
 _STALE_SHARE = 0.02
 """A request with no new find is fitted again once the decisions have changed by this share."""
@@ -41,7 +41,7 @@ class Turn:
     order: Positions
     """The positions of the unread emails, in the order in which to read them."""
     ranking: Ranking
-    """For responsiveness to any request."""
+    """The ranking by responsiveness to any request."""
     reasons: Sequence[Ranking]
     """The ranking that gave each email of `order` its place."""
 
@@ -74,10 +74,10 @@ class Loop:
         self._learner.extend(map(_unlabelled, emails))
         self._fits.clear()
 
-    def understand(self, vectors: Floats, encoder: Encoder | None) -> None:
+    def use_vectors(self, vectors: Floats, encoder: Encoder | None) -> None:
         """Rank by meaning too. An email whose row is zeros is still to be encoded."""
         asked = encoder.encode([subject_of(text) for text in self._texts]) if encoder else ()
-        self._learner.understand(vectors, dict(zip(self._texts, asked, strict=False)))
+        self._learner.use_vectors(vectors, dict(zip(self._texts, asked, strict=False)))
         self._fits.clear()
 
     def turn(
@@ -109,7 +109,7 @@ class Loop:
             # Mail that is responsive to another request is an example of what this one is not.
             own = np.where(labels == 1, found, labels).astype(np.int8)
             own[unnumbered] = LEFT_OUT
-            rankings.append(self._fitted(number, own, prior, decided))
+            rankings.append(self._ranking_for(number, own, prior, decided))
             shares.append(self._share(number, int(found.sum()), decided))
         if self._request or unnumbered.any() or not rankings:
             rankings.append(whole)
@@ -117,10 +117,10 @@ class Loop:
         order, sources = _in_turns(unread, rankings, shares, decided)
         return Turn(order, whole, [rankings[source] for source in sources.tolist()])
 
-    def _fitted(
+    def _ranking_for(
         self, number: int, labels: Labels, prior: NDArray[np.float64] | None, decided: int
     ) -> Ranking:
-        """Most decisions teach most requests little, and late in a review a fit is slow."""
+        """One request's ranking. A fit is slow, so it is kept until it has something to learn."""
         fit = self._fits.get(number)
         if (
             fit is None
@@ -133,7 +133,7 @@ class Loop:
         return fit.ranking
 
     def _share(self, number: int, found: int, decided: int) -> float:
-        """One more find adds most to the recall of the request that has fewest."""
+        """A request's share of the queue. One with few finds gains most recall from the next."""
         before, at = self._latest_finds.get(number, (-1, 0))
         at = decided if found > before else min(at, decided)
         self._latest_finds[number] = found, at

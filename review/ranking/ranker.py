@@ -2,6 +2,7 @@
 
 import json
 import time
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -16,58 +17,91 @@ from review.storage import likelihood, log, requests, store
 from review.storage.matter import Matter
 
 if TYPE_CHECKING:
-    from review.ranking.loop import Loop
+    # The loop loads SciPy and scikit-learn, which most commands that import this do not need.
+    from review.ranking.loop import Loop, Turn
 
-SAVED = 2_000
-"""How much of the ranking is saved: more than a team reads while the next one is made."""
+_SAVED = 2_000
+"""So many places of the queue are saved, which is more than a team reads between two fits."""
 _SCREENED = 12
 """So many are screened for privilege before a ranking is saved, and no reviewer waits for that."""
 _EXPLAINED = 40
-_HIGHLIGHTED = 6
+_HIGHLIGHTED, _SHORTEST_HIGHLIGHT = 6, 3
 _SETTLE_SECONDS = 1
 
 
-class Ranker:
+@dataclass(frozen=True)
+class _Requests:
+    whole: str
+    numbered: dict[int, str]
+
+
+class _Watch:
+    """Tells when a value has stopped changing."""
+
+    def __init__(self) -> None:
+        self._value: object = None
+        self._changed_at = 0.0
+
+    def has_settled(self, value: object) -> bool:
+        if value != self._value:
+            self._value, self._changed_at = value, time.monotonic()
+        return time.monotonic() > self._changed_at + _SETTLE_SECONDS
+
+
+class QueueRanker:
+    """Holds a matter's mail in memory, and remembers what each step was last done for."""
+
     def __init__(self, matter: Matter, encoding: Encoding | None = None) -> None:
         self._matter, self._encoding = matter, encoding
-        self._vectors = VectorCopy(0)
-        self._understood: object = None
         self._loop: Loop | None = None
-        self._asked: tuple[str, dict[int, str]] = "", {}
+        self._requests = _Requests("", {})
         self._size = 0
-        self._growing = (0, 0.0)
         self._revised: object = None
-        self._revising: tuple[object, float] = (None, 0.0)
-        self._start: object = None
+        self._size_watch, self._revised_watch = _Watch(), _Watch()
+        self._vectors = VectorCopy(0)
+        self._vectors_in_use: object = None
         self._prior: NDArray[np.float64] | None = None
-        self._seen: object = None
-        self._fitted: object = None
+        self._prior_for: object = None
+        self._checked_for: object = None
+        self._fitted_for: object = None
 
     def refit(self) -> bool:
-        """Rank again if anything has changed. Tells whether it did."""
+        """Rank again if anything has changed, and tell whether it had."""
         matter = self._matter
         self._take_in_mail()
-        self._take_in_meaning()
-        logged, origin = log.last(matter), (self._size, self._asked, start.state(matter))
-        seen = logged, origin, scope.fingerprint(matter), self._understood
-        if self._loop is None or self._seen == seen:
+        self._take_in_vectors()
+        logged, started = log.last(matter), start.state(matter)
+        origin = self._size, self._requests, started
+        checked_for = logged, origin, scope.fingerprint(matter), self._vectors_in_use
+        if self._loop is None or self._checked_for == checked_for:
             return False
         began = time.perf_counter()
-        if origin != self._start:
-            self._prior, self._start = start.prior(matter, self._size), origin
+        if origin != self._prior_for:
+            self._prior, self._prior_for = start.prior(matter, self._size), origin
         labels, wanted = self._labels()
         answers = self._answers()
+        # Much that is logged, such as a note or a tag, changes nothing that a fit learns from.
         coded = [each.tobytes() for each in (labels, wanted, *answers.values())]
-        if self._fitted == (fitted := (coded, origin, self._understood)):
-            self._seen = seen
-            return False
-        turn = self._loop.turn(labels, self._prior, answers, wanted)
-        head = (turn.order[:SAVED] + 1).tolist()
+        fitted_for = coded, origin, self._vectors_in_use
+        has_changed = fitted_for != self._fitted_for
+        if has_changed:
+            self._save(
+                self._loop.turn(labels, self._prior, answers, wanted), logged, started, began
+            )
+        self._checked_for, self._fitted_for = checked_for, fitted_for
+        return has_changed
+
+    def _save(self, turn: "Turn", logged: int, started: list[object], began: float) -> None:
+        matter = self._matter
+        head = (turn.order[:_SAVED] + 1).tolist()
         explained = (
             ranking.terms(next(store.emails(matter, n, n)))
             for n, ranking in zip(head[:_EXPLAINED], turn.reasons, strict=False)
         )
-        terms = [[term for term in each if len(term) > 2][:_HIGHLIGHTED] for each in explained]
+        terms = [
+            [term for term in each if len(term) >= _SHORTEST_HIGHLIGHT][:_HIGHLIGHTED]
+            for each in explained
+        ]
         terms += [[]] * (len(head) - len(terms))
         screening.prepare(matter, head[:_SCREENED])
         with matter.writing(durable=False):
@@ -82,49 +116,40 @@ class Ranker:
             matter.set(
                 "ranked", {"at": log.now(), "log": logged, "seconds": seconds, "size": self._size}
             )
-            matter.set("ranked_from", state.origin_of(*self._asked, origin[2]))
-        self._seen, self._fitted = seen, fitted
-        return True
+            origin = state.origin_of(self._requests.whole, self._requests.numbered, started)
+            matter.set("ranked_from", origin)
 
     def _take_in_mail(self) -> None:
+        """New or revised text refits the features, so it is taken in once the changes pause."""
         matter = self._matter
-        size, asked = matter.size(), (matter.setting("request", ""), requests.every(matter))
-        if size != self._growing[0]:
-            self._growing = size, time.monotonic()
-        revised = matter.setting("revised")
-        if revised != self._revising[0]:
-            self._revising = revised, time.monotonic()
-        # Text that has changed is taken in once a run of changes has paused.
-        is_outdated = (
-            revised != self._revised and time.monotonic() > self._revising[1] + _SETTLE_SECONDS
-        )
-        if size and (self._loop is None or asked != self._asked or is_outdated):
+        size, revised = matter.size(), matter.setting("revised")
+        asked = _Requests(matter.setting("request", ""), requests.every(matter))
+        has_grown = self._size_watch.has_settled(size) and size > self._size
+        is_outdated = self._revised_watch.has_settled(revised) and revised != self._revised
+        if size and (self._loop is None or asked != self._requests or is_outdated):
             from review.ranking.loop import Loop
 
-            self._loop = None
-            self._loop = Loop(store.emails(matter, 1, size), asked[0], requests=asked[1])
-            self._asked, self._size, self._revised = asked, size, revised
-            self._seen = self._fitted = self._understood = None
-            self._vectors = VectorCopy(size)
-        # Taking in mail refits the features, so it waits for a load to pause.
-        elif (
-            self._loop
-            and self._size < size
-            and time.monotonic() > self._growing[1] + _SETTLE_SECONDS
-        ):
+            self._loop = None  # Its memory is freed before the next is built.
+            self._loop = Loop(store.emails(matter, 1, size), asked.whole, requests=asked.numbered)
+            self._requests, self._revised = asked, revised
+            self._checked_for = self._fitted_for = None
+        elif self._loop and has_grown:
             self._loop.extend(store.emails(matter, self._size + 1, size))
-            self._size, self._vectors, self._understood = size, VectorCopy(size), None
+        else:
+            return
+        self._size, self._vectors, self._vectors_in_use = size, VectorCopy(size), None
 
-    def _take_in_meaning(self) -> None:
+    def _take_in_vectors(self) -> None:
         if self._loop is None:
             return
-        self._vectors.catch_up(self._matter)
+        vectors = self._vectors
+        vectors.catch_up(self._matter)
         encoder = self._encoding.encoder if self._encoding else None
-        if encoder and encoder.digest != self._vectors.state[0]:
+        if encoder and encoder.digest != vectors.maker:
             encoder = None
-        if self._understood != (understood := (self._vectors.state, encoder)):
-            self._loop.understand(self._vectors.table, encoder)
-            self._understood = understood
+        if self._vectors_in_use != (latest := (vectors.maker, vectors.last, encoder)):
+            self._loop.use_vectors(vectors.table, encoder)
+            self._vectors_in_use = latest
 
     def _labels(self) -> tuple[NDArray[np.int8], NDArray[np.bool_]]:
         """The label of each email, and whether it belongs in the ranked queue."""
@@ -141,7 +166,7 @@ class Ranker:
             labels[where("responsive = 1")] = 1
             # What could be read of partial mail is no example of what is not responsive.
             labels[where("responsive = 0 AND status = 'ok'")] = 0
-            # Thousands of hits coded unread would teach the queue their search, not the request.
+            # Hits that were coded in bulk, unread, would teach the queue their search's words.
             labels[where("responsive IS NOT NULL AND in_bulk")] = LEFT_OUT
             retired = self._matter.column(
                 "SELECT number - 1 FROM retired WHERE number <= ?", [self._size]
@@ -154,11 +179,11 @@ class Ranker:
         sql = "SELECT email - 1 FROM codes WHERE kind = 'request' AND value = ? AND email <= ?"
         return {
             number: np.array(self._matter.column(sql, [str(number), self._size]), dtype=np.intp)
-            for number in self._asked[1]
+            for number in self._requests.numbered
         }
 
 
 def rank_once(matter: Matter) -> None:
     """Save a first ranking, if there is anything to rank by, so that no reviewer waits for it."""
     if state.has_examples(matter) and state.origin(matter) != matter.setting("ranked_from"):
-        Ranker(matter).refit()
+        QueueRanker(matter).refit()

@@ -40,7 +40,7 @@ def simulate(
     numbered = dict(enumerate(requests, 1))
     loop = Loop(emails, request, seed, {number: each.text for number, each in numbered.items()})
     if encoder:
-        loop.understand(encode_all(encoder, list(map(whole_text, emails)), show), encoder)
+        loop.use_vectors(encode_all(encoder, list(map(whole_text, emails)), show), encoder)
     known = {
         number: np.flatnonzero([email.id in each.ids for email in emails])
         for number, each in numbered.items()

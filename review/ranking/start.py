@@ -62,7 +62,7 @@ def prior(matter: Matter, size: int) -> NDArray[np.float64] | None:
             "SELECT number, prior FROM emails WHERE number <= ?", [scored]
         ):
             scores[number - 1] = score
-        # Ranks, since one model's scores are errors in the thousands and another's are margins.
+        # Ranks are used, since the scores of two models may be on quite different scales.
         ranks = np.searchsorted(np.sort(scores), scores, side="right") / scored
         parts.append(np.concatenate([ranks, np.full(size - scored, 0.5)]))
     if (search := matter.setting("search")) and (

@@ -7,30 +7,33 @@ import numpy as np
 from review.storage import embeddings
 from review.storage.matter import Matter
 
-_PAUSE_SECONDS = 2
+_PAUSE_SECONDS, _EMAILS_TO_DOUBLE_PAUSE = 2, 50_000
 
 
 class VectorCopy:
     def __init__(self, size: int) -> None:
         self.table = np.zeros((size, 0), np.float32)
         """A row for each of the first `size` emails, of zeros if it has no vector."""
-        self.state: tuple[str | None, int] = None, 0
+        self.maker: str | None = None
+        """The digest of the encoder that made the vectors."""
+        self.last = 0
+        """The last vector that has been copied, in the order in which they were saved."""
         self._due = 0.0
 
     def catch_up(self, matter: Matter) -> None:
-        """Every change costs a refit, so a large matter's are taken in less often."""
+        """Every change costs a refit, so in a large matter they are taken in less often."""
         if time.monotonic() < self._due:
             return
         size = len(self.table)
         with matter.snapshot():
-            state = embeddings.maker(matter), embeddings.last(matter)
-            if state == self.state:
+            maker, last = embeddings.maker(matter), embeddings.last(matter)
+            if (maker, last) == (self.maker, self.last):
                 return
-            if state[0] != self.state[0] or state[1] < self.state[1]:
-                self.table, self.state = np.zeros((size, 0), np.float32), (None, 0)
-            for numbers, vectors in embeddings.blocks(matter, self.state[1], state[1]):
+            if maker != self.maker or last < self.last:
+                self.table, self.last = np.zeros((size, 0), np.float32), 0
+            for numbers, vectors in embeddings.blocks(matter, self.last, last):
                 if not self.table.shape[1]:
                     self.table = np.zeros((size, vectors.shape[1]), np.float32)
                 self.table[numbers[numbers <= size] - 1] = vectors[numbers <= size]
-        self.state = state
-        self._due = time.monotonic() + _PAUSE_SECONDS * (1 + size / 50_000)
+        self.maker, self.last = maker, last
+        self._due = time.monotonic() + _PAUSE_SECONDS * (1 + size / _EMAILS_TO_DOUBLE_PAUSE)
