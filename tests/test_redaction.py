@@ -5,6 +5,7 @@ import random
 import re
 import shutil
 import subprocess
+import zipfile
 from base64 import b64encode
 from dataclasses import replace
 
@@ -25,7 +26,7 @@ from tests.document_samples import pdf_with
 from tests.mail_samples import zipped
 from tests.matters import mail, mime, rows
 from tests.support import scanner
-from tests.volumes import Case, docx, name, paragraph
+from tests.volumes import Case, docx, name, paragraph, red_picture
 
 ADVICE = (
     "our outside lawyer thinks that the indemnity will not survive a challenge "
@@ -266,6 +267,29 @@ def test_a_withheld_attachment_leaves_in_no_other_wrapping(tmp_path):
     second = case.volume("VOL002")
     assert len(second.rows) == 7 and set(second.column("NATIVEPATH")) == {""}
     assert not re.search("indemnity|settlenow|homepng", first.letters() + second.letters())
+
+
+def test_pages_carry_no_withheld_picture_and_no_redacted_caption(tmp_path, monkeypatch):
+    (made := tmp_path / "made.pdf").write_bytes(pdf_with())
+    (program := tmp_path / "soffice").write_text(
+        f'#!/bin/sh\nfor file; do :; done; cp {made} "${{file%.docx}}.pdf"'
+    )
+    program.chmod(0o700)
+    monkeypatch.setenv("MAILSIFT_LIBREOFFICE", str(program))
+    photo, memo, album = red_picture(), io.BytesIO(docx(paragraph("Cover page"))), io.BytesIO()
+    with zipfile.ZipFile(memo, "a") as package:
+        package.writestr("word/media/image1.png", photo)
+    Image.new("RGB", (40, 30)).save(album, "PDF", comment="Taken by Quillfeather")
+    case = Case(
+        tmp_path,
+        mime("Photo", "From Quillfeather", [("home.png", photo)]),
+        mime("Memo", "Attached", [("memo.docx", memo.getvalue())]),
+        mime("Album", "Attached", [("album.pdf", album.getvalue())]),
+    )
+    case.redact(1, attachment=1)
+    case.redact(1, "Quillfeather")
+    said = case.produce("--prefix", "A", "--dry-run")
+    assert f"redacted elsewhere: 2\n  {name(2)}, {name(3)}" in said
 
 
 def test_a_boxed_file_does_not_go_as_the_text_of_a_redacted_message(tmp_path):

@@ -19,11 +19,12 @@ HTML = """<style>.mine {color: red}</style>
 <p>My answers are in red. See <a href="https://example.com" style="color: blue">this</a>.</p>
 <p>Will you pay? <span class=mine>Never, says SECRET today.</span></p>
 <p>We will <s>not</s> sign the <b>lease</b> <span style="color: white">quietly</span></p>
-<table><tr><td><table><tr><td>Hour<td>Price<td>Buyer<tr><td>Seven<td><td>Acme</table></table>"""
+<table><tr><td>
+<table><tr><td>Hour<td>Price<td>Buyer<tr><td>Seven<td><td>SECRET Acme</table></table>"""
 PLAIN = """My answers are in red. See this<https://example.com>.
 Will you pay? Never, says SECRET today.
 We will not sign the lease quietly
-Hour\n\nPrice\n\nBuyer\n\nSeven\n\nAcme"""
+Hour\n\nPrice\n\nBuyer\n\nSeven\n\nSECRET Acme"""
 
 
 def message(html, plain=None, subject="Answers"):
@@ -72,7 +73,7 @@ def test_colours_deletions_and_tables_are_kept_and_redacted_words_are_not(tmp_pa
         assert {page.colour(word) for word in ("Never", "today")} == {(255, 0, 0)}
         assert {page.colour(word) for word in ("pay", "this", "quietly", "REDACTED")} == {(0, 0, 0)}
         assert [page.is_struck(word) for word in ("will", "not", "sign")] == [False, True, False]
-        (_, row), (column, below) = page.corner("Hour"), page.corner("Acme")
+        (_, row), (column, below) = page.corner("Hour"), page.corner("[REDACTED: Personal] Acme")
         assert page.corner("Buyer") == (column, row) and below == page.corner("Seven")[1] < row
 
     case.receive(message("No <font color=red>never</font>"), message("Yes <b>do</b>"))

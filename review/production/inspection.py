@@ -3,6 +3,7 @@
 Exports and volumes both inspect what they are about to send, and keep back a family with a hit.
 """
 
+import re
 from contextlib import suppress
 
 from review.production.eml import eml, is_body_unread
@@ -16,6 +17,11 @@ from sources.errors import UnreadableError
 from sources.options import ReadOptions
 from sources.reader import read_upload
 from sources.record import Attachment, Email
+
+# The header of a JPEG, and a packet of XMP.
+_METADATA = re.compile(
+    rb"\xff\xd8\xff[\xe0-\xfe].{0,200000}?\xff\xda|<x:xmpmeta.{0,200000}?</x:xmpmeta>", re.DOTALL
+)
 
 
 class Inspector:
@@ -36,6 +42,13 @@ class Inspector:
             hits |= {FileHit(position, each) for each in found}
         own_file = in_message - {hit.redaction for hit in hits}
         return hits | {FileHit(0, each) for each in own_file | self.in_unread_body(email, message)}
+
+    def in_metadata(self, pdf: bytes) -> set[int]:
+        """The pictures of a PDF come across to its produced pages with their own captions.
+
+        The rest of its bytes are not searched, as their numbers would match any short number.
+        """
+        return {n for each in _METADATA.findall(pdf) for n in self._detector.in_file(each)}
 
     def in_unread_attachment(self, attachment: Attachment) -> set[int]:
         """OCR reads it now, since it may have been added without. If that fails, nothing is found.

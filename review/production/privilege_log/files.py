@@ -15,6 +15,8 @@ NAME = "privilege-log"
 
 _WIDTHS = [12, 24, 18, 12, 30, 36, 30, 20, 12, 20, 50, 40]
 _KEY = "An asterisk (*) marks an attorney or a member of an attorney's staff."
+_CUT = "... (the PDF has the rest)"
+_PEOPLE = slice(HEADER.index("To"), HEADER.index("Bcc") + 1)
 _ROWS_AT_ONCE = 200
 _LONGEST_CELL = 32_767
 """The characters that a workbook's cell holds."""
@@ -32,13 +34,10 @@ def workbook(log: Log) -> bytes:
         bold = book.add_format({"bold": True})
         for row, cells in enumerate(log.rows):
             for column, cell in enumerate(cells):
+                if len(cell) > _LONGEST_CELL:
+                    cell = cell[: _LONGEST_CELL - len(_CUT)] + _CUT
                 # It is written as a string, so that no subject is taken for a formula or a link.
-                text = (
-                    cell
-                    if len(cell) <= _LONGEST_CELL
-                    else f"{cell[: _LONGEST_CELL - 30]}... (the PDF has the rest)"
-                )
-                sheet.write_string(row, column, text, plain if row else bold)
+                sheet.write_string(row, column, cell, plain if row else bold)
         for column, width in enumerate(_WIDTHS):
             sheet.set_column(column, column, width)
         sheet.freeze_panes(1, 0)
@@ -48,14 +47,14 @@ def workbook(log: Log) -> bytes:
 
 def pdf(log: Log) -> bytes:
     (header, *rows), process = map(_narrowed, log.rows), IsolatedProcess()
-    header[5] = "Recipients"
+    header[_PEOPLE.start] = "Recipients"
     title = blocks.body(f"PRIVILEGE LOG\n{_KEY}" + "\n\nNothing is withheld." * (not rows))
     try:
         parts = []
         for at in range(0, len(rows) or 1, _ROWS_AT_ONCE):
             table = blocks.listing([header, *rows[at : at + _ROWS_AT_ONCE]])
             parts.append(process.call(typesetting.typeset, [*title * (not at), table], True))
-        whole = process.call(pages.joined, parts)
+        whole = process.call(pages.joined, parts) if len(parts) > 1 else parts[0]
         numbers = [f"Page {page} of {whole.count}" for page in range(1, whole.count + 1)]
         return stamping.stamped(process, whole, numbers)[0][1]
     except UnreadableError as error:
@@ -66,5 +65,7 @@ def pdf(log: Log) -> bytes:
 
 def _narrowed(row: list[str]) -> list[str]:
     """The row with To, Cc and Bcc in one column, so that it fits a page."""
-    people = [f"{name}: {each}" for name, each in zip(HEADER[5:8], row[5:8], strict=True) if each]
-    return [*row[:5], "\n".join(people), *row[8:]]
+    people = [
+        f"{name}: {each}" for name, each in zip(HEADER[_PEOPLE], row[_PEOPLE], strict=True) if each
+    ]
+    return [*row[: _PEOPLE.start], "\n".join(people), *row[_PEOPLE.stop :]]

@@ -6,6 +6,7 @@ text, and lend it their look and their place in a table. So no word can reach a 
 """
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field, replace
 from difflib import SequenceMatcher
@@ -41,6 +42,19 @@ class _Style:
     italic: bool = False
     underline: bool = False
     strike: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class _Token:
+    """A word or a punctuation mark. Those of a redaction's label stand where it starts."""
+
+    text: str
+    start: int
+    is_label: bool = False
+
+    @property
+    def place(self) -> slice:
+        return slice(self.start, self.start + len(self.text))
 
 
 _PLAIN = _Style()
@@ -100,12 +114,17 @@ class _Html:
         """The text with a tab between the cells of each table. Nothing but white space changes."""
         if not self.tables:
             return text
-        places: dict[int, int | None] = {token.start(): None for token in self._tokens()}
-        places |= {theirs.start(): ours.start() for ours, theirs in self._aligned(text)}
+        tokens = self._tokens()
+        starts = [each.start for each in tokens]
+        found = {at: ours.start for ours, at in _aligned(text, tokens)}
+
+        def places(cell: _Cell) -> list[int | None]:
+            inside = range(bisect_left(starts, cell.start), bisect_left(starts, cell.stop))
+            return list(map(found.get, inside))
+
         # The last table is done first, so that the places of the others hold.
         for table in reversed(self.tables):
-            cells = [[[places[at] for at in cell if at in places] for cell in row] for row in table]
-            text = _with_table(text, cells)
+            text = _with_table(text, [list(map(places, row)) for row in table])
         return text
 
     def emphasise(self, parts: list[Block]) -> set[_Style]:
@@ -115,11 +134,13 @@ class _Html:
             # A style that all the words share sets none of them apart.
             return set()
         text = "\0".join(each for part in parts for each in part.get("cells") or [part["text"]])
-        found, pairs = [_PLAIN] * len(text), self._aligned(text)
+        found, tokens = [_PLAIN] * len(text), self._tokens()
+        pairs = [(ours, tokens[at]) for ours, at in _aligned(text.replace("\0", " "), tokens)]
         for ours, theirs in pairs:
-            found[ours.start() : ours.end()] = self.styles[theirs.start() : theirs.end()]
+            if not theirs.is_label:
+                found[ours.place] = self.styles[theirs.place]
         for (one, _), (other, _) in pairwise(pairs):
-            gap = slice(one.end(), other.start())
+            gap = slice(one.place.stop, other.start)
             if not text[gap].strip(" ") and found[gap.start - 1] == found[gap.stop]:
                 found[gap] = [found[gap.stop]] * len(text[gap])
         spans = _spans(text, found)
@@ -134,24 +155,29 @@ class _Html:
         self.characters += text
         self.styles += [style] * len(text)
 
-    def _tokens(self) -> list[re.Match[str]]:
-        """Redacted words are left out, so that they cannot even shift how the rest lines up."""
-        characters = self.characters.copy()
-        for passage in self.finder.passages("".join(characters)):
-            characters[passage.start : passage.end] = " " * (passage.end - passage.start)
-        return list(_TOKEN.finditer("".join(characters)))
+    def _tokens(self) -> list[_Token]:
+        """They are redacted as the text is, so that a secret cannot shift how the rest lines up."""
+        text, tokens, done = "".join(self.characters), [], 0
+        for passage in self.finder.passages(text):
+            label = _TOKEN.findall(f"[{passage.phrase.label}]")
+            tokens += _tokens_of(text, done, passage.start)
+            tokens += [_Token(each, passage.start, is_label=True) for each in label]
+            done = passage.end
+        return tokens + _tokens_of(text, done, len(text))
 
-    def _aligned(self, text: str) -> list[tuple[re.Match[str], re.Match[str]]]:
-        """Each token of the text that the HTML has too, with that token of the HTML."""
-        ours, theirs = list(_TOKEN.finditer(text.replace("\0", " "))), self._tokens()
-        if max(len(ours), len(theirs)) > _MOST_TOKENS:
-            raise UnreadableError("it is too long")
-        matcher = SequenceMatcher(None, [each[0] for each in ours], [each[0] for each in theirs])
-        return [
-            (ours[run.a + step], theirs[run.b + step])
-            for run in matcher.get_matching_blocks()
-            for step in range(run.size)
-        ]
+
+def _tokens_of(text: str, start: int, end: int) -> list[_Token]:
+    return [_Token(each[0], each.start()) for each in _TOKEN.finditer(text, start, end)]
+
+
+def _aligned(text: str, theirs: list[_Token]) -> list[tuple[_Token, int]]:
+    """Each token of the text that the HTML has too, with its index among the HTML's tokens."""
+    ours = _tokens_of(text, 0, len(text))
+    if max(len(ours), len(theirs)) > _MOST_TOKENS:
+        raise UnreadableError("it is too long")
+    matcher = SequenceMatcher(None, [each.text for each in ours], [each.text for each in theirs])
+    runs = matcher.get_matching_blocks()
+    return [(ours[run.a + step], run.b + step) for run in runs for step in range(run.size)]
 
 
 def _style_of(node: LexborNode, outer: _Style, is_link: bool, is_inline: bool) -> _Style:
@@ -201,9 +227,10 @@ def _with_table(text: str, rows: list[list[list[int | None]]]) -> str:
     last = max(at for at in filled[-1] if at is not None)
     first, end = text.rfind("\n", 0, starts[0]) + 1, f"{text}\n".index("\n", last)
     pieces = [" ".join(text[at:to].split()) for at, to in pairwise([*starts, end])]
-    # Words before it on its line may be the marks of a quotation, which belong to no cell.
     is_laid_out = text[first:end].count("\t") >= len(filled) - len(rows)
-    if is_laid_out or text[first : starts[0]].strip() or max(map(len, pieces)) > _LONGEST_CELL:
+    # What stands before it on its line, such as the marks of a quotation, belongs to no cell.
+    is_quoted = text[first : starts[0]].strip()
+    if is_laid_out or is_quoted or max(map(len, pieces)) > _LONGEST_CELL:
         return text
     cells = iter(pieces)
     lines = ["\t".join(next(cells) if cell else "" for cell in row) for row in rows if any(row)]

@@ -1,6 +1,6 @@
 """Turns a PDF or a picture into pages of ours. The functions run in an isolated process.
 
-Only what is drawn comes across: no metadata, script, link or embedded file.
+Only what is drawn comes across: none of the file's properties, scripts, links or embedded files.
 """
 
 from typing import Any

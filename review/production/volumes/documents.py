@@ -66,14 +66,14 @@ class DocumentMaker:
                 shown = self._renderer.process.call(pages.shown_text, document.pages.pdf)
                 texts = [*labels.between(shown), *labels.between(document.text)]
                 found |= detector.in_texts(texts, self._own)
-            if attachment is None:
-                if document.native:
-                    found |= inspector.in_unread_body(family.email, family.message)
-            elif document.treatment in _GO_WHOLE:
-                found |= inspector.in_unread_attachment(attachment)
-            elif document.treatment is Treatment.REDACTED:
-                # Its redacted text still holds the text of every file that is packed inside it.
+                found |= inspector.in_metadata(document.pages.pdf)
+            if attachment and document.treatment is not Treatment.WITHHELD:
+                # Its pages or its text may show a picture or a file that is packed inside it.
                 found |= detector.files_inside(attachment.original or b"")
+            if attachment and document.treatment in _GO_WHOLE:
+                found |= inspector.in_unread_attachment(attachment)
+            if document.native and not attachment:
+                found |= inspector.in_unread_body(family.email, family.message)
             hits |= {FileHit(position, each) for each in found - family.allowed}
         return hits
 
