@@ -45,7 +45,9 @@ def test_families_join_and_the_doubtful_ones_wait_for_a_check(tmp_path, order):
     assert desk.email("A5")["privilege_marks"] == ["Its source says: Privileged: Yes"]
     for name in ("A1", "A3", "A5", "7", "8", "A9"):
         desk.decide(name, responsive=True)
+    assert desk.get("status")["produced"] == 0
     assert desk.produced() == ["A3", "A4"]
+    assert [desk.get("status")[count] for count in ("to_produce", "produced")] == [1, 1]
 
 
 def tied(column, *rows):

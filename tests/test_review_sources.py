@@ -88,6 +88,7 @@ def test_what_was_too_large_to_keep_is_located_and_never_produced_empty(tmp_path
     assert "/case/huge.pst" in original(desk, "a").json()["detail"]
     assert desk.produced(waive_privilege=True) == []
     assert desk.get("status")["held"] == {"too large to keep": 1}
+    assert b"Held back as too large to keep" in desk.export(waive_privilege=True)["methods.html"]
 
 
 def test_a_row_s_attachment_joins_the_native_that_lacks_it(tmp_path):

@@ -29,7 +29,7 @@ class OpenSample:
 class Status:
     """Counts are of distinct emails, apart from `copies` and `duplicates`.
 
-    Those of decisions and queues keep to the scope.
+    The counts of decisions and queues keep to the scope.
     """
 
     emails: int
@@ -43,9 +43,9 @@ class Status:
     unreadable_undecided: int
     """`unread`, `skipped` and these make up the undecided."""
     coded_unread: int
-    """Responsive or not, by a decision on many emails at once."""
+    """Coded responsive or not by a decision on many emails at once, and not read since."""
     set_aside: int
-    """Those of them that are not responsive. Validation samples them with the undecided."""
+    """The part of `coded_unread` that is not responsive. Validation samples it too."""
     requests: list[RequestFinds]
     without_request: int
     """Responsive, and coded to none of the numbered requests."""
@@ -62,6 +62,9 @@ class Status:
     held: dict[str, int]
     """All responsive mail that may not leave, by its reason."""
     to_produce: int
+    """All responsive mail that may leave, whether or not it has. An export holds all of it."""
+    produced: int
+    """The part of `to_produce` that has left already."""
     threads: int
     near_duplicate_groups: int
     not_mail: int
@@ -85,6 +88,10 @@ class Status:
     open_sample: OpenSample | None
     validations: list[elusion.Attempt]
     second_looks: list[second_look.SecondLook]
+
+    @property
+    def still_to_produce(self) -> int:
+        return self.to_produce - self.produced
 
     @property
     def passed(self) -> bool:
@@ -112,8 +119,10 @@ def status(matter: Matter) -> Status:
         )
         set_aside = count(f"responsive = 0 AND in_bulk AND {IN_SCOPE}")
         found_unread = count(f"responsive = 1 AND in_bulk AND {IN_SCOPE}")
-        held = Counter(propagation.with_holds_for_counting(matter, holds.reasons(matter)).values())
-        to_produce = held.pop(None, 0)
+        reasons = propagation.with_holds_for_counting(matter, holds.reasons(matter))
+        held = Counter(reason for reason in reasons.values() if reason)
+        may_leave = {number for number, reason in reasons.items() if reason is None}
+        has_left = matter.column(f"SELECT number FROM emails e WHERE {disclosures.PRODUCED}")
         attempts = elusion.attempts(matter)
         return Status(
             emails=size,
@@ -136,8 +145,9 @@ def status(matter: Matter) -> Status:
             privileged=count("privileged = 1"),
             awaiting_privilege_check=held["awaiting a privilege check"],
             withheld=held["privileged"],
-            held={str(reason): count for reason, count in held.items()},
-            to_produce=to_produce,
+            held=dict(held),
+            to_produce=len(may_leave),
+            produced=len(may_leave.intersection(has_left)),
             threads=groups("thread"),
             near_duplicate_groups=groups("near"),
             not_mail=matter.value("SELECT coalesce(sum(not_mail), 0) FROM sources"),
