@@ -58,10 +58,10 @@ def main() -> None:
         measured = in_order(partial(measure_task, part=part, seeds=seeds), tasks)
         show(dict(zip(tasks, measured, strict=True)))
     if "peers" in options.parts:
-        kept.share_networks()
         print("\nMean AUC in the report of `mailsift train energy_bids.csv --seed N`\n")
         for preset in "classic", "default":
-            runs = [fit(load_task("energy bids"), preset=preset, seed=seed) for seed in seeds]
+            with kept.shared_networks():
+                runs = [fit(load_task("energy bids"), preset=preset, seed=seed) for seed in seeds]
             print(f"- {preset}: {np.mean([run.report['autoencoder']['auc'] for run in runs]):.3f}")
 
 
@@ -79,10 +79,10 @@ def show(figures: dict[str, list[Figure]]) -> None:
 
 
 def measure_task(task: str, part: str, seeds: range) -> list[Figure]:
-    kept.share_networks()
     emails = load_folder(task) if part == "folders" else load_task(task)
     measure = {"main": targets, "folders": rare, "more": more, "peers": peers}[part]
-    return [figure for seed in seeds for figure in measure(Split(task, emails, seed))]
+    with kept.shared_networks():
+        return [figure for seed in seeds for figure in measure(Split(task, emails, seed))]
 
 
 class Pool:

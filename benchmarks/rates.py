@@ -18,7 +18,8 @@ RATES = (0.01, 0.05, 0.2)
 
 def fit(emails: list[Email], seed: int) -> Model:
     settings = Settings(holdout=0, seed=seed)
-    return train(with_meaning(gather(emails, settings), settings, kept.encoder), settings)
+    with kept.shared_networks():
+        return train(with_meaning(gather(emails, settings), settings, kept.encoder), settings)
 
 
 def counts(model: Model, non_responsive: list[Email], field: str) -> list[int]:
@@ -30,7 +31,6 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--splits", type=int, default=1)
     splits = parser.parse_args().splits
-    kept.share_networks()
     shares: dict[str, list[np.ndarray]] = {}
     sizes = []
     for task in TASKS:

@@ -7,6 +7,7 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from tests.support.fitting import fit
+from tests.support.kept import shared_networks
 from tests.support.tasks import load_task
 
 
@@ -15,7 +16,9 @@ def mail(data):
     """Known non-responsive mail, responsive examples, and a third of the task as the collection."""
     emails = load_task("california")
     seen = [email for row, email in enumerate(emails) if row % 3]
-    return [e for e in seen if not e.responsive], [e for e in seen if e.responsive], emails[::3]
+    known = [email for email in seen if not email.responsive]
+    with shared_networks():
+        yield known, [email for email in seen if email.responsive], emails[::3]
 
 
 def run(labelled, collection):

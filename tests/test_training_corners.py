@@ -12,17 +12,14 @@ from sources.options import ReadOptions
 from sources.reader import read_emails
 from sources.record import Email
 from tests.support.fitting import fit
-from tests.support.kept import share_networks
-from training import network
+from tests.support.kept import shared_networks
 from training.learner import Learner
 
 
 @pytest.fixture(scope="module")
 def known(sample):
-    fit_network = network.fit_network
-    share_networks()
-    yield [replace(email, responsive=False) for email in read_emails([sample])][:10]
-    network.fit_network = fit_network
+    with shared_networks():
+        yield [replace(email, responsive=False) for email in read_emails([sample])][:10]
 
 
 def mail(texts, label):

@@ -8,9 +8,11 @@ import io
 import os
 import tempfile
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from functools import cache
 from pathlib import Path
 from types import SimpleNamespace
+from unittest.mock import patch
 
 import numpy as np
 
@@ -54,9 +56,8 @@ class KeptEncoder:
 encoder = cache(KeptEncoder)
 
 
-@cache
-def share_networks() -> None:
-    """Most runs share their known mail, and so their networks."""
+def shared_networks() -> AbstractContextManager:
+    """Within this, runs that share their non-responsive mail also share their networks."""
     fit_network = network.fit_network
 
     def remembered(inputs, recipe, seed, on_epoch):
@@ -71,7 +72,7 @@ def share_networks() -> None:
             loss, *weights = saved.values()
         return SimpleNamespace(get_weights=lambda: weights), tuple(loss.tolist())
 
-    network.fit_network = remembered
+    return patch.object(network, "fit_network", remembered)
 
 
 def _write(path: Path, content: bytes) -> None:
