@@ -19,7 +19,7 @@ REMOVED = "empty, or taken out of the message"
 LINK = "Link"
 UNKNOWN_TYPE = "application/octet-stream"
 
-_WORD = re.compile(r"\w+")
+_LETTER = re.compile(r"\w")
 
 
 @dataclass(slots=True)
@@ -34,6 +34,7 @@ class Budget:
     started: float = field(default_factory=time.monotonic)
 
     def unpacking(self, blocks: Iterable[bytes]) -> Iterator[bytes]:
+        """The blocks, each counted against the limit as it goes by."""
         for block in blocks:
             self.unpack(len(block))
             yield block
@@ -57,9 +58,9 @@ class Child:
     inline: bool = False
     """It is shown in the body, and not listed as an attachment."""
     parsed: "Content | None" = None
-    """Set where the parent's parser has read it already, as it does an attached message."""
+    """Its content, if the parent's parser has read it already, as it does an attached message."""
     is_strip: bool = False
-    """A picture that makes up a large one with others beside it."""
+    """It is a picture that makes up a large one with others beside it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,7 +77,7 @@ class Picture:
 
 @dataclass(slots=True)
 class Content:
-    """A parser fills one in, so that what it found before a fault is kept."""
+    """What one file holds. A parser fills it in, so what it found before a fault is kept."""
 
     budget: Budget
     depth: int = 0
@@ -88,6 +89,7 @@ class Content:
     children: list[Child] = field(default_factory=list)
     pictures: list[Picture] = field(default_factory=list)
     faults: list[str] = field(default_factory=list)
+    """The reasons why some of it was not read. Any one keeps its email from being `ok`."""
     attachments: list[Attachment] = field(default_factory=list)
     """The children, once the dispatcher has read them."""
     has_logos: bool = False
@@ -98,7 +100,7 @@ class Content:
     """Some of its text was recognised from pictures."""
 
     def guarded(self) -> "_Guard":
-        """Whatever goes wrong with one part becomes a reason, and the rest is still read."""
+        """A block in which any error becomes a fault, so that the other parts are still read."""
         return _Guard(self)
 
     def count_part(self) -> None:
@@ -112,7 +114,7 @@ class Content:
             raise UnreadableError(f"past the limit of {limits.MESSAGE_SECONDS} seconds")
 
     def inner(self) -> "Content":
-        """The content of a message or a file inside this one."""
+        """A new content, for a message or a file inside this one."""
         return Content(self.budget, self.depth + 1)
 
     def check_depth(self) -> None:
@@ -129,7 +131,7 @@ class Content:
 
     def add_note(self, text: str, label: str = "") -> None:
         text = " ".join(text.replace("\0", " ").split())
-        if _WORD.search(text):
+        if _LETTER.search(text):
             line = valid(f"{label}: {text}" if label else text)
             if line not in self.notes and (line := self._within_limit(line)):
                 self.notes[line] = None
@@ -157,7 +159,7 @@ class Content:
         self.children.append(Child(name, data, media_type, charset, inline))
 
     def add_unpacked(self, name: str, data: bytes) -> None:
-        """A file that was taken out of a document, and so counts against the limits."""
+        """Add a file that was taken out of a document, and so counts against the limits."""
         self.count_part()
         self.budget.unpack(len(data))
         self.add_file(name, data)
@@ -175,6 +177,7 @@ class Content:
         self.has_logos |= other.has_logos
 
     def attach(self, name: str, inner: "Content", media_type: str, original: bytes | None) -> None:
+        """Add a file that has been parsed already."""
         self.children.append(Child(name, original, media_type, parsed=inner))
 
     def attach_unread(self, name: str, reason: str) -> None:
@@ -185,7 +188,7 @@ class Content:
 
 @dataclass(slots=True)
 class _Guard:
-    """`contextmanager` would take a twentieth of the time of reading plain mail."""
+    """A class, since `contextmanager` would take a twentieth of the time of reading plain mail."""
 
     content: Content
 
@@ -196,21 +199,3 @@ class _Guard:
         if isinstance(error, Exception):
             self.content.faults.append(reason_for(error))
         return isinstance(error, Exception)
-
-
-def with_new_lines(text: str, version: str, also_known: str = "") -> str:
-    """The text, and the lines of another version that have words which it lacks."""
-    if not (text.strip() or also_known):
-        return version
-    if not version:
-        return text
-    # Most lines stand in both, and finding words is slow.
-    same = set(text.splitlines())
-    lines = [line for line in version.splitlines() if line not in same]
-    known = set(words(f"{text}\n{also_known}")) if lines else set()
-    new = [line for line in lines if not known.issuperset(words(line))]
-    return "\n".join([text.rstrip(), *new])
-
-
-def words(text: str) -> list[str]:
-    return _WORD.findall(text.lower())

@@ -1,8 +1,8 @@
-"""The error that bad input raises."""
+"""The errors that bad input raises."""
 
 
 class InputError(Exception):
-    """Something the user can put right. The message is one line, names the cause, has no mail."""
+    """Something the user can put right. Its one line names the cause, and quotes no mail."""
 
 
 class UnreadableError(Exception):

@@ -4,6 +4,7 @@ MB = 1 << 20
 
 CHUNK_BYTES = 2 * MB
 CHUNK_ITEMS = 2_000
+"""A chunk is what one worker reads at a time: about so many bytes, or so many files or rows."""
 FEW_CHUNKS = 6
 """Fewer chunks of mail than this are scored in about the time that workers take to start."""
 

@@ -1,5 +1,6 @@
 """The counts of a run, which add up to all that was found."""
 
+from array import array
 from collections import Counter
 from dataclasses import dataclass, field
 from hashlib import blake2b
@@ -9,6 +10,8 @@ from sources.content import SCANNED
 from sources.record import Email, NotMail
 
 NAMES_KEPT = 1_000
+_FEW_IDS = 100_000
+"""A set of fewer takes little memory, and less time than NumPy takes to load."""
 
 
 @dataclass(slots=True)
@@ -35,8 +38,8 @@ class Tally:
 
     def repeated_ids(self) -> int:
         """How many emails have the id of an earlier one. Only a table's own ids can repeat."""
-        if self.emails < 2:
-            return 0
+        if self.emails < _FEW_IDS:
+            return self.emails - len(set(array("Q", self.id_hashes)))
         import numpy as np
 
         hashes = np.frombuffer(self.id_hashes, np.uint64)

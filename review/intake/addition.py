@@ -19,7 +19,7 @@ from review.storage.matter import Matter
 from review.storage.migration import FROM_LOAD_FILE
 from review.storage.source_paths import file_of, within
 from review.validation import elusion
-from sources.tables.gaps import ORPHAN
+from sources.tables.families.gaps import ORPHAN
 from sources.tally import Tally
 from sources.text.charsets import valid
 

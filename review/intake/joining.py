@@ -10,8 +10,8 @@ from review.storage.control_numbers import control_number
 from review.storage.matter import Matter
 from review.storage.rows import rows_of
 from sources.record import Attachment, Email
-from sources.tables import families
-from sources.tables.gaps import NO_PARENT, ORPHAN
+from sources.tables.families.gaps import NO_PARENT, ORPHAN
+from sources.tables.families.joining import adopted
 
 _OF_AN_ATTACHMENT = "an attachment: "
 """How an email's reason starts if only an attachment from its load file was not read whole."""
@@ -21,7 +21,7 @@ def attach(matter: Matter, reviewer: str, child: int, parent: int) -> list[str]:
     """Make the child an attachment. Give its cautions, which now belong to the parent."""
     held = copies.of(matter, child)
     row = replace(store.with_originals(matter, child), id=held[0].id, id_given=True)
-    _rewrite(matter, reviewer, parent, families.adopted(store.with_originals(matter, parent), row))
+    _rewrite(matter, reviewer, parent, adopted(store.with_originals(matter, parent), row))
     cautions = _cautions(matter, child)
     for copy in held:
         copies.add(matter, parent, replace(copy, is_attachment=True))

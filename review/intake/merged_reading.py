@@ -11,11 +11,11 @@ from review.intake.revision import WHOLENESS
 from sources.content import SCANNED, Budget, Content
 from sources.dispatch.children import read_children
 from sources.dispatch.emails import read_any_file, read_message
-from sources.dispatch.pictures import lines_not_in
 from sources.dispatch.records import ONLY_A_PICTURE, status_and_reason
 from sources.files.origin import Origin
 from sources.options import ReadOptions
 from sources.record import Attachment, Email
+from sources.text.words import lines_not_in
 
 _OF_ATTACHMENTS = re.compile(r"(?:^|; )(?:attachment [\d,]+: |an attachment: |and [\d,]+ more$)")
 _CURABLE = (SCANNED, ONLY_A_PICTURE, "encrypted")

@@ -12,8 +12,8 @@ from review.storage import copies, store
 from review.storage.control_numbers import control_number
 from review.storage.fulltext import BOUNDARY
 from review.storage.matter import Matter
-from sources.tables.gaps import ORPHAN, parent_in
-from sources.tables.links import key, prefix
+from sources.tables.families.gaps import ORPHAN, parent_in
+from sources.tables.families.links import key, prefix
 
 
 @dataclass(frozen=True)

@@ -44,7 +44,7 @@ def message_of(data: bytes, neighbour: Callable[[str], bytes] | None) -> tuple[b
 
 
 def read_part(message_path: str, wanted: str) -> bytes:
-    """The file for a section such as 2.1. Nothing in the message has a say in the path."""
+    """The file for a part such as 2.1. No text of the message is ever used in the path."""
     message = Path(message_path)
     number = message.name.split(".")[0]
     if wanted.endswith(_ENCODED):

@@ -2,54 +2,54 @@
 
 import re
 import sqlite3
+import tarfile
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from functools import partial
 from pathlib import PurePosixPath
-from typing import TYPE_CHECKING, Self
+from typing import Self
+from zipfile import ZipInfo
 
 from sources import limits
 from sources.errors import UnreadableError
 from sources.files import neighbours
 from sources.files.origin import Origin, clean_name, stem, top_folder
-from sources.files.packing import codec, open_zip, zip_blocks
-from sources.files.signatures import ZIP
-from sources.files.streams import File, Item, Task, finished, read_blocks
+from sources.files.packing import compression, is_archive, open_zip, zip_blocks
+from sources.files.streams import File, read_blocks
+from sources.files.tasks import Task, finished_here
 from sources.options import ReadOptions
-from sources.tables.rows import named_files
-
-if TYPE_CHECKING:
-    from zipfile import ZipInfo
+from sources.record import Email, NotMail
+from sources.tables.splitting import named_files
 
 Split = Callable[[File, ReadOptions], Iterator[Task]]
 
-_DOCUMENTS = re.compile(r"\.(doc|dot|xls|xlt|ppt|pps|vsd)[xmb]?|\.od[tspg]|\.epub|\.jar")
 _MEMBER_COST = 4096
 
 
-def is_archive(file: File) -> bool:
-    if file.head.startswith(ZIP):
-        return not _DOCUMENTS.fullmatch(file.suffix)
-    return file.head[257:262] == b"ustar"
-
-
 def split_archive(file: File, options: ReadOptions, split: Split) -> Iterator[Task]:
+    """The tasks for all its members. `split` cuts each member, which may be an archive itself."""
     if file.origin.depth >= limits.NESTING:
         raise UnreadableError(f"archives are nested more than {limits.NESTING} deep")
     for member in _members(file, options):
-        # Even an empty member is work.
+        # An empty member counts too, or an archive could hold millions of them.
         file.unpack_limit.spend(_MEMBER_COST)
         if member.origin.neighbour:
             # The files that a load file names can be reached only while the archive is open.
-            yield from finished(split(member, options))
-        elif member.is_short and not (member.fault or codec(member.head) or is_archive(member)):
+            yield from finished_here(split(member, options))
+        elif _is_one_task(member):
             yield Task(len(member.head), partial(_read, split, member.origin, member.head, options))
         else:
             yield from split(member, options)
     file.unpack_limit.spend(0)
 
 
-def _read(split: Split, origin: Origin, data: bytes, options: ReadOptions) -> Iterator[Item]:
+def _is_one_task(member: File) -> bool:
+    return member.is_short and not (member.fault or compression(member.head) or is_archive(member))
+
+
+def _read(
+    split: Split, origin: Origin, data: bytes, options: ReadOptions
+) -> Iterator[Email | NotMail]:
     for task in split(File(origin, [data]), options):
         yield from task.read()
 
@@ -89,24 +89,24 @@ def _members(file: File, options: ReadOptions) -> Iterator[File]:
             yield from _tar_members(file, names)
 
 
+class _StrictHeader(tarfile.TarInfo):
+    """The library takes a damaged or missing header for the end of the archive."""
+
+    @classmethod
+    def fromtarfile(cls, archive: tarfile.TarFile) -> Self:
+        try:
+            return super().fromtarfile(archive)
+        except tarfile.HeaderError as error:
+            if type(error).__name__ == "EOFHeaderError":
+                raise
+            raise UnreadableError("the archive is damaged or cut short") from None
+
+
 def _tar_members(file: File, names: _Names) -> Iterator[File]:
-    import tarfile
-
-    class Header(tarfile.TarInfo):
-        @classmethod
-        def fromtarfile(cls, archive: tarfile.TarFile) -> Self:
-            # The library takes a damaged or missing header for the end of the archive.
-            try:
-                return super().fromtarfile(archive)
-            except tarfile.HeaderError as error:
-                if type(error).__name__ == "EOFHeaderError":
-                    raise
-                raise UnreadableError("the archive is damaged or cut short") from None
-
     stream = file.stream()
     # Zeros may be followed by more members, as when archives are joined end to end.
     while stream.peek(1):
-        with tarfile.open(fileobj=stream, mode="r|", bufsize=512, tarinfo=Header) as archive:
+        with tarfile.open(fileobj=stream, mode="r|", bufsize=512, tarinfo=_StrictHeader) as archive:
             while member := archive.next():
                 archive.members.clear()  # type: ignore[attr-defined]
                 if member.isdir():
@@ -133,7 +133,7 @@ def _zip_members(file: File, names: _Names, options: ReadOptions) -> Iterator[Fi
         paths = {member: root / member.filename.replace("\\", "/") for member in members}
         by_key = {path.as_posix().lower(): member for member, path in paths.items()}
 
-        def opened(member: "ZipInfo", origin: Origin) -> File:
+        def opened(member: ZipInfo, origin: Origin) -> File:
             blocks = file.unpack_limit.spending(zip_blocks(archive, member, options.passwords))
             return File(origin, blocks, unpack_limit=file.unpack_limit)
 
@@ -142,8 +142,11 @@ def _zip_members(file: File, names: _Names, options: ReadOptions) -> Iterator[Fi
             for place in places:
                 if place.key in by_key:
                     return opened(by_key[place.key], file.origin).whole()
-            raise UnreadableError("it is not in the archive" if places else neighbours.LEAVES)
+            raise UnreadableError(
+                "it is not in the archive" if places else neighbours.OUTSIDE_FOLDER
+            )
 
+        # The files that a load file names are read through its rows, and not again by themselves.
         folders, taken = {}, set()
         for member, inside in paths.items():
             if inside.suffix.lower() in neighbours.SUFFIXES:

@@ -13,20 +13,19 @@ from sources.collection import applemail
 from sources.errors import InputError, reason_for
 from sources.files import neighbours
 from sources.files.origin import Origin, clean_name, is_one_mailbox, natural_order
-from sources.files.streams import Item, opened
+from sources.files.streams import file_from_stream
 from sources.options import DEFAULTS, ReadOptions
-from sources.record import NotMail
-from sources.tables.rows import named_files
+from sources.record import Email, NotMail
 
 
-class Found(NamedTuple):
+class FoundFile(NamedTuple):
     origin: Origin
     path: str
     size: int | None
     """None for a pipe."""
 
 
-def walk(paths: Iterable[Path], options: ReadOptions) -> Iterator[Found | Item]:
+def walk(paths: Iterable[Path], options: ReadOptions) -> Iterator[FoundFile | Email | NotMail]:
     """Files to read, and a record for whatever cannot be opened."""
     roots: dict[Path, Path] = {}
     for path in paths:
@@ -45,13 +44,13 @@ def walk(paths: Iterable[Path], options: ReadOptions) -> Iterator[Found | Item]:
                 raise InputError(f"{path} is an empty folder.")
             yield from walker.folder(str(real), origin)
         elif real.is_file():
-            yield Found(_beside(origin, str(real)), str(real), real.stat().st_size)
+            yield FoundFile(_with_neighbours(origin, str(real)), str(real), real.stat().st_size)
         else:
-            yield Found(origin, str(path), None)
+            yield FoundFile(origin, str(path), None)
 
 
 def total_size(paths: Iterable[Path]) -> int:
-    return sum(found.size or 0 for found in walk(paths, DEFAULTS) if isinstance(found, Found))
+    return sum(found.size or 0 for found in walk(paths, DEFAULTS) if isinstance(found, FoundFile))
 
 
 def _names(paths: list[Path]) -> list[str]:
@@ -78,7 +77,7 @@ class _Walker:
         self._load_files: set[str] = set()
         self._in_load_files: set[str] = set()
 
-    def folder(self, path: str, origin: Origin) -> Iterator[Found | Item]:
+    def folder(self, path: str, origin: Origin) -> Iterator[FoundFile | Email | NotMail]:
         try:
             with os.scandir(path) as listing:
                 entries = sorted(listing, key=lambda entry: natural_order(entry.name))
@@ -106,12 +105,12 @@ class _Walker:
                 owner = inner.name if is_owner else inner.custodian
                 yield from self.folder(real, inner._replace(custodian=owner))
             elif stat.S_ISREG(found.st_mode):
-                yield Found(_beside(inner, real), real, found.st_size)
+                yield FoundFile(_with_neighbours(inner, real), real, found.st_size)
             else:
                 yield NotMail(inner.source)
 
     def _note_load_files(self, entries: Iterable[os.DirEntry[str]]) -> None:
-        """Their text and native files are read through their rows, and not again as loose files."""
+        """Note the files that load files name. Those are read through their rows, and only so."""
         for entry in entries:
             with suppress(OSError):
                 if entry.name.lower().endswith(neighbours.SUFFIXES):
@@ -124,10 +123,13 @@ class _Walker:
 
     def _note_load_file(self, entry: os.DirEntry[str]) -> None:
         if entry.is_file(follow_symlinks=False) and entry.path not in self._load_files:
+            # Most folders have no table, and the command starts sooner without this.
+            from sources.tables.splitting import named_files
+
             self._load_files.add(entry.path)
             path = Path(entry.path)
             with path.open("rb") as stream:
-                file = opened(Origin("", "", path.name), stream, path)
+                file = file_from_stream(Origin("", "", path.name), stream, path)
                 self._in_load_files |= named_files(file, path.parent, self._options)
 
     def _is_in_load_file(self, entry: os.DirEntry[str]) -> bool:
@@ -142,6 +144,7 @@ class _Walker:
         return True
 
 
-def _beside(origin: Origin, path: str) -> Origin:
+def _with_neighbours(origin: Origin, path: str) -> Origin:
+    """The origin of a file on disk, which may need to read others beside it."""
     read = applemail.read_part if path.endswith(".emlx") else neighbours.read_beside
     return origin._replace(neighbour=partial(read, path))

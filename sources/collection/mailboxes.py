@@ -9,15 +9,16 @@ from itertools import chain
 from sources import limits
 from sources.dispatch.emails import read_message
 from sources.files.origin import Origin
-from sources.files.streams import ByteRange, File, Task, load, ready, too_large
+from sources.files.streams import ByteRange, File, read_range, too_large
+from sources.files.tasks import Task, finished_task
 from sources.messages.mbox import FIRST, LONGEST_SEPARATOR, separators, with_separators
 from sources.options import ReadOptions
 from sources.record import Email
 from sources.text.dates import mail_date
 
 
-def mended(file: File) -> File:
-    """A mailbox that was saved as UTF-16 or with old Mac line ends, or lost its first separator."""
+def as_usual_mbox(file: File) -> File:
+    """Put right a mailbox that is in UTF-16, has old Mac line ends or lacks its first separator."""
     blocks = file.blocks()
     if file.head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         blocks = (text.encode() for text in codecs.iterdecode(blocks, "utf-16"))
@@ -29,16 +30,15 @@ def mended(file: File) -> File:
 
 
 def split_mbox(file: File, options: ReadOptions) -> Iterator[Task]:
+    """A task for the whole messages in each block. One past the limit gets only a record."""
     origin = file.origin.as_mailbox(options.custodian)
     start, number = file.head.index(b"From"), 1
     held = bytearray()
     searched, oversized = 0, False
 
     def task(end: int) -> Task:
-        return Task(
-            end,
-            partial(_read, file.byte_range(start, memoryview(held)[:end]), origin, number, options),
-        )
+        data = file.byte_range(start, memoryview(held)[:end])
+        return Task(end, partial(_read, data, origin, number, options))
 
     try:
         for block in file.blocks(skip=start):
@@ -54,7 +54,7 @@ def split_mbox(file: File, options: ReadOptions) -> Iterator[Task]:
                 start, number = start + cuts[-1], number + len(cuts)
             if oversized or len(held) > limits.MESSAGE_BYTES:
                 if not oversized:
-                    yield ready(origin.item(number).unreadable(str(too_large())))
+                    yield finished_task(origin.item(number).unreadable(str(too_large())))
                 dropped = max(0, len(held) - LONGEST_SEPARATOR)
                 del held[:dropped]
                 start, oversized = start + dropped, True
@@ -70,8 +70,8 @@ def split_mbox(file: File, options: ReadOptions) -> Iterator[Task]:
 def _read(
     data: ByteRange | bytes, origin: Origin, first: int, options: ReadOptions
 ) -> Iterator[Email]:
-    # As a list, so that a large message is not also held as part of the block.
-    for number, (line, message) in enumerate(list(with_separators(load(data))), first):
+    # The list lets the block go, so that a large message is not held twice.
+    for number, (line, message) in enumerate(list(with_separators(read_range(data))), first):
         email = read_message(message, origin.item(number), options)
         if options.headers and not email.date:
             # The separator says when the message was put in the mailbox.

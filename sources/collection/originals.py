@@ -1,4 +1,7 @@
-"""The bytes of a mailbox or archive, for the records that stand for what it did not yield."""
+"""Keeps the bytes of a mailbox or archive that may turn out not to be readable.
+
+The record that stands for its missing mail then has the whole file as its original.
+"""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -6,13 +9,14 @@ from dataclasses import replace
 
 from sources import limits
 from sources.files.origin import file_name
-from sources.files.streams import File, Task, ready
+from sources.files.streams import File
+from sources.files.tasks import Task, finished_task
 from sources.messages.mbox import holds_messages
 from sources.record import Email
 
 
-class Original:
-    """Read `file` in place of the one given: what is not on disk is kept as it goes by."""
+class KeptOriginal:
+    """Read its `file` in place of the one given. What is not on disk is kept as it goes by."""
 
     def __init__(self, file: File) -> None:
         self.file = file
@@ -31,7 +35,7 @@ class Original:
             while self._blocks is not None and next(self._rest, None) is not None:
                 pass
 
-    def given_to(self, gap: Email) -> Task:
+    def given_to(self, unlisted: Email) -> Task:
         """The record with the bytes, unless they are too many or have not all gone by."""
         path = self.file.path
         with suppress(OSError):
@@ -39,10 +43,12 @@ class Original:
                 self._data = path.read_bytes()
         # Thousands of locked files in one archive must not each carry all of it.
         if self._data is None or len(self._data) > self._room:
-            return ready(gap)
+            return finished_task(unlisted)
         self._room -= len(self._data)
         name = file_name(self.file.origin)
-        return ready(replace(gap, original=self._data, form="file", original_name=name))
+        return finished_task(
+            replace(unlisted, original=self._data, form="file", original_name=name)
+        )
 
     def _keeping(self, blocks: Iterator[bytes]) -> Iterator[bytes]:
         size = 0

@@ -11,16 +11,18 @@ from sources.content import Budget, Content
 from sources.dispatch.children import email_from
 from sources.errors import UnreadableError, missing_extra
 from sources.files.origin import Origin, clean_name
-from sources.files.streams import File, Task, finished, ready
+from sources.files.streams import File
+from sources.files.tasks import Task, finished_here, finished_task
 from sources.options import ReadOptions
 from sources.outlook import libpff
 from sources.outlook.eml import item_as_eml
+from sources.outlook.items import add_item
 from sources.outlook.libpff import Route
-from sources.outlook.mapi import add_item
 from sources.processes.isolated import isolated
 from sources.record import Email
 
 _ITEMS_A_TASK = 200
+_FIRST_UNICODE_VERSION = 21
 
 
 def split_pst(file: File, options: ReadOptions) -> Iterator[Task]:
@@ -29,12 +31,16 @@ def split_pst(file: File, options: ReadOptions) -> Iterator[Task]:
     origin = file.origin.as_mailbox(options.custodian)
     with file.on_disk() as path:
         tasks = _tasks(path, origin, options)
-        yield from tasks if file.path else finished(tasks)
+        yield from tasks if file.path else finished_here(tasks)
         isolated(libpff.close)
-        # [MS-PST] 2.2.2.5: the header gives the size that the file should have.
-        size = file.head[168:172] if file.head[10] < 21 else file.head[184:192]
-        if path.stat().st_size < int.from_bytes(size, "little"):
-            yield ready(origin.unreadable("the file is cut short", unlisted=True))
+        if path.stat().st_size < _declared_size(file.head):
+            yield finished_task(origin.unreadable("the file is cut short", unlisted=True))
+
+
+def _declared_size(head: bytes) -> int:
+    """[MS-PST] 2.2.2.5: the header gives the size that the file should have."""
+    size = head[168:172] if head[10] < _FIRST_UNICODE_VERSION else head[184:192]
+    return int.from_bytes(size, "little")
 
 
 def _tasks(path: Path, origin: Origin, options: ReadOptions) -> Iterator[Task]:
@@ -69,7 +75,9 @@ def _tasks(path: Path, origin: Origin, options: ReadOptions) -> Iterator[Task]:
 
 def _unlisted(origin: Origin, route: tuple[int, ...], name: str) -> Task:
     folder = _place(origin, route, name, "folder")
-    return ready(folder.unreadable("a damaged folder, whose items cannot be listed", unlisted=True))
+    return finished_task(
+        folder.unreadable("a damaged folder, whose items cannot be listed", unlisted=True)
+    )
 
 
 def _place(origin: Origin, route: Route, name: str, position: int | str) -> Origin:

@@ -2,23 +2,24 @@
 
 import re
 
-from sources.content import REMOVED, Child, Content, Picture, with_new_lines, words
+from sources.content import REMOVED, Child, Content, Picture
 from sources.dispatch.kinds import parse
 from sources.dispatch.pictures import read_pictures, with_strips_marked
 from sources.dispatch.records import as_attachment, as_email
 from sources.documents.metafiles import is_metafile
 from sources.files.origin import Origin, suffix_of
-from sources.files.signatures import TNEF, is_binary, is_picture
-from sources.messages.macintosh import APPLE_DOUBLE, APPLE_SINGLE, add_apple_file
+from sources.files.signatures import APPLE_DOUBLE, APPLE_SINGLE, TNEF, is_binary, is_picture
+from sources.messages.macintosh import add_apple_file
 from sources.messages.smime import add_smime, is_signature
 from sources.messages.stubs import stands_in
-from sources.outlook.tnef import add_tnef
 from sources.record import Email
+from sources.text.words import with_new_lines, words
 
 # The names that mail programs give to the pictures in a signature.
 _LOGO_NAME = re.compile(r"(image\d{3}|att\d+|outlook-[\w-]+)\.(png|gif|jpe?g)$", re.IGNORECASE)
 _SIGNATURE = re.compile(r"(pkcs7|pgp)-signature$")
 _WIPED_BYTES = 100
+"""A longer file of nothing but zeros has had its content taken out."""
 _LABELS = {"sender": "From", "to": "To", "cc": "Cc", "bcc": "Bcc", "subject": "Subject"}
 
 
@@ -28,7 +29,7 @@ def email_from(content: Content, origin: Origin, original: bytes | None = None) 
 
 
 def read_children(content: Content) -> None:
-    """Turn its children into attachments, and deal with its pictures."""
+    """Turn the content's children into attachments, and read its pictures."""
     if len(content.children) > 1:
         content.children = with_strips_marked(content.children)
     # Each is let go once it is read, since an archive's files may be large.
@@ -69,7 +70,10 @@ def _parse_child(inner: Content, child: Child, is_wrapper: bool) -> None:
         # Archiving programs and Apple Mail keep the file elsewhere, and leave its name.
         inner.faults.append(REMOVED)
     elif is_wrapper:
-        (add_tnef if data.startswith(TNEF) else add_smime)(inner, data)
+        if data.startswith(TNEF):
+            parse(inner, "", data, child.media_type, None)
+        else:
+            add_smime(inner, data)
     elif data.startswith((APPLE_SINGLE, APPLE_DOUBLE)):
         add_apple_file(inner, child.name, data)
     elif is_picture(data) or (
@@ -98,6 +102,7 @@ def _is_wrapper(child: Child) -> bool:
 
 
 def _merge(parent: Content, inner: Content) -> None:
+    """Make what a wrapper held part of the message itself."""
     if inner.texts:
         parent.texts = [with_new_lines("\n".join(parent.texts), "\n".join(inner.texts))]
     parent.attachments += inner.attachments

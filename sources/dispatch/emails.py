@@ -32,6 +32,7 @@ def read_mail_file(data: bytes, origin: Origin, options: ReadOptions) -> Email:
 
 
 def read_any_file(data: bytes, origin: Origin, options: ReadOptions) -> Email:
+    """A message in any format, or else a document as an email with one attachment."""
     content = Content(Budget(options))
     with content.guarded():
         add = message_parser(origin.name, data)
@@ -43,10 +44,8 @@ def read_any_file(data: bytes, origin: Origin, options: ReadOptions) -> Email:
         else:
             content.add_file(origin.name, data)
             read_children(content)
-            if (
-                all(file.status == "unreadable" for file in content.attachments)
-                and not content.texts
-            ):
+            is_unreadable = all(file.status == "unreadable" for file in content.attachments)
+            if is_unreadable and not content.texts:
                 content.faults.append("not an email")
     return _as_file(email_from(content, origin, data), origin)
 

@@ -1,10 +1,12 @@
-"""Which parser reads a file. Names and media types lie, so its bytes decide where they can."""
+"""Chooses the parser for a file. Names and media types are often wrong, so its bytes come first.
+
+The larger parsers are imported when first needed, since much mail needs none of them.
+"""
 
 import re
 from collections.abc import Callable
 
 from sources.content import Content
-from sources.documents.archives import add_tar
 from sources.documents.calendar import add_calendar
 from sources.documents.html import html_text, page_source
 from sources.documents.metafiles import add_metafile, is_metafile
@@ -12,13 +14,11 @@ from sources.documents.rtf import rtf_text
 from sources.errors import UnreadableError
 from sources.files.origin import Origin, suffix_of
 from sources.files.packing import decompressed
-from sources.files.signatures import OLE, TNEF, ZIP, is_binary
+from sources.files.signatures import OLE, TNEF, UTF16_MARKS, ZIP, is_binary, is_tar
 from sources.files.streams import File
 from sources.messages.bodies import add_body, add_checked, check_letters
 from sources.messages.mbox import holds_messages, messages
 from sources.messages.mime import add_message
-from sources.outlook.msg import add_msg, is_msg
-from sources.outlook.tnef import add_tnef
 from sources.text.charsets import decode
 from sources.text.headers import looks_like_mime
 
@@ -29,11 +29,11 @@ _PAGES = (".htm", ".html", ".xhtml", ".svg")
 _FLAT_DOCUMENT = re.compile(
     _PROLOG + r"<(?:\w+:wordDocument|pkg:package|Workbook|office:document)\s"
 )
+_MESSAGES = (".eml", ".msg", ".mht", ".mhtml")
 _NEVER_TEXT = (".pdf", ".docx", ".xlsx", ".pptx", ".zip")
 
 
 def parse(content: Content, name: str, data: bytes, media_type: str, charset: str | None) -> None:
-    """The larger parsers are loaded at their first file, since much mail needs none of them."""
     suffix = suffix_of(name)
     file = File(Origin("", "", name), [data])
     if suffix in (".rpmsg", ".pgp", ".gpg"):
@@ -52,7 +52,9 @@ def parse(content: Content, name: str, data: bytes, media_type: str, charset: st
         from sources.documents.xml.packages import add_zip
 
         add_zip(content, data)
-    elif data[257:262] == b"ustar":
+    elif is_tar(data):
+        from sources.documents.archives import add_tar
+
         add_tar(content, data)
     elif is_metafile(data):
         add_metafile(content, data)
@@ -77,7 +79,7 @@ def parse(content: Content, name: str, data: bytes, media_type: str, charset: st
 def _parse_text(
     content: Content, suffix: str, data: bytes, media_type: str, charset: str | None
 ) -> None:
-    start = decode(data[:4096]) if data.startswith((b"\xff\xfe", b"\xfe\xff")) else None
+    start = decode(data[:4096]) if data.startswith(UTF16_MARKS) else None
     start = (start or data[:4096].decode(errors="replace")).lstrip("\ufeff \t\r\n")
     if _FLAT_DOCUMENT.match(start):
         from sources.documents.xml.packages import add_flat
@@ -99,11 +101,13 @@ def message_parser(name: str, data: bytes) -> Callable[[Content, bytes], None] |
     """The parser for this file, if it is an email."""
     suffix = suffix_of(name)
     if data.startswith(TNEF):
+        from sources.outlook.tnef import add_tnef
+
         return add_tnef
     if data.startswith(OLE):
+        from sources.outlook.msg import add_msg, is_msg
+
         return add_msg if suffix in (".msg", ".oft") or is_msg(data) else None
-    if suffix in (".eml", ".msg", ".mht", ".mhtml") or looks_like_mime(
-        data[:16384].decode("latin-1")
-    ):
+    if suffix in _MESSAGES or looks_like_mime(data[:16384].decode("latin-1")):
         return add_message
     return None

@@ -1,4 +1,4 @@
-"""Every picture comes here, whether it was attached, shown in a body or part of a document."""
+"""Tells decoration from the pictures that may hold words, and adds what OCR reads in them."""
 
 import time
 from collections import Counter, defaultdict
@@ -8,13 +8,14 @@ from functools import lru_cache
 from hashlib import sha256
 
 from sources import limits
-from sources.content import SCANNED, Child, Content, Picture, words
+from sources.content import SCANNED, Child, Content, Picture
 from sources.errors import UnreadableError
 from sources.files.signatures import picture_size
 from sources.ocr import tesseract
 from sources.ocr.ahead import readings
 from sources.ocr.jobs import Job, Reading, measure, shows_text
 from sources.processes.isolated import isolated
+from sources.text.words import lines_not_in
 
 OCR_HEADING = "[OCR]"
 """The line before recognised text that stands in a body, or after a document's own text."""
@@ -63,7 +64,7 @@ def read_pictures(content: Content) -> None:
 
 
 def with_strips_marked(children: list[Child]) -> list[Child]:
-    """Each file of a message is read by itself, where a piece of a scan would pass for a logo."""
+    """Mark the strips of a scan, each of which would pass for a logo once it is read by itself."""
     strips = _strips(child.data for child in children if child.data)
 
     def is_strip(child: Child) -> bool:
@@ -76,7 +77,7 @@ def with_strips_marked(children: list[Child]) -> list[Child]:
 
 
 def _strips(files: Iterable[bytes]) -> Counter[int]:
-    """Pixels by width, of pictures that may be the strips or tiles of one scan."""
+    """For each width, the pixels of the pictures that may be the strips or tiles of one scan."""
     sizes = list(filter(None, map(picture_size, files)))
     counts = Counter(width for width, _ in sizes)
     found: Counter[int] = Counter()
@@ -84,13 +85,6 @@ def _strips(files: Iterable[bytes]) -> Counter[int]:
         if (width >= _PAGE_WIDTH and counts[width] > 1) or counts[width] >= _TILES:
             found[width] += width * height
     return found
-
-
-def lines_not_in(known: str, text: str) -> str:
-    """A line counts as known only if its words stand there in the same order."""
-    said = f" {' '.join(words(known))} "
-    lines = (line for line in text.split("\n") if words(line))
-    return "\n".join(line for line in lines if f" {' '.join(words(line))} " not in said)
 
 
 def _is_small(picture: Picture, strips: Counter[int]) -> bool:
@@ -122,6 +116,7 @@ def _is_screenshot(data: bytes) -> bool:
 
 
 def _pages(content: Content, picture: Picture) -> range:
+    """The pages or frames of this picture that OCR should read."""
     if picture.page is not None:
         return range(picture.page, picture.page + 1)
     if picture.data.startswith(_ONE_FRAME):

@@ -13,6 +13,8 @@ _REASONS_SHOWN = 3
 _BLANK_CORNER = re.compile(r"\t+[^\s][^\n]*\n[^\t\n]+\t")
 _LINK_START = re.compile(rf"^{LINK}: (mailto:|https?://)?")
 _COMPARISONS = 1_000_000_000
+"""Past this many notes times characters, looking for each note in the text takes too long."""
+_LONGEST_REASON = 500
 
 
 def as_email(content: Content, origin: Origin, original: bytes | None) -> Email:
@@ -32,7 +34,7 @@ def as_email(content: Content, origin: Origin, original: bytes | None) -> Email:
 
 
 def as_attachment(child: Child, content: Content) -> Attachment:
-    """Its text takes in that of all the files inside it."""
+    """An attachment's text includes that of all the files inside it."""
     status, reason = status_and_reason(content)
     inside = (f"{file.name}\n{file.text}".lstrip("\n") for file in content.attachments)
     text = "\n".join(filter(None, [_heading(content), _own_text(content), *inside]))
@@ -79,7 +81,7 @@ def status_and_reason(content: Content) -> tuple[Status, str | None]:
     if len(reasons) > _REASONS_SHOWN:
         reasons[_REASONS_SHOWN:] = [f"and {len(reasons) - _REASONS_SHOWN:,} more"]
     is_lost = not has_text and not all(fault.startswith(SCANNED) for fault in content.faults)
-    return "unreadable" if is_lost else "partial", "; ".join(reasons)[:500]
+    return "unreadable" if is_lost else "partial", "; ".join(reasons)[:_LONGEST_REASON]
 
 
 def _heading(content: Content) -> str:

@@ -1,20 +1,17 @@
 """Attached zip and tar files, and the documents that are a zip."""
 
 import io
+import tarfile
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from zipfile import ZipFile, ZipInfo
 
 from sources import limits
 from sources.content import Content
 from sources.errors import reason_for
 from sources.files.packing import open_zip, zip_blocks
+from sources.files.signatures import APPLE_DOUBLE
 from sources.files.streams import too_large
 from sources.text.charsets import decode
-
-if TYPE_CHECKING:
-    from zipfile import ZipFile, ZipInfo
-
-_APPLE_DOUBLE = b"\x00\x05\x16\x07"
 
 
 class Zip:
@@ -29,17 +26,17 @@ class Zip:
             if comment:
                 content.add_note(decode(comment), "Comment")
 
-    def blocks(self, member: "ZipInfo") -> Iterator[bytes]:
+    def blocks(self, member: ZipInfo) -> Iterator[bytes]:
         budget = self._content.budget
         if member.file_size > limits.MESSAGE_BYTES:
             raise too_large()
         budget.unpack(member.file_size)
         return zip_blocks(self._archive, member, budget.options.passwords)
 
-    def read(self, member: "ZipInfo") -> bytes:
+    def read(self, member: ZipInfo) -> bytes:
         return b"".join(self.blocks(member))
 
-    def attach(self, member: "ZipInfo") -> None:
+    def attach(self, member: ZipInfo) -> None:
         self._content.count_part()
         try:
             data = self.read(member)
@@ -54,8 +51,6 @@ class Zip:
 
 
 def add_tar(content: Content, data: bytes) -> None:
-    import tarfile
-
     with tarfile.open(fileobj=io.BytesIO(data), mode="r:") as archive:
         for member in archive:
             content.count_part()
@@ -68,6 +63,6 @@ def add_tar(content: Content, data: bytes) -> None:
 
 
 def _add_member(content: Content, name: str, data: bytes) -> None:
-    """A Mac packs its Finder's settings beside each file."""
-    if not data.startswith(_APPLE_DOUBLE) and data[4:8] != b"Bud1":
+    """A Mac packs the Finder's settings beside its files. They hold no text, and are left out."""
+    if not data.startswith(APPLE_DOUBLE) and data[4:8] != b"Bud1":
         content.add_file(name, data)

@@ -30,6 +30,7 @@ def add_calendar(content: Content, text: str) -> None:
 
 
 def _shown(content: Content, line: str) -> str:
+    """The line as a person would read it. A file encoded in it is attached instead."""
     if not (found := _PROPERTY.match(line)):
         return line
     name, value = found.groups()

@@ -1,4 +1,7 @@
-"""What Word's fields, Excel's formulas and the names of shapes say, in every format's version."""
+"""The words in Word's fields, Excel's formulas, links and the names of shapes.
+
+The old binary formats, the XML ones and RTF all have these, and share this code.
+"""
 
 import re
 from urllib.parse import unquote_to_bytes
@@ -6,7 +9,7 @@ from urllib.parse import unquote_to_bytes
 from sources.content import Content, Picture
 from sources.text.headers import decode_base64
 
-# Their arguments are switches, formats and the names of bookmarks.
+# These fields hold no words of the author's: only switches, formats and the names of bookmarks.
 _COMPUTED = re.compile(
     r"(?i)\s*(PAGE|NUMPAGES|SECTION\w*|PAGEREF|REF|NOTEREF|STYLEREF|TOC|SEQ|SYMBOL|EMBED|SHAPE"
     r"|(CREATE|SAVE|PRINT|EDIT)?(DATE|TIME)|FILENAME|FORM\w+|AUTONUM\w*|LISTNUM|ADVANCE)\b"
@@ -42,24 +45,24 @@ def note_formula(content: Content, formula: str) -> None:
 
 
 def note_name(content: Content, name: str) -> None:
-    """The name of a shape, a bookmark or a range, if a person chose it."""
+    """Note the name of a shape, a bookmark or a range, if a person chose it."""
     if not _AUTOMATIC_NAME.fullmatch(name):
         content.add_note(name)
 
 
 def note_lines(content: Content, text: str) -> None:
-    """Text that repeats on every page or slide."""
+    """Note each line once, for text that repeats on every page or slide."""
     for line in re.split(r"[\t\n]", without_prompts(text)):
         content.add_note(line)
 
 
 def without_prompts(text: str) -> str:
-    """An empty template says where to click."""
+    """The text without a template's own lines, such as "Click to edit Master title style"."""
     return "\n".join(line for line in text.split("\n") if not _PROMPT.fullmatch(line.strip()))
 
 
 def add_target(content: Content, target: str) -> None:
-    """Where a link leads. A data: address is itself a file."""
+    """Note where a link leads. A data: address is itself a file, and is read as one."""
     if not (found := _DATA_URI.match(target)):
         content.add_link(target)
         return

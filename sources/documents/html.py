@@ -1,4 +1,4 @@
-"""HTML: the page as it is shown, and as notes what only its source or a tooltip shows."""
+"""HTML. The text is the page as it is shown, and what only its source shows becomes notes."""
 
 import re
 from collections.abc import Callable
@@ -6,13 +6,14 @@ from functools import partial
 from html import unescape
 from typing import Any
 
-from sources.content import Budget, Content, with_new_lines
+from sources.content import Budget, Content
 from sources.documents.fields import add_target, note_name
 from sources.documents.layout import Change, Layout
 from sources.documents.strings import names
 from sources.options import DEFAULTS
 from sources.processes.isolated import isolated
 from sources.text.charsets import decode
+from sources.text.words import with_new_lines
 
 _BLOCKS = names(
     "address article aside blockquote br button caption center dd details dialog div dl dt fieldset"
@@ -22,26 +23,28 @@ _BLOCKS = names(
 _KEEP_LINES = {"pre", "textarea", "xmp", "listing", "plaintext"}
 _CHANGES: dict[str, Change] = {"s": "deleted", "strike": "deleted", "del": "deleted"}
 _CHANGES["ins"] = "inserted"
-_SAYING = {"alt", "title", "placeholder", "label", "summary", "aria-label", "string"}
-_LEADING = {"href", "xlink:href", "action", "cite", "originalsrc", "longdesc", "data"}
+# The attributes that hold words, and those that hold the target of a link.
+_WORD_ATTRIBUTES = {"alt", "title", "placeholder", "label", "summary", "aria-label", "string"}
+_LINK_ATTRIBUTES = {"href", "xlink:href", "action", "cite", "originalsrc", "longdesc", "data"}
 _META_SETTINGS = re.compile(
     r"(?i)generator|originator|progid|viewport|created|changed|robots|referrer|.*(detect|scheme|x-)"
 )
 # The time to parse grows with the square of the nesting, which only a long page can have.
 _MANY_TAGS, _MANY_CHARACTERS = 10_000, 2_000_000
 _END = "\ufdd4"
+"""Put after the page, to tell whether the parser reached its end."""
 
 _META_CHARSET = re.compile(rb"<meta[^>]{0,100}charset=[\"']?([\w-]+)", re.IGNORECASE)
 # Left open, these take all the rest of the page for their content.
 _SWALLOWING = re.compile(r"<(title|style|script)\b[^<>]{0,300}>", re.IGNORECASE)
 _CLOSING = re.compile(r"</(title|style|script)\b", re.IGNORECASE)
 # The parser keeps what these hold out of the tree, or leaves it unparsed.
-_APART = re.compile(r"<(/?)(?:template|noframes|noembed|iframe|frameset)\b", re.IGNORECASE)
+_KEPT_APART = re.compile(r"<(/?)(?:template|noframes|noembed|iframe|frameset)\b", re.IGNORECASE)
 _ADDRESS = re.compile(r"<(?=[\w.'+:-]{1,100}@[\w.-]{1,100}>)")
 _TAG = re.compile(r"<[^<>]*>")
 _NAMED_TAG = re.compile(r"</?[A-Za-z][^<>\xa0]*+\xa0[^<>]*+>")
 _PASSAGE = re.compile(r"(?i)<(?:p|div|br|body|table|font|span)[\s>]")
-_SAYING_IN_MARKUP = re.compile(r"(?i)\s(?:alt|title|string)=(?:\"([^\"<>]*)|'([^'<>]*))")
+_WORDS_IN_MARKUP = re.compile(r"(?i)\s(?:alt|title|string)=(?:\"([^\"<>]*)|'([^'<>]*))")
 _UNSHOWN = re.compile(r"(?is)<(style|script)\b.*?(</\1|\Z)")
 _FORWARD = re.compile(r"(?i)\s*\d+\s*;\s*url=(.*)")
 _SPACE = re.compile(r"\s+")
@@ -57,6 +60,7 @@ _OFFICE_SETTINGS = re.compile(
 
 
 def page_source(data: bytes, charset: str | None) -> str:
+    """The page as text, in the given character set or else the one that it declares itself."""
     own = _META_CHARSET.search(data, 0, 2048)
     return decode(data, charset or (own[1].decode() if own else None))
 
@@ -72,17 +76,18 @@ def html_text(content: Content, html: str) -> str:
     """The page's text. Its links, pictures and other notes are added to the content."""
     if len(html) < _MANY_CHARACTERS and html.count("<") < _MANY_TAGS:
         return _Page(content).text(html)
-    text, found = isolated(_read_alone, html)
+    text, found = isolated(_read_isolated, html)
     content.absorb(found)
     return text
 
 
-def _read_alone(html: str) -> tuple[str, Content]:
+def _read_isolated(html: str) -> tuple[str, Content]:
     content = Content(Budget(DEFAULTS))
     return _Page(content).text(html), content
 
 
-def _mended(html: str) -> str:
+def _safe_to_parse(html: str) -> str:
+    """The page without the faults of markup that would make the parser drop text."""
     closings = {tag[1].lower(): tag.start() for tag in _CLOSING.finditer(html)}
 
     def if_closed(tag: re.Match[str]) -> str:
@@ -92,7 +97,7 @@ def _mended(html: str) -> str:
     if "\xa0" in html:
         # The parser takes a no-break space for a letter of the tag's name.
         html = _NAMED_TAG.sub(lambda tag: tag[0].replace("\xa0", " "), html)
-    html = _APART.sub(r"<\1div", _ADDRESS.sub("&lt;", _SWALLOWING.sub(if_closed, html)))
+    html = _KEPT_APART.sub(r"<\1div", _ADDRESS.sub("&lt;", _SWALLOWING.sub(if_closed, html)))
     closed = max(html.rfind("-->"), 0)
     return html[:closed] + html[closed:].replace("<!--", " ")
 
@@ -109,7 +114,7 @@ class _Page:
     def text(self, html: str) -> str:
         from selectolax.lexbor import LexborHTMLParser
 
-        html = _mended(html)
+        html = _safe_to_parse(html)
         page = LexborHTMLParser(html + _END)
         for style in page.css("style"):
             self._read_styles(sheet := style.text())
@@ -135,7 +140,7 @@ class _Page:
         return "\n".join(line for line in lines if line.strip("> "))
 
     def _enter(self, node: Any) -> list[Any]:
-        """What is still to do for this node, the last first."""
+        """Start on a node. Returns what is still to do for it, to be taken from the end."""
         tag, layout = node.tag, self._layout
         if tag == "-text":
             text = node.text_content or ""
@@ -203,7 +208,9 @@ class _Page:
         for name, value in attributes.items():
             if not value:
                 continue
-            if value.startswith("data:") or (name in _LEADING and tag not in ("link", "base")):
+            if value.startswith("data:") or (
+                name in _LINK_ATTRIBUTES and tag not in ("link", "base")
+            ):
                 add_target(content, value)
             elif name == "style" and "data:" in value:
                 self._read_styles(value)
@@ -211,7 +218,7 @@ class _Page:
                 self._layout.write(f" {value} ")
             elif name == "srcdoc":
                 content.add_unpacked("frame.html", value.encode(errors="replace"))
-            elif name in _SAYING:
+            elif name in _WORD_ATTRIBUTES:
                 content.add_note(value)
             elif name == "content" and (label := attributes.get("name")):
                 content.add_note("" if _META_SETTINGS.match(label) else value, label.capitalize())
@@ -235,11 +242,12 @@ class _Page:
                 self._struck_classes.update(re.findall(r"\.([\w-]+)\s*(?:,|\Z)", selectors))
 
     def _note_markup(self, markup: str) -> None:
+        """Note the words and links in HTML that the parser did not take for HTML."""
         for target in re.findall(r"(?i)\bhref=[\"']([^\"'<>]*)|(data:image/[^\"'<>)]*)", markup):
             add_target(self._content, unescape("".join(target)))
         # Word keeps a watermark's words in an attribute, inside a comment.
-        for said in _SAYING_IN_MARKUP.findall(markup):
-            self._content.add_note(unescape("".join(said)))
+        for words in _WORDS_IN_MARKUP.findall(markup):
+            self._content.add_note(unescape("".join(words)))
         self._content.add_note(unescape(_TAG.sub(" ", markup)))
 
 
@@ -263,4 +271,5 @@ class _Table:
 
 
 def _span(value: str | None) -> int:
+    """How many columns or rows a cell covers, by its colspan or rowspan."""
     return max(1, int(value)) if value and value.isdecimal() and len(value) < 3 else 1

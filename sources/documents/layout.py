@@ -31,7 +31,7 @@ class _Row:
 
 
 class Layout:
-    """A parser writes to it in reading order."""
+    """Collects a document's text, which a parser writes to it in reading order."""
 
     def __init__(self) -> None:
         self._parts: list[str] = []
@@ -40,7 +40,7 @@ class Layout:
 
     @property
     def is_full(self) -> bool:
-        """Past the limit on text, so that there is no use in reading on."""
+        """Whether it is past the limit on text, so that there is no use in reading on."""
         return self._size > limits.TEXT_CHARACTERS
 
     def write(self, text: str, change: Change = None) -> None:
@@ -60,6 +60,7 @@ class Layout:
         return text
 
     def quote(self, start: int) -> None:
+        """Put "> " before each line that was written since that position."""
         lines = filter(str.strip, self.take(start).split("\n"))
         quoted = (line if line.startswith(_DEEPEST_QUOTE) else f"> {line}" for line in lines)
         self._parts.append("\n{}\n".format("\n".join(line.rstrip(" ") for line in quoted)))
@@ -68,7 +69,7 @@ class Layout:
         self._rows.append(_Row(self.position()))
 
     def leave_table(self) -> None:
-        """For formats that mark only where a cell ends: what came so far is in none."""
+        """Say that the text so far is in no cell. Some formats mark only where a cell ends."""
         if self._rows[-1].cells:
             self.end_row()
         self._rows[-1].start = self.position()
@@ -123,7 +124,7 @@ def one_line(cell: str) -> str:
 
 
 def _is_a_page(cell: str) -> bool:
-    """Letters and newsletters use tables to place whole passages, and other tables."""
+    """Whether a cell only positions a passage or another table, as in a newsletter."""
     return "\n" in cell and ("\t" in cell or len(cell) > _LONGEST_CELL)
 
 

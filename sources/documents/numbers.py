@@ -1,7 +1,7 @@
 """A spreadsheet's numbers as their formats show them.
 
-There are two departures. Thousands are not grouped, so that a search finds a figure however it was
-formatted, and cents are never rounded away. Dates are all written year first.
+This differs from Excel in three ways. Thousands are not grouped, so that a search finds a figure
+however it was formatted. Cents are never rounded away. Dates are all written year first.
 """
 
 import re
@@ -18,6 +18,9 @@ _BUILT_IN |= dict.fromkeys([*range(14, 18), *range(27, 37), *range(50, 59)], "yy
 _BUILT_IN |= dict.fromkeys([18, 19, 20, 21, 45, 47], "h:mm") | {22: "yyyy-mm-dd h:mm"}
 _DIGITS = {"0", "#", "?"}
 _LONGEST_CODE = 255
+_SECONDS_A_DAY = 86_400
+_END_OF_DAYS = 2_900_000
+"""Later days than this lie near the year 10000, where the calendar ends."""
 
 
 def general(value: float) -> str:
@@ -54,8 +57,15 @@ def _compiled(code: str, from_1904: bool) -> Format:
         return partial(_masked, before.lstrip(), tokens[first:last], after.rstrip())
     whole, _, fraction = signs.partition(".")
     decimals = sum(sign in _DIGITS for sign in fraction)
-    layout = (whole.count("0"), fraction.count("0"), max(2, decimals), 100 if "%" in signs else 1)
-    return partial(_fixed, before.strip(), after.rstrip(), *layout)
+    return partial(
+        _fixed,
+        before=before.strip(),
+        after=after.rstrip(),
+        digits=whole.count("0"),
+        fewest=fraction.count("0"),
+        most=max(2, decimals),
+        scale=100 if "%" in signs else 1,
+    )
 
 
 def _literal(token: str) -> str:
@@ -67,8 +77,9 @@ def _literal(token: str) -> str:
 
 
 def _fixed(
-    before: str, after: str, digits: int, fewest: int, most: int, scale: int, value: float
+    value: float, before: str, after: str, digits: int, fewest: int, most: int, scale: int
 ) -> str:
+    """A number with at least `digits` before its point, and `fewest` to `most` after it."""
     if not abs(value) < 1e15:
         return general(value)
     # Halves round up, as in Excel, though most lie a hair below in binary.
@@ -80,7 +91,7 @@ def _fixed(
 
 
 def _masked(before: str, tokens: list[str], after: str, value: float) -> str:
-    """Such as a telephone or Social Security number."""
+    """A number with signs between its digits, such as a telephone or Social Security number."""
     if not (0 <= value < 1e15 and value.is_integer()):
         return general(value)
     digits, shown = list(str(int(value))), []
@@ -94,11 +105,11 @@ def _masked(before: str, tokens: list[str], after: str, value: float) -> str:
 
 @lru_cache(maxsize=4096)
 def _date(start: datetime, has_day: bool, has_time: bool, value: float) -> str:
-    if not 0 <= value < 2_900_000:
+    if not 0 <= value < _END_OF_DAYS:
         return general(value)
     # Excel counts a 29 February 1900 that never was.
     days = value + (start.year == 1899 and value < 60)
-    day, time = (start + timedelta(seconds=round(days * 86_400))).isoformat().split("T")
+    day, time = (start + timedelta(seconds=round(days * _SECONDS_A_DAY))).isoformat().split("T")
     time = time.removesuffix(":00")
     return f"{day} {time}" if has_day and has_time else day if has_day else time
 
@@ -106,5 +117,5 @@ def _date(start: datetime, has_day: bool, has_time: bool, value: float) -> str:
 def _duration(value: float) -> str:
     if not 0 <= value < 1e9:
         return general(value)
-    minutes, seconds = divmod(round(value * 86_400), 60)
+    minutes, seconds = divmod(round(value * _SECONDS_A_DAY), 60)
     return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}"

@@ -6,7 +6,7 @@ from sources.content import Content
 from sources.documents.metafiles import add_picture
 from sources.files.signatures import is_picture
 
-# Its label, the path that it came from and a temporary one, then its size.
+# The wrapper gives its label, the path that it came from, a temporary path, and then its size.
 _WRAPPER = re.compile(rb"(?s)\x02\0([^\0]*)\0([^\0]*)\0.{8}[^\0]*\0(.{4})")
 
 

@@ -17,6 +17,8 @@ from sources.options import DEFAULTS
 _TOKEN = re.compile(
     rb"(?s)\\([a-zA-Z]{1,32})(-?\d{1,10})? ?|((?:[^\\{}]++|\\'[0-9a-fA-F]{2}|\\[\\{}])++)|\\?(.)"
 )
+# Most groups in wrapped HTML are one plain tag, which can be taken in one step.
+_HTML_TAG = re.compile(rb"\\\*\\htmltag\d{1,10} ([ -\[\]-z|~]++)\}")
 _ESCAPE = re.compile(rb"\\'(..)|\\(.)|[\r\n\0]")
 _UTF_8 = re.compile(
     rb"(?:[\0-\x7f]++|[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}|[\xf0-\xf4][\x80-\xbf]{3})++"
@@ -53,7 +55,7 @@ def wrapped_html(rtf: bytes) -> str | None:
 
 @dataclass(slots=True)
 class _Group:
-    """Formatting passes to the groups inside. `kind`, `start` and `binary` are its own."""
+    """One pair of braces. Those inside it inherit all but `kind`, `start` and `binary`."""
 
     codec: str | None = None
     fallback: int = 1
@@ -62,7 +64,9 @@ class _Group:
     revision: Change = None
     in_table: bool = False
     is_rtf_only: bool = False
+    """It is no part of the HTML that the file wraps."""
     is_aside: bool = False
+    """It stands outside the running text, as a footnote or a picture does."""
     kind: bytes = b""
     start: int = 0
     binary: bytearray = field(default_factory=bytearray)
@@ -112,6 +116,9 @@ class _Reader:
                 self._control(word, int(number) if number else None)
             elif text:
                 self._write_bytes(text)
+            elif symbol == b"{" and self._takes_tags() and (tag := _HTML_TAG.match(data, position)):
+                self._layout.write(tag[1].decode())
+                position, symbol, self._skipping = tag.end(), b"}", 0
             elif symbol == b"{":
                 self._open()
             elif symbol == b"}":
@@ -121,6 +128,9 @@ class _Reader:
             opened, is_optional = symbol == b"{", False
         if len(self._groups) > 1 and not self._layout.is_full:
             raise EOFError
+
+    def _takes_tags(self) -> bool:
+        return self.is_html and not self._groups[-1].kind
 
     def _open(self) -> None:
         if len(self._groups) > _DEEPEST:

@@ -26,8 +26,9 @@ TEXTLESS = _words(
 )
 """Fonts, styles and settings, and second copies of what is read elsewhere."""
 INLINE = _words("shppict nesttableprops moMath moMathPara cs ts ul ulnone")
-"""Marked as optional, and yet part of the running text."""
+"""These are marked as optional, and yet are part of the running text."""
 DATA = _words("pict objdata datastore svb")
+"""These hold bytes, written in hexadecimal."""
 _LABELS = {b"title": "Title", b"subject": "Subject", b"author": "Author", b"company": "Company"}
 _LABELS |= {b"operator": "Saved by", b"atnauthor": "Comment by", b"annotation": "Comment"}
 _LABELS |= {b"footnote": "Footnote", b"keywords": "Keywords", b"manager": "Manager"}
@@ -39,6 +40,8 @@ _SHAPE_TEXTS = {"gtextUNICODE", "wzDescription", "wzTooltip", "pibName", "wzSigS
 
 
 class Asides:
+    """Takes each group that was set aside as it closes, and adds it to the content."""
+
     def __init__(self, content: Content) -> None:
         self._content = content
         self._property = ""

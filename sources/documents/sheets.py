@@ -2,23 +2,40 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import dataclass
 
 from sources import limits
 from sources.content import Content
-from sources.documents.layout import Layout, one_line, plain
+from sources.documents.layout import Layout, deleted, one_line, plain
+from sources.documents.numbers import Format, general
 from sources.errors import UnreadableError
 
 _HEADER_CODE = re.compile(r'(?i)&(?:"[^"]*"|K[0-9A-F+-]{6}|\d+|(&)|([LCRPNDTZFAG])|[A-Z])')
 
 
-class Sheet:
+@dataclass(frozen=True, slots=True)
+class CellStyle:
+    number_format: Format = general
+    is_struck: bool = False
+
+    def shown(self, text: str) -> str:
+        """A cell's text, marked as deleted if the style draws a line through it."""
+        return deleted(text) if self.is_struck and text and "[deleted: " not in text else text
+
+
+PLAIN_STYLE = CellStyle()
+
+
+class Worksheet:
+    """Collects cells in any order, and adds them to the content when it is finished."""
+
     def __init__(self, content: Content, name: str) -> None:
         self._content, self._name = content, name
         self._rows: dict[int, list[str]] = {}
         self._room = limits.TEXT_CHARACTERS - content.budget.characters
 
     def put(self, row: int, column: int, text: str) -> None:
-        """`text` is on one line, as `cell_text` gives it."""
+        """`text` is on one line, as `styled_cell` gives it."""
         if not text:
             return
         if self._room < 0:
@@ -43,8 +60,8 @@ class Sheet:
             self._content.add_note(self._name)
 
 
-def cell_text(content: Content, runs: Iterable[tuple[str, bool]]) -> str:
-    """Each run of a cell's text comes with whether it is struck out."""
+def styled_cell(content: Content, runs: Iterable[tuple[str, bool]]) -> str:
+    """A cell's text on one line. Each run of it comes with whether it is struck out."""
     layout = Layout()
     for text, is_struck in runs:
         layout.write(text, "deleted" if is_struck else None)
@@ -52,5 +69,5 @@ def cell_text(content: Content, runs: Iterable[tuple[str, bool]]) -> str:
 
 
 def note_header(content: Content, header: str) -> None:
-    """What is printed above or below each page, without the codes for fonts and page numbers."""
+    """Note a page's header or footer, without the codes for fonts and page numbers."""
     content.add_note(_HEADER_CODE.sub(lambda code: code[1] or " " * bool(code[2]), header))

@@ -1,4 +1,4 @@
-"""Text in binary structures."""
+"""Finds and decodes the strings in binary structures."""
 
 import codecs
 import re
@@ -18,12 +18,13 @@ _CODE_PAGES = {1200: "utf-16-le", 10000: "mac-roman", 32768: "mac-roman", 65001:
 
 
 def note_strings(content: Content, data: bytes) -> None:
-    """For a structure that is not taken apart: note whatever reads as words."""
+    """Note whatever reads as words in a structure that no parser takes apart."""
     for text in (*wide_strings(data), *_narrow_strings(data)):
         content.add_note(text)
 
 
 def wide_strings(data: bytes) -> Iterator[str]:
+    """The runs of UTF-16 that read as words."""
     for run in _WIDE.findall(data):
         text = _without_length(run.decode("utf-16-le"))
         if _WIDE_WORD.search(text):
@@ -41,7 +42,7 @@ def _without_length(text: str) -> str:
 
 
 def names(text: str) -> frozenset[str]:
-    """A long list of a format's names, written as one string."""
+    """A set of a format's names, from one string with spaces between them."""
     return frozenset(text.split())
 
 

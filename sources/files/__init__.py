@@ -1,1 +1,1 @@
-"""What every kind of file has: a name, a stream of bytes, and perhaps compression."""
+"""What every kind of file has: a name, a stream of bytes, perhaps compression, and its tasks."""

@@ -18,7 +18,7 @@ DATA_FOLDER = re.compile(r"data?|load[ _-]?files?", re.IGNORECASE)
 _FILES_FOLDER = re.compile(
     r"((full|extracted|ocr)[ _-]?)?(text|txt|ocr|native)s?([ _-]?files)?\d*", re.IGNORECASE
 )
-LEAVES = "the path leaves the load file's folder"
+OUTSIDE_FOLDER = "the path leaves the load file's folder"
 
 
 class Place(NamedTuple):
@@ -50,17 +50,18 @@ def places(folder: PurePath, written: str) -> list[Place]:
 
 
 def read_beside(load_file: str, written: str) -> bytes:
+    """The file on disk that a path in this load file names."""
     own = Path(load_file).parent
     found = places(own, written)
     if not found:
-        raise UnreadableError(LEAVES)
+        raise UnreadableError(OUTSIDE_FOLDER)
     for folder, parts in found:
         path = Path(folder)
         bounds = path if path == own else path / _spelled(path, parts[0])
         for part in parts:
             path /= _spelled(path, part)
             if not path.resolve().is_relative_to(bounds):
-                raise UnreadableError(LEAVES)
+                raise UnreadableError(OUTSIDE_FOLDER)
         if path.is_file():
             if path.stat().st_size > limits.MESSAGE_BYTES:
                 raise too_large()
@@ -69,6 +70,7 @@ def read_beside(load_file: str, written: str) -> bytes:
 
 
 def _spelled(folder: Path, name: str) -> str:
+    """The name in the letter case that the folder has it in."""
     if (folder / name).exists() or not folder.is_dir():
         return name
     return _spellings(folder, folder.stat().st_mtime_ns).get(name.lower(), name)

@@ -27,6 +27,7 @@ class Origin(NamedTuple):
     named: bool = False
     """The user named this very file, so what is wrong with it as a table ends the run."""
     depth: int = 0
+    """How many archives it lies inside."""
     neighbour: Callable[[str], bytes] | None = None
     """Reads the file at a path that this load file gives. None where that is not allowed."""
     custodian_given: bool = False
@@ -51,7 +52,7 @@ class Origin(NamedTuple):
         )
 
     def as_mailbox(self, custodian: str | None) -> "Origin":
-        """A mailbox is its owner's by name, unless it is named like a folder, such as Inbox."""
+        """A mailbox is named after its custodian, unless it has a name such as Inbox."""
         own = stem(self.name)
         if own == self.name or _MAIL_FOLDER.fullmatch(own) or _WRAPPER.fullmatch(own):
             own = self.custodian or own
@@ -76,12 +77,12 @@ def clean_name(name: str) -> str:
 
 
 def file_name(origin: Origin) -> str:
-    """As it was before `clean_name`."""
+    """The file's name as it was before `clean_name`."""
     return origin.name.replace("##", "#")
 
 
 def suffix_of(name: str) -> str:
-    """In lower case, with its dot."""
+    """The end of a file's name, in lower case and with its dot."""
     _, dot, suffix = name.lower().rpartition(".")
     return dot + suffix if dot else ""
 
@@ -92,6 +93,7 @@ def natural_order(name: str) -> tuple[str, str]:
 
 
 def stem(name: str) -> str:
+    """The name of a mailbox or an archive without its suffixes."""
     return _SUFFIXES.sub("", name)
 
 

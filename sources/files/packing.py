@@ -9,19 +9,21 @@ from typing import IO, TYPE_CHECKING, cast
 
 from sources import limits
 from sources.errors import LockedError, UnreadableError
+from sources.files.signatures import ZIP, is_tar
 from sources.files.streams import File, read_blocks
 
 if TYPE_CHECKING:
     from zipfile import ZipFile, ZipInfo
 
-_CODECS = re.compile(b"(?P<gzip>\x1f\x8b\x08)|(?P<bz2>BZh[1-9]1AY&SY)|(?P<lzma>\xfd7zXZ\0)")
+_COMPRESSIONS = re.compile(b"(?P<gzip>\x1f\x8b\x08)|(?P<bz2>BZh[1-9]1AY&SY)|(?P<lzma>\xfd7zXZ\0)")
+_ZIPPED_DOCUMENT = re.compile(r"\.(doc|dot|xls|xlt|ppt|pps|vsd)[xmb]?|\.od[tspg]|\.epub|\.jar")
 _STORED, _DEFLATED = 0, 8
 _LOCKED = 1
 
 
 def decompressed(file: File) -> File:
     """The file itself, or what it holds if it is compressed."""
-    module = codec(file.head)
+    module = compression(file.head)
     if module is None:
         return file
 
@@ -33,8 +35,16 @@ def decompressed(file: File) -> File:
     return File(file.origin._replace(name=name), blocks(), unpack_limit=file.unpack_limit)
 
 
-def codec(head: bytes) -> str | None:
-    return found.lastgroup if (found := _CODECS.match(head)) else None
+def is_archive(file: File) -> bool:
+    """Whether this is a tar, or a zip that is not a document."""
+    if file.head.startswith(ZIP):
+        return not _ZIPPED_DOCUMENT.fullmatch(file.suffix)
+    return is_tar(file.head)
+
+
+def compression(head: bytes) -> str | None:
+    """The name of the standard module that unpacks this file, if it is compressed."""
+    return found.lastgroup if (found := _COMPRESSIONS.match(head)) else None
 
 
 def open_zip(source: Path | IO[bytes]) -> "ZipFile":

@@ -1,4 +1,4 @@
-"""A text file of passwords, one a line. No message here quotes one."""
+"""A text file of passwords, one a line. No error quotes a password."""
 
 from sources import limits
 from sources.errors import InputError

@@ -3,8 +3,14 @@
 import re
 import struct
 
-OLE, TNEF = b"\xd0\xcf\x11\xe0", b"\x78\x9f\x3e\x22"
+OLE = b"\xd0\xcf\x11\xe0"
+"""A compound file: a .msg, or a document of Office 97 to 2003."""
+TNEF = b"\x78\x9f\x3e\x22"
+"""Outlook's winmail.dat."""
 ZIP = (b"PK\x03\x04", b"PK\x05\x06")
+PST, PARQUET = b"!BDN", b"PAR1"
+APPLE_SINGLE, APPLE_DOUBLE = b"\x00\x05\x16\x00", b"\x00\x05\x16\x07"
+UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")
 
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x13\x15-\x19]")
 _JPEG_FRAME = re.compile(rb"\xff[\xc0-\xc3]")
@@ -39,7 +45,11 @@ def picture_size(data: bytes) -> tuple[int, int] | None:
     return abs(width), abs(height)
 
 
+def is_tar(data: bytes) -> bool:
+    return data[257:262] == b"ustar"
+
+
 def is_binary(data: bytes) -> bool:
+    """Whether more than a hundredth of its first bytes are control characters."""
     sample = data[:8192].rstrip(b"\0")
-    is_utf16 = data.startswith((b"\xff\xfe", b"\xfe\xff"))
-    return not is_utf16 and len(_CONTROL.findall(sample)) * 100 > len(sample)
+    return not data.startswith(UTF16_MARKS) and len(_CONTROL.findall(sample)) * 100 > len(sample)

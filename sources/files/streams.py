@@ -1,50 +1,18 @@
-"""A file being read once from start to end, and the tasks that it is cut into."""
+"""A file being read once from start to end, wherever its bytes come from."""
 
 import io
 import tempfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
-from typing import IO, Any, NamedTuple, cast
+from typing import IO, Any, NamedTuple
 
 from sources import limits
 from sources.errors import InputError, UnreadableError
 from sources.files.origin import Origin, suffix_of
-from sources.ocr.ahead import read_ahead
-from sources.record import Email, NotMail
 from sources.writing.temporary import temporary_folder
 
-Item = Email | NotMail
-_SAMPLE_BYTES = limits.MB
-
-
-class Task(NamedTuple):
-    """Work that any process can do by itself. `read` is a partial of a module's function."""
-
-    size: int
-    read: Callable[[], Iterable[Item]]
-
-
-class Gap(Task):
-    """Its one record stands for mail that could not be listed, and has no original yet."""
-
-    __slots__ = ()
-
-    @property
-    def record(self) -> Email:
-        return cast(Email, next(iter(self.read())))
-
-
-def ready(*items: Item) -> Task:
-    """A task whose work is already done."""
-    size = 0
-    for email in (item for item in items if isinstance(item, Email)):
-        size += len(email.content) + len(email.original or b"")
-        size += sum(len(attachment.original or b"") for attachment in email.attachments)
-    first = items[0]
-    is_gap = isinstance(first, Email) and first.unlisted and first.original is None
-    return (Gap if is_gap else Task)(size, partial(list, items))
+_HEAD_BYTES = limits.MB
 
 
 class ByteRange(NamedTuple):
@@ -53,7 +21,8 @@ class ByteRange(NamedTuple):
     size: int
 
 
-def load(data: ByteRange | bytes) -> bytes:
+def read_range(data: ByteRange | bytes) -> bytes:
+    """The bytes that `File.byte_range` stands for."""
     if isinstance(data, bytes):
         return data
     with data.path.open("rb") as stream:
@@ -65,7 +34,7 @@ def load(data: ByteRange | bytes) -> bytes:
 
 
 def read_blocks(stream: IO[bytes] | io.BufferedIOBase) -> Iterator[bytes]:
-    """Blocks about a share long. All that precedes a fault is given before it is raised."""
+    """Blocks about a chunk long. All that precedes a fault is given before it is raised."""
     read = getattr(stream, "read1", stream.read)
     block = bytearray()
     try:
@@ -82,18 +51,6 @@ def read_blocks(stream: IO[bytes] | io.BufferedIOBase) -> Iterator[bytes]:
         raise
     if block:
         yield bytes(block)
-
-
-def finished(tasks: Iterable[Task]) -> Iterator[Task]:
-    """The tasks read here and now, because what they read from will not last."""
-    family: list[Item] = []
-    for item in read_ahead(tasks):
-        if family and not (isinstance(item, Email) and item.attached_to):
-            yield ready(*family)
-            family = []
-        family.append(item)
-    if family:
-        yield ready(*family)
 
 
 class UnpackLimit:
@@ -114,7 +71,7 @@ class UnpackLimit:
 
 
 class File:
-    """`head` is a generous leading sample. `path` is set if the same bytes lie on disk."""
+    """A file on disk, in an archive, in a pipe or in memory, whose first megabyte is at hand."""
 
     def __init__(
         self,
@@ -125,18 +82,21 @@ class File:
     ) -> None:
         self.origin = origin
         self.path = path
+        """Where the same bytes lie on disk, if they do."""
         self._rest = iter(blocks)
         self._first: list[bytes] = []
         self.fault: Exception | None = None
+        """What went wrong in reading its head. `blocks` raises it when it gets that far."""
         size = 0
         try:
-            while size <= _SAMPLE_BYTES and (block := next(self._rest, None)) is not None:
+            while size <= _HEAD_BYTES and (block := next(self._rest, None)) is not None:
                 self._first.append(block)
                 size += len(block)
         except Exception as fault:
             self.fault = fault
-        self.head = b"".join(self._first)[:_SAMPLE_BYTES]
-        self.is_short = size <= _SAMPLE_BYTES
+        self.head = b"".join(self._first)[:_HEAD_BYTES]
+        self.is_short = size <= _HEAD_BYTES
+        """Its head is all of it."""
         self.is_streamed = False
         self.unpack_limit = unpack_limit or UnpackLimit(size)
 
@@ -172,7 +132,7 @@ class File:
 
     @contextmanager
     def on_disk(self) -> Iterator[Path]:
-        """For formats that are read out of order. A copy is private, and gone after the block."""
+        """Its path, for formats that are read out of order. Any copy is gone after the block."""
         if self.path:
             yield self.path
             return
@@ -183,7 +143,7 @@ class File:
             yield path
 
 
-def opened(origin: Origin, stream: IO[bytes], path: Path) -> File:
+def file_from_stream(origin: Origin, stream: IO[bytes], path: Path) -> File:
     """A file on disk, or a pipe, whose size is unknown."""
     if not path.is_file():
         return File(origin, read_blocks(stream), unpack_limit=UnpackLimit(limits.MESSAGE_BYTES))

@@ -12,6 +12,9 @@ PLAIN_TEXT = "text/plain; charset=utf-8"
 FIELD_HEADER = "X-Outlook-Field"
 """What a converted item said outside its body, such as its flag."""
 
+_CHARACTERS_A_WORD = 11
+"""So many always fit in an encoded word, which RFC 2047 limits to 75 characters."""
+_LONGEST_PLAIN_VALUE = 900
 _MEDIA_TYPE = re.compile(r"(?!multipart/|message/)[\w.+-]+/[\w.+-]+(; charset=[\w-]+)?", re.ASCII)
 _NAMED_ADDRESS = re.compile(r'"?(.*?)"?\s*(<[ -;=?-~]+>)')
 _FOLD = re.compile(r"[\r\n]+([ \t]?)")
@@ -24,11 +27,12 @@ def head(headers: Iterable[tuple[str, str]]) -> bytes:
 
 
 def text(value: str) -> str:
-    """A header's value, which can never start another header."""
+    """A header's value, encoded so that it can never start another header."""
     if _is_plain(value):
         return value
-    pieces = (value[at : at + 11].encode(errors="replace") for at in range(0, len(value), 11))
-    return "\r\n ".join(f"=?utf-8?b?{b64encode(piece).decode()}?=" for piece in pieces)
+    starts = range(0, len(value), _CHARACTERS_A_WORD)
+    words = (value[at : at + _CHARACTERS_A_WORD].encode(errors="replace") for at in starts)
+    return "\r\n ".join(f"=?utf-8?b?{b64encode(word).decode()}?=" for word in words)
 
 
 def as_received(value: str) -> str:
@@ -61,7 +65,7 @@ def message_part(name: str, message: bytes) -> bytes:
 
 
 def multipart(subtype: str, parts: list[bytes]) -> bytes:
-    """A single part stands for itself."""
+    """The parts as one. A single part needs no wrapping, and is returned as it is."""
     if len(parts) == 1:
         return parts[0]
     # No content can hold its own digest, so none can be taken for the boundary.
@@ -88,4 +92,9 @@ def _person(person: str) -> str:
 
 
 def _is_plain(value: str) -> bool:
-    return value.isascii() and value.isprintable() and "=?" not in value and len(value) < 900
+    return (
+        value.isascii()
+        and value.isprintable()
+        and "=?" not in value
+        and len(value) < _LONGEST_PLAIN_VALUE
+    )

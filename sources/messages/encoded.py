@@ -4,12 +4,15 @@ import binascii
 import re
 from functools import partial
 
-from sources.content import Content, with_new_lines
+from sources.content import Content
 from sources.text.charsets import decode, unix_lines
 from sources.text.headers import decode_base64
+from sources.text.words import with_new_lines
 
 # Anything shorter is as likely to be a key or a reference number.
 _SHORTEST_FILE = 120
+_CONTEXT = 600
+"""How many characters before a block may say what it is."""
 _QUOTE = r"[>| \t]*+"
 # One scan tells whether any of the slower patterns is worth trying.
 _SIGN = re.compile(
@@ -25,6 +28,7 @@ _UUENCODED = re.compile(
     rf"(?m)^({_QUOTE})begin [0-7]{{1,4}} ([^\n]{{1,200}})\n((?:\1[ -`]{{1,62}}\n)++)"
     rf"({_QUOTE}\n?{_QUOTE}end$)?"
 )
+# The lines of a file whose "begin" line is lost. The empty groups match those of the pattern above.
 _UUENCODED_REST = re.compile(
     r"(?m)^()()((?:M(?![A-Z]* [A-Z]+ [A-Z]+ )[ -`]{60}\n){2,}+(?:[!-L][ -`]{4,60}\n)?)()"
 )
@@ -77,7 +81,10 @@ def is_all_base64(data: bytes) -> bool:
 
 
 def without_quoted_printable(text: str, charset: str | None) -> str:
-    """Some exports drop the label of this encoding, which splits words and hides their accents."""
+    """Decode text that is quoted-printable but has lost its label, as in some exports.
+
+    Left as it is, that encoding splits words and hides their accents.
+    """
     # Addresses on the web are full of equals signs.
     if not (_seems_quoted(text) and _seems_quoted(re.sub(r"://\S+", "", text))):
         return text
@@ -97,7 +104,8 @@ def _seems_quoted(text: str) -> bool:
 
 
 def _attach_base64(content: Content, found: re.Match[str]) -> str:
-    block, before = found[0], found.string[max(0, found.start() - 600) : found.start()]
+    """Attach the block if it is a file. Returns what stays in its place in the body."""
+    block, before = found[0], found.string[max(0, found.start() - _CONTEXT) : found.start()]
     is_mixed = re.search("[a-z]", block) and re.search("[G-Z]", block) and re.search(r"\d", block)
     is_block = is_mixed and len(block) > _SHORTEST_FILE and not _TEXTLESS.search(before)
     data = decode_base64(block.encode())
@@ -117,6 +125,7 @@ def _is_text(data: bytes) -> bool:
 
 
 def _attach_uuencoded(content: Content, found: re.Match[str]) -> str:
+    """Attach the file. Returns what stays in its place in the body."""
     content.count_part()
     quote, name, block, end = found.groups()
     lines = filter(None, (line[len(quote) :] for line in block.split("\n")))

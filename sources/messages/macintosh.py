@@ -3,8 +3,8 @@
 import struct
 
 from sources.content import Content
+from sources.files.signatures import APPLE_SINGLE
 
-APPLE_SINGLE, APPLE_DOUBLE = b"\x00\x05\x16\x00", b"\x00\x05\x16\x07"
 _DATA, _NAME, _COMMENT = 1, 3, 4
 
 

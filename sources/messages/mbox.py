@@ -45,6 +45,7 @@ def holds_messages(head: bytes, suffix: str) -> bool:
 
 
 def separators(data: bytes | bytearray, position: int) -> list[int]:
+    """Where each "From " line that starts a message stands, from this position on."""
     cuts = []
     while (position := data.find(b"\nFrom", position)) >= 0:
         if _NEXT.match(data, position):
@@ -59,6 +60,7 @@ def messages(data: bytes) -> Iterator[bytes]:
 
 
 def with_separators(data: bytes) -> Iterator[tuple[bytes, bytes]]:
+    """Each "From " line, and the message after it."""
     cuts = separators(data, 0)
     for line, end in zip([0, *cuts], [*cuts, len(data)], strict=True):
         start = data.find(b"\n", line, end) + 1 or end

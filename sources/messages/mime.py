@@ -5,11 +5,11 @@ from contextlib import suppress
 from email.message import Message
 
 from sources import limits
-from sources.content import REMOVED, Content, words
+from sources.content import REMOVED, Content
 from sources.documents.html import html_text, page_source, shows
 from sources.documents.rtf import rtf_text
 from sources.errors import UnreadableError
-from sources.files.signatures import is_binary
+from sources.files.signatures import UTF16_MARKS, is_binary
 from sources.messages import stubs
 from sources.messages.bodies import add_body, add_versions, check_letters
 from sources.messages.composing import FIELD_HEADER
@@ -27,6 +27,7 @@ from sources.text.headers import (
     shown_people,
     subject,
 )
+from sources.text.words import words
 
 _BODIES = ("text/plain", "text/html", "text/rtf", "text/enriched", "text/richtext")
 _MESSAGES = ("message/rfc822", "message/global", "message/partial", "message/news")
@@ -42,11 +43,13 @@ _NOTICE = set(
         "consider upgrading changing one understands how gnupg pgp has been attachments"
     )
 )
+_LONGEST_NOTICE = 500
 _CHARSET = re.compile(rb"(?i)charset=[\"']?(?!us-ascii|utf-8)([\w-]{3,30})")
 
 
 def add_message(content: Content, data: bytes, charset: str | None = None) -> None:
-    if data.startswith((b"\xff\xfe", b"\xfe\xff")):
+    """`charset` overrides what 8-bit parts declare, for a message that was already text."""
+    if data.startswith(UTF16_MARKS):
         data, charset = decode(data).encode(), "utf-8"
     if b"\n" not in data:
         data = data.replace(b"\r", b"\n")
@@ -59,10 +62,10 @@ def add_message(content: Content, data: bytes, charset: str | None = None) -> No
         if b"\0" in data or not data.strip():
             raise UnreadableError("damaged" if data.strip() else "the message is empty")
         content.faults.append("it has no mail headers")
-    _Walk(content, charset).message(message)
+    _MessageReader(content, charset).message(message)
 
 
-class _Walk:
+class _MessageReader:
     def __init__(self, content: Content, charset: str | None) -> None:
         self._content = content
         self._charset = charset
@@ -79,7 +82,7 @@ class _Walk:
         with content.guarded():
             content.check_depth()
             self._part(message, content.depth)
-        # The people of an attached message are part of the text, and so may those of a wrapped one.
+        # The people of an attached or wrapped message become text, so they are always needed.
         wants_all = content.depth or content.children or content.budget.options.headers
         content.fields = header_fields(headers) if wants_all else {"subject": subject(headers)}
         check_letters(content, f"{content.fields['subject']} {shown_people(headers)}")
@@ -142,7 +145,7 @@ class _Walk:
                 self._part(part, depth, subtype in ("related", "alternative"))
 
     def _parts(self, whole: Part) -> list[Part]:
-        """Text outside the parts is added to the body."""
+        """The parts of a multipart. Any text that stands outside them is added to the body."""
         content = self._content
         parts, outside = [], []
         default_type = "message/rfc822" if whole.media_type == "multipart/digest" else "text/plain"
@@ -155,7 +158,11 @@ class _Walk:
                     outside.append(bytes(data))
             if section == "part":
                 content.faults.append("the message is cut short")
-        if parts and len(outside[0]) < 500 and _NOTICE.issuperset(words(decode(outside[0]))):
+        if (
+            parts
+            and len(outside[0]) < _LONGEST_NOTICE
+            and _NOTICE.issuperset(words(decode(outside[0])))
+        ):
             del outside[0]
         text = decode(b"\n".join(outside), self._charset or whole.parameter("charset"))
         if not parts and re.search(r"(?im)^content-transfer-encoding: *(base64|quoted-p)", text):
@@ -232,7 +239,7 @@ class _Walk:
 
 
 def _is_mislabelled(part: Part) -> bool:
-    """A part with no type counts as text, whatever it holds."""
+    """Whether a part that is called text, or has no type at all, really holds a file."""
     if part.encoding != "base64" or "16" in part.parameter("charset"):
         return False
     start = decode_base64(bytes(part.body[:2000]))

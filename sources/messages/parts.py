@@ -27,14 +27,14 @@ _PADDED_BREAK = re.compile(rb"=(?:[ \t]++\r*|\r{2,})\n")
 _SPELLINGS = dict.fromkeys(["quoted", "quotedprintable"], "quoted-printable") | {"base64": "base64"}
 _PARAMETER = re.compile(r';\s*+([\w-]++)=("[ !#-:=?-\[\]-~]*+"|[\w.=/+:-]++)', re.ASCII)
 _PLAIN_PARAMETERS = re.compile(rf"[\w/.+-]*+(?:{_PARAMETER.pattern})*+;?", re.ASCII)
-_PARAMETERS = 4096
+_LONGEST_PARAMETERS = 4096
 WITH_PARAMETERS = ("content-type", "content-disposition")
 
 Section = Literal["preamble", "part", "epilogue"]
 
 
 class Part:
-    """Its headers, and in `body` a view of the rest."""
+    """A message or one part of it. `body` is a view of the bytes after its headers."""
 
     def __init__(self, data: memoryview, default_type: str = "text/plain") -> None:
         self.headers: dict[str, list[str]] = {}
@@ -59,8 +59,8 @@ class Part:
         if fields and position < len(head):
             # A wrapped line that lost its indent would end the headers and hide those after it.
             last = max((usual.start() for usual in _USUAL.finditer(head, position)), default=start)
-            mended, indents = _BROKEN.subn("\n ", head[start:last])
-            fields, position = _fields(head[:start] + mended + head[last:], start)
+            indented, indents = _BROKEN.subn("\n ", head[start:last])
+            fields, position = _fields(head[:start] + indented + head[last:], start)
             position -= indents
         headers = self.headers
         for name, value in fields:
@@ -68,7 +68,7 @@ class Part:
         for name in WITH_PARAMETERS:
             if name in headers:
                 # The library's time to split parameters grows with the square of their length.
-                value = headers[name][0][:_PARAMETERS]
+                value = headers[name][0][:_LONGEST_PARAMETERS]
                 if bare := _NO_SEMICOLON.match(value):
                     value = f"{bare[0].rstrip()}; {value[bare.end() :]}"
                 headers[name][0] = value
@@ -99,6 +99,7 @@ class Part:
         return message
 
     def content(self) -> bytes:
+        """The body, with its transfer encoding undone."""
         data, encoding = bytes(self.body), self.encoding
         if encoding == "quoted-printable":
             # RFC 2045: spaces that were added in transport may follow a soft line break.

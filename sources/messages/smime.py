@@ -7,6 +7,8 @@ from sources.content import Content
 from sources.errors import UnreadableError
 from sources.messages.mime import add_message
 
+# The tags of BER, the binary form of a signature.
+_WRAPPER, _STRINGS, _STRING, _NO_LENGTH = 0xA0, 0x24, 0x04, 0x80
 _HEADERS = re.compile(rb"(?i)\s*(?:[!-9;-~]+:.*\n(?:[ \t].*\n)*+)*?content-type:")
 _SIGNED_DATA = bytes.fromhex("06092a864886f70d010702")
 _DATA = bytes.fromhex("06092a864886f70d010701")
@@ -33,17 +35,17 @@ def is_signature(data: bytes) -> bool:
 
 
 def _content(data: bytes, position: int) -> Iterator[bytes]:
-    """The octet strings in the BER field that starts here, which may come in chunks."""
+    """The octet strings in the BER field that starts here, of which there may be several."""
     end = len(data)
-    while position < end and data[position] in (0xA0, 0x24, 0x04):
+    while position < end and data[position] in (_WRAPPER, _STRINGS, _STRING):
         tag, size = data[position], data[position + 1]
         position += 2
-        if size > 0x80:
-            width = size - 0x80
+        if size > _NO_LENGTH:
+            width = size - _NO_LENGTH
             size, position = int.from_bytes(data[position : position + width]), position + width
-        elif size == 0x80:
+        elif size == _NO_LENGTH:
             continue
-        if tag == 0x04:
+        if tag == _STRING:
             if position + size > len(data):
                 raise EOFError
             yield data[position : position + size]

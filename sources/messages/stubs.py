@@ -37,8 +37,13 @@ _NOTE_NAME = re.compile(
 )
 _SHORTCUT = re.compile(rb"(?i)\[InternetShortcut\]|http-equiv=\W?refresh")
 _LONGEST_STAND_IN = 2_000
-_TELLING = {INCOMPLETE_HEADER.lower(), "x-ms-has-attach", "x-mozilla-status", "content-length"}
-_TELLING |= set(_CLASS_HEADERS)
+_TELLING_HEADERS = {
+    INCOMPLETE_HEADER.lower(),
+    "x-ms-has-attach",
+    "x-mozilla-status",
+    "content-length",
+}
+_TELLING_HEADERS |= set(_CLASS_HEADERS)
 _PARTLY_DOWNLOADED = 0x0400
 _DECLARED_SIZE = re.compile(r'(?i)\bsize="?[1-9]\d{3}')
 
@@ -51,8 +56,8 @@ def in_class(message_class: str) -> list[str]:
 
 
 def in_headers(message: Part, headers: dict[str, list[str]], has_files: bool) -> Iterator[str]:
-    """`headers` are the message's own, under their lower-case names."""
-    if _TELLING.isdisjoint(headers):
+    """The reasons why a message is not whole, by its own headers under their lower-case names."""
+    if _TELLING_HEADERS.isdisjoint(headers):
         return
 
     def value(name: str) -> str:
@@ -77,7 +82,7 @@ def promises_files(headers: dict[str, list[str]]) -> bool:
 
 
 def is_detached(part: Part) -> bool:
-    """Thunderbird and Apple Mail keep a part's headers, and add one of their own."""
+    """Whether the file was taken out of this part. Mail programs then keep only its headers."""
     headers = part.headers
     if length := headers.get("x-apple-content-length"):
         return not bytes(part.body[:100]).strip() and length[0].strip() != "0"

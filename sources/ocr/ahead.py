@@ -14,7 +14,6 @@ from itertools import islice
 from typing import Any, Generic, TypeVar
 
 from sources import limits
-from sources.ocr import pool
 from sources.ocr.jobs import Job, Reading
 from sources.processes.cores import cores
 
@@ -28,11 +27,16 @@ _END: Any = object()
 
 @dataclass(slots=True)
 class _Trial:
+    """The first reading of a task."""
+
     is_incomplete: bool = False
+    """It met a page that OCR had not yet read."""
 
 
 @dataclass(frozen=True, slots=True)
 class _Held(Generic[Item]):
+    """A task that waits for its pages, or for its turn behind one that does."""
+
     size: int
     has_scans: bool
     read: Read[Item]
@@ -42,7 +46,10 @@ _trial: ContextVar[_Trial | None] = ContextVar("first reading", default=None)
 
 
 def readings(wanted: Sequence[Job]) -> list[Reading]:
-    """What OCR makes of these pages. During a first reading, which is thrown away, maybe less."""
+    """What OCR makes of these pages. A first reading does not wait, and may get blank ones."""
+    # Most mail has no picture, and the command starts sooner without this.
+    from sources.ocr import pool
+
     trial = _trial.get()
     found = pool.current().read(wanted, wait=trial is None)
     if trial and None in found:
@@ -51,7 +58,7 @@ def readings(wanted: Sequence[Job]) -> list[Reading]:
 
 
 def read_ahead(tasks: Iterable[tuple[int, Read[Item]]]) -> Iterator[Item]:
-    """The items of each task, given with its size, in order."""
+    """The items of all the tasks, in order. Each task is its size and a function that reads it."""
     if _trial.get():
         for _, read in tasks:
             yield from read()

@@ -21,7 +21,7 @@ def dark_on_light(grey: Image.Image) -> Image.Image:
 
 
 def evenly_lit(grey: Image.Image) -> Image.Image:
-    """Without the shadows and the tint of its paper, which one threshold cannot follow."""
+    """The page without the shadows and tint of its paper, which one threshold cannot follow."""
     small = grey.reduce(max(1, max(grey.size) // 150))
     paper = small.filter(ImageFilter.MaxFilter(5)).filter(ImageFilter.BoxBlur(2))
     light = np.asarray(paper.resize(grey.size, Image.Resampling.BILINEAR), np.float32)
@@ -31,7 +31,7 @@ def evenly_lit(grey: Image.Image) -> Image.Image:
 
 
 def despeckled(grey: Image.Image) -> Image.Image:
-    """Without single pixels that are far from all eight of their neighbours."""
+    """The page without single pixels that are far from all eight of their neighbours."""
     levels = np.asarray(grey)
     padded = np.pad(levels, 1, mode="edge")
     height, width = levels.shape
@@ -49,7 +49,7 @@ def despeckled(grey: Image.Image) -> Image.Image:
 
 
 def without_rules(grey: Image.Image) -> Image.Image:
-    """Without the lines of a straight page's tables, inside which Tesseract may read nothing."""
+    """A straight page without the lines of its tables, inside which Tesseract may read nothing."""
     length = max(40, max(grey.size) // 30)
     ink = grey.point(lambda level: 255 * (level < 200))
     rules = Image.new("L", grey.size)

@@ -8,11 +8,12 @@ from dataclasses import dataclass, field
 from sources.ocr.pages import DOUBTFUL_SHARE, as_text
 
 _MOSTLY_NOISE = 0.8
+"""With this much doubt, the unsure words are texture and not misread words."""
 
 
 @dataclass(frozen=True, slots=True)
 class Job:
-    """Jobs that are equal give the same reading."""
+    """One page for OCR. Equal jobs give the same reading, so each is done only once."""
 
     digest: bytes
     page: int
@@ -44,7 +45,7 @@ def shows_text(data: bytes) -> bool:
 
 
 def read(job: Job) -> Reading:
-    """Call it in an isolated process."""
+    """Recognise the page, and judge how far to trust that. Call it in an isolated process."""
     from sources.ocr.recognition import recognise
 
     page = recognise(

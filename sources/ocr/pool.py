@@ -47,7 +47,7 @@ class Pool:
         self._readings: OrderedDict[Job, Future[Reading]] = OrderedDict()
         # A full queue makes its callers wait, which bounds the pictures held in memory.
         self._queue: Queue[tuple[Job, Future[Reading]]] = Queue(2 * self.width)
-        self._children: set[IsolatedProcess] = set()
+        self._processes: set[IsolatedProcess] = set()
         self._is_closed = False
 
     def read(self, wanted: Sequence[Job], wait: bool) -> list[Reading | None]:
@@ -56,15 +56,15 @@ class Pool:
         for job, (reading, is_new) in zip(wanted, readings, strict=True):
             if is_new:
                 self._queue.put((job, reading))
-                self._hire()
+                self._add_process()
         return [each.result() if wait or each.done() else None for each, _ in readings]
 
     def close(self) -> None:
         with self._lock:
             self._is_closed = True
-            children = list(self._children)
-        for child in children:
-            child.stop()
+            processes = list(self._processes)
+        for process in processes:
+            process.stop()
 
     def _reading(self, job: Job) -> tuple[Future[Reading], bool]:
         if job in self._readings:
@@ -79,35 +79,37 @@ class Pool:
         return reading, not refusal
 
     def _refusal(self, job: Job) -> Reading | None:
+        """What to answer in place of reading this page, if a limit forbids that."""
         return None
 
-    def _hire(self) -> None:
+    def _add_process(self) -> None:
+        """Start one more process, with a thread to feed it, unless there are enough."""
         with self._lock:
-            if len(self._children) < self.width:
-                self._children.add(child := IsolatedProcess())
-                threading.Thread(target=self._work, args=(child,), daemon=True).start()
+            if len(self._processes) < self.width:
+                self._processes.add(process := IsolatedProcess())
+                threading.Thread(target=self._work, args=(process,), daemon=True).start()
 
-    def _work(self, child: IsolatedProcess) -> None:
+    def _work(self, process: IsolatedProcess) -> None:
         while not self._is_closed:
             try:
                 job, reading = self._queue.get(timeout=_IDLE_SECONDS)
             except Empty:
                 with self._lock:
                     if self._queue.empty():
-                        self._children.remove(child)
+                        self._processes.remove(process)
                         break
                 continue
             try:
-                found = self._run(child, job)
+                found = self._run(process, job)
             except Exception as error:
                 found = Reading("", None if job.is_decoration else reason_for(error))
             with self._lock:
                 self.finished += 1
             reading.set_result(found)
-        child.stop()
+        process.stop()
 
-    def _run(self, child: IsolatedProcess, job: Job) -> Reading:
-        return child.call(jobs.read, job, seconds=_PAGE_SECONDS)
+    def _run(self, process: IsolatedProcess, job: Job) -> Reading:
+        return process.call(jobs.read, job, seconds=_PAGE_SECONDS)
 
 
 class LimitedPool(Pool):
@@ -125,10 +127,10 @@ class LimitedPool(Pool):
             return Reading("", f"past the limit of {self._pages:,} pages of OCR for an upload")
         return None
 
-    def _run(self, child: IsolatedProcess, job: Job) -> Reading:
+    def _run(self, process: IsolatedProcess, job: Job) -> Reading:
         if (left := int(self._deadline - time.monotonic())) > 0:
             try:
-                return child.call(jobs.read, job, seconds=min(left + 1, _PAGE_SECONDS))
+                return process.call(jobs.read, job, seconds=min(left + 1, _PAGE_SECONDS))
             except Exception:
                 if time.monotonic() < self._deadline:
                     raise

@@ -24,10 +24,13 @@ _LEAST_MARKS, _FEW_MARKS = 20, 20_000
 _EVEN = 8
 """A blank page's levels have a smaller standard deviation, and a photograph's a larger."""
 _GOOD_ENOUGH = 0.1
+"""A first reading with less doubt is not tried again."""
 _A_WORD_AT_ALL = 30
+"""Below this confidence, the ink under a word does not count as read."""
 _A_SIGNATURE = 4_000
 """The marks that a signature and a logo may have between them."""
 _ANY_WAY_UP, _UPRIGHT, _ONE_BLOCK = 1, 3, 6
+"""Tesseract's page segmentation modes."""
 
 
 @dataclass(frozen=True)
@@ -64,11 +67,7 @@ def recognise(
     with suppress(UnreadableError):
         for attempt in _further_attempts(first, len(marks) < _FEW_MARKS):
             found = _read(attempt, program, languages, limits.OCR_RETRY_SECONDS)
-            best = max(
-                best,
-                found,
-                key=lambda each: each.merit * (1 - each.doubt),
-            )
+            best = max(best, found, key=lambda each: each.merit * (1 - each.doubt))
             if not best.is_doubtful:
                 break
     return best
@@ -107,7 +106,7 @@ def _read(attempt: _Attempt, program: str, languages: str, seconds: int) -> Page
 
 
 def _is_unread(words: list[Word], image: Image.Image) -> bool:
-    """Tesseract passes over what it takes for a drawing, and is sure of the rest."""
+    """Whether most of the ink lies outside the words. Tesseract passes over such ink in silence."""
     boxes = [word.box for word in words if word.confidence >= _A_WORD_AT_ALL]
     inside, outside = cleaning.ink_in_and_outside(boxes, image)
     return outside > max(inside, _A_SIGNATURE)

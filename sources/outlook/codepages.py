@@ -41,11 +41,12 @@ def charset(page: int) -> str | None:
 
 
 def of_windows(page: int) -> str | None:
-    """8-bit properties are never Unicode merely because the message is."""
+    """The character set of 8-bit properties, which are not Unicode even if the message is."""
     return None if page in (1200, 1201, 65001) else charset(page)
 
 
 def nearest_of_windows(internet_page: int) -> str | None:
+    """The character set that Windows uses for the script of this Internet code page."""
     return charset(_BY_INTERNET.get(internet_page, 0))
 
 

@@ -13,6 +13,7 @@ from sources.processes.isolated import isolated
 
 _WINDOW = 4096
 _QUICK_BYTES = 1_000_000
+"""Anything longer may unpack to a great deal, and is left to the isolated process."""
 
 
 def decompressed_rtf(data: bytes) -> bytes:

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from sources.content import words
 from sources.outlook.people import one_off_people, sent_by, transport_headers
 from sources.outlook.properties import CLASS, END, FIRST_NAMED, NAMED, START, SUBJECT, Item
 from sources.text.headers import decode_words, person
+from sources.text.words import words
 
 _MAIL = re.compile(r"(?i)$|ipm$|ipm\.(note|post|microsoft mail\.note)\b|report\.")
 _TIMES = {

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from email.utils import format_datetime
 from typing import Any
 
-from sources.content import Budget, Content, words
+from sources.content import Budget, Content
 from sources.documents.html import html_text
 from sources.documents.rtf import rtf_text
 from sources.messages import composing
@@ -25,6 +25,7 @@ from sources.outlook.properties import (
     is_shown,
 )
 from sources.text.headers import decode_words
+from sources.text.words import words
 
 NO_FILE = "a link or an embedded object, with no file to read"
 
@@ -32,6 +33,8 @@ _LABEL = ("X-Mailsift-Converted", "from an Outlook item; these are not the bytes
 # They describe the body as it travelled, which Outlook did not keep.
 _OF_THE_BODY = re.compile(r"(?i)mime-version|content-(type|transfer-encoding|disposition|length)")
 _IMPORTANCE, _SENSITIVITY = 0x0017, 0x0036
+_IMPORTANCES = {0: "low", 2: "high"}
+_SENSITIVITIES = {1: "Personal", 2: "Private", 3: "Company-Confidential"}
 
 
 def item_as_eml(content: Content, item: Item) -> bytes:
@@ -65,7 +68,7 @@ def item_as_eml(content: Content, item: Item) -> bytes:
 
 
 def _bodies(content: Content, item: Item) -> tuple[list[bytes], str]:
-    """The parts for the versions of the body but its HTML, and that HTML."""
+    """The parts for the plain and RTF bodies, and the HTML body as text."""
     plain, (html, rtf) = item.properties.text(BODY), item.formatted_body(content)
     # What these parsers find besides the text stays in the body, and is not wanted twice.
     scratch = Content(Budget(content.budget.options))
@@ -78,15 +81,13 @@ def _bodies(content: Content, item: Item) -> tuple[list[bytes], str]:
 def _file_part(file: Properties, disposition: str) -> bytes:
     id, location = file.text(CONTENT_ID).strip("<>"), file.text(CONTENT_LOCATION)
     headers = [("Content-ID", id and f"<{id}>"), ("Content-Location", location)]
-    return composing.head(
-        (name, composing.text(value)) for name, value in headers
-    ) + composing.file_part(
-        file_name(file, None), file.text(MEDIA_TYPE), file.data(DATA), disposition
-    )
+    head = composing.head((name, composing.text(value)) for name, value in headers)
+    name, media_type = file_name(file, None), file.text(MEDIA_TYPE)
+    return head + composing.file_part(name, media_type, file.data(DATA), disposition)
 
 
 def _headers(item: Item) -> Iterator[tuple[str, str]]:
-    """Those that it arrived with, then whatever only its properties say."""
+    """The headers that the item arrived with, then those that only its properties give."""
     own, fields = item.properties, people.fields(item)
     built = {
         "From": composing.people([fields["sender"]]),
@@ -97,11 +98,8 @@ def _headers(item: Item) -> Iterator[tuple[str, str]]:
         "Message-ID": composing.text(fields["message_id"]),
         "In-Reply-To": composing.text(own.text(people.IN_REPLY_TO)),
         "References": "\r\n ".join(map(composing.text, fields["references"])),
-        "Importance": {0: "low", 2: "high"}.get(own.integer(_IMPORTANCE), "")
-        * (_IMPORTANCE in own),
-        "Sensitivity": {1: "Personal", 2: "Private", 3: "Company-Confidential"}.get(
-            own.integer(_SENSITIVITY), ""
-        ),
+        "Importance": _IMPORTANCES.get(own.integer(_IMPORTANCE), "") if _IMPORTANCE in own else "",
+        "Sensitivity": _SENSITIVITIES.get(own.integer(_SENSITIVITY), ""),
     }
     missing = {name.lower(): name for name in built}
     for name, value in people.transport_headers(item):

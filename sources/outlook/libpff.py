@@ -18,6 +18,7 @@ from sources.outlook.properties import (
     BINARY,
     DATA,
     FLAGS,
+    HAS_ATTACHMENTS,
     MANY,
     METHOD,
     UNICODE,
@@ -27,7 +28,8 @@ from sources.outlook.properties import (
     named_properties,
 )
 
-_EMBEDDED_MESSAGE, _HAS_ATTACHMENTS = 5, 0x10
+# The ways in which something is attached.
+_FILE, _EMBEDDED_MESSAGE, _EMBEDDED_OBJECT = 1, 5, 6
 _ITEM_COUNT, _HAS_FOLDERS = 0x3602, 0x360A
 _SEARCH_FOLDER = 3
 
@@ -100,7 +102,7 @@ def _folder(archive: Any, route: tuple[int, ...]) -> Any:
 
 @lru_cache(maxsize=1)
 def _names(archive: Any) -> dict[int, Name]:
-    """Without their names, such properties are still read, with no label."""
+    """The archive's named properties. If their list is damaged they are read with no label."""
     with suppress(OSError, AttributeError):
         table = archive.name_to_id_map.get_record_set(0)
         return named_properties(_properties(Content(Budget(DEFAULTS)), table))
@@ -110,7 +112,7 @@ def _names(archive: Any) -> dict[int, Name]:
 def _item(content: Content, message: Any, names: dict[int, Name]) -> Item:
     found = Item(_properties(content, message.get_record_set(0)))
     found.resolve_names(names)
-    has_files = found.properties.integer(FLAGS) & _HAS_ATTACHMENTS
+    has_files = found.properties.integer(FLAGS) & HAS_ATTACHMENTS
     if not hasattr(message, "recipients"):
         # An item of a kind that the library does not know.
         if has_files:
@@ -136,7 +138,7 @@ def _attachment(
     own = _properties(content, attachment.get_record_set(0), skip=DATA)
     if own.integer(METHOD) == _EMBEDDED_MESSAGE:
         return own, _item(content, _embedded_message(attachment), names)
-    if own.integer(METHOD) in (1, 6):
+    if own.integer(METHOD) in (_FILE, _EMBEDDED_OBJECT):
         if attachment.size > limits.MESSAGE_BYTES:
             raise too_large()
         content.budget.unpack(attachment.size)

@@ -8,11 +8,11 @@ import re
 import struct
 from typing import Any
 
-from olefile import OleFileIO
+from olefile import STGTY_STREAM, OleFileIO
 
 from sources.content import Content
 from sources.messages.stubs import DETACHED
-from sources.outlook.mapi import add_item
+from sources.outlook.items import add_item
 from sources.outlook.properties import (
     MANY,
     UNICODE,
@@ -29,7 +29,8 @@ _MESSAGE = f"{_VALUE}3701000d"
 _PROPERTY = re.compile(rf"{_VALUE}([0-9a-f]{{4}})([0-9a-f]{{4}})(-[0-9a-f]{{8}})?")
 # Streams that Windows adds to any compound file start with a control character.
 _KNOWN = re.compile(rf"{_FIXED}|{_NAMES}|{_MESSAGE}|__recip_|__attach_|[\x01\x03\x05]")
-_STREAM = 2
+# The bytes before the first property in the stream of fixed sizes, by what the stream belongs to.
+_TOP_HEADER, _EMBEDDED_HEADER, _ROW_HEADER = 32, 24, 8
 _INTEGER, _BOOLEAN, _TIME = 0x03, 0x0B, 0x40
 _WIDTHS = {_INTEGER: 4, _BOOLEAN: 1, _TIME: 8}
 
@@ -51,7 +52,7 @@ def read_msg(content: Content, data: bytes) -> Item:
         with content.guarded():
             if table := file.root.kids_dict.get(_NAMES):
                 names = named_properties(_properties(content, file, table, 0))
-        item = _item(content, file, file.root, 32, names)
+        item = _item(content, file, file.root, _TOP_HEADER, names)
         with content.guarded():
             _add_summaries(file, item)
         # The library notes a stream that ends early, and goes on.
@@ -78,13 +79,15 @@ def _item(
     for name, kid in sorted(storage.kids_dict.items()):
         with content.guarded():
             if name.startswith("__recip_"):
-                item.recipients.append(_properties(content, file, kid, 8))
+                item.recipients.append(_properties(content, file, kid, _ROW_HEADER))
             elif name.startswith("__attach_"):
                 content.count_part()
                 message = kid.kids_dict.get(_MESSAGE)
                 is_message = message is not None and _FIXED in message.kids_dict
-                inner = _item(content, file, message, 24, names) if is_message else None
-                item.attachments.append((_properties(content, file, kid, 8), inner))
+                inner = (
+                    _item(content, file, message, _EMBEDDED_HEADER, names) if is_message else None
+                )
+                item.attachments.append((_properties(content, file, kid, _ROW_HEADER), inner))
     if fixed := storage.kids_dict.get(_FIXED):
         declared = int.from_bytes(_stream(file, fixed)[20:24], "little")
         if declared > len(item.attachments):
@@ -96,7 +99,7 @@ def _properties(content: Content, file: Any, storage: Any, header_size: int) -> 
     fixed, found = Properties(), Properties()
     for name, kid in sorted(storage.kids_dict.items()):
         value = _PROPERTY.fullmatch(name)
-        if kid.entry_type != _STREAM or not (value or name == _FIXED):
+        if kid.entry_type != STGTY_STREAM or not (value or name == _FIXED):
             if not _KNOWN.match(name) and (kid.size or kid.kids_dict):
                 content.faults.append(UNKNOWN_PART)
             continue
@@ -116,5 +119,5 @@ def _properties(content: Content, file: Any, storage: Any, header_size: int) -> 
 
 
 def _stream(file: Any, entry: Any) -> bytes:
-    """By its sectors, since the library's lookup by name searches every entry again."""
+    """It is opened by its sectors, since the library's lookup by name is slow."""
     return bytes(file._open(entry.isectStart, entry.size).read())

@@ -5,7 +5,6 @@ from email.parser import HeaderParser
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from sources.content import words
 from sources.outlook.properties import (
     NAME,
     RECEIVED,
@@ -18,6 +17,7 @@ from sources.outlook.properties import (
 )
 from sources.text.charsets import decode
 from sources.text.headers import ADDRESS, header_fields, message_ids, person
+from sources.text.words import words
 
 MESSAGE_ID, REFERENCES, IN_REPLY_TO, RECIPIENT_KIND = 0x1035, 0x1039, 0x1042, 0x0C15
 
@@ -38,6 +38,7 @@ RECIPIENT = Role(NAME, 0x39FE, 0x3003, 0x0FFF, 0x300B)
 # Who made the item, changed it last and received it. These may give an address that others lack.
 _CREATOR = Role(0x3FF8, 0x5D0A)
 _OTHERS = (_CREATOR, Role(0x3FFA, 0x5D0B), Role(0x40, 0x5D07, 0x76), Role(0x44, 0x5D08, 0x78))
+# For each header: the kind of recipient, and the property that lists their names.
 _RECIPIENTS = {"to": (1, 0x0E04), "cc": (2, 0x0E03), "bcc": (3, 0x0E02)}
 _OTHER_NAMES, _PROXY_ADDRESSES = (0x5FF6, 0x3A20), 0x800F
 _BARE_SUBJECT = 0x0E1D
@@ -50,12 +51,13 @@ class _Person(NamedTuple):
 
     @property
     def keys(self) -> list[frozenset[str]]:
-        """The order of a name's words does not count."""
+        """What the person is known by: the address, and the words of the name in any order."""
         found = [frozenset([self.address.casefold()]), frozenset(words(self.name))]
         return [key for key in found if any(key)]
 
 
 def transport_headers(item: Item) -> list[tuple[str, str]]:
+    """The Internet headers that the item arrived with, if it came that way."""
     text = item.properties.text(TRANSPORT_HEADERS)
     text = text.removeprefix("Microsoft Mail Internet Headers Version 2.0").lstrip()
     return _parsed(text)

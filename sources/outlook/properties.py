@@ -13,10 +13,13 @@ from sources.outlook.compression import decompressed_rtf
 from sources.text.charsets import decode
 from sources.text.garbled import looks_garbled
 
+# The types of property. MANY is added to another for a list of such values.
 UNICODE, ANSI, BINARY, OBJECT, MANY = 0x1F, 0x1E, 0x102, 0x0D, 0x1000
 
 CLASS, SUBJECT, SENT, RECEIVED, TRANSPORT_HEADERS = 0x001A, 0x0037, 0x0039, 0x0E06, 0x007D
 BODY, RTF, HTML, FLAGS = 0x1000, 0x1009, 0x1013, 0x0E07
+HAS_ATTACHMENTS = 0x10
+"""One of the bits of FLAGS."""
 START, END = 0x0060, 0x0061
 INTERNET_CODE_PAGE, CODE_PAGE, LOCALE = 0x3FDE, 0x3FFD, 0x3FF1
 NAME, DATA, SHORT_NAME, LONG_NAME, METHOD = 0x3001, 0x3701, 0x3704, 0x3707, 0x3705
@@ -24,7 +27,7 @@ MEDIA_TYPE, CONTENT_ID, CONTENT_LOCATION, ATTACHMENT_FLAGS = 0x370E, 0x3712, 0x3
 FIRST_NAMED = 0x8000
 """From here on, each file numbers the properties in its own way, and lists what they stand for."""
 NAMED = 0x10000
-"""Added to the number that Outlook knows such a property by, to give its place here."""
+"""Such a property is kept here under this plus the number that Outlook knows it by."""
 
 UNKNOWN_PART = "it has a part that Outlook's format does not describe"
 
@@ -40,7 +43,7 @@ class Properties(dict[int, tuple[int, bytes]]):
     """Each property's type and bytes."""
 
     charset: str | None = None
-    """That of its 8-bit strings."""
+    """The character set of its 8-bit strings."""
 
     def data(self, number: int) -> bytes:
         return self.get(number, (0, b""))[1]
@@ -52,7 +55,7 @@ class Properties(dict[int, tuple[int, bytes]]):
         return self[number][0] in (UNICODE, ANSI)
 
     def text(self, *numbers: int) -> str:
-        """The first of these that is not empty."""
+        """The text of the first of these properties that has any."""
         for kind, data in filter(None, map(self.get, numbers)):
             is_wide = kind == UNICODE
             text = data.decode("utf-16-le", "replace") if is_wide else decode(data, self.charset)
@@ -87,12 +90,13 @@ class Item:
     properties: Properties = field(default_factory=Properties)
     recipients: list[Properties] = field(default_factory=list)
     attachments: list[tuple[Properties, "Item | None"]] = field(default_factory=list)
-    """Each with its message, if it is one."""
+    """The properties of each attachment, and its item if it is a message."""
     user_fields: dict[str, int] = field(default_factory=dict)
     """The numbers of the properties that a form or a user made, by their names."""
     _formatted: tuple[str, bytes] | None = None
 
     def resolve_names(self, names: dict[int, Name]) -> None:
+        """Give the named properties numbers that are the same in every file."""
         own = self.properties
         for number in [number for number in own if number in names]:
             value, name = own.pop(number), names[number]

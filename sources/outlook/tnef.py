@@ -1,6 +1,7 @@
 """winmail.dat ([MS-OXTNEF]).
 
-It often holds the body, so it must be read without an extra, which tnefparse (LGPL) would be.
+It often holds the body of a message, so every installation must be able to read it. That rules out
+tnefparse, which is under the LGPL and so could only be an extra.
 """
 
 import io
@@ -11,7 +12,7 @@ from datetime import datetime
 
 from sources.content import Content
 from sources.errors import UnreadableError
-from sources.outlook.mapi import add_item
+from sources.outlook.items import add_item
 from sources.outlook.people import AUTHOR, SENDER, Role
 from sources.outlook.properties import (
     ANSI,
@@ -43,10 +44,13 @@ _STRINGS = {0x8004: SUBJECT, 0x8008: CLASS, 0x800C: BODY, 0x8010: SHORT_NAME}
 _BYTES = {0x800F: DATA, 0x9007: CODE_PAGE}
 _DATES = {0x8005: SENT, 0x8006: RECEIVED, 0x0006: START, 0x0007: END}
 _DATE = 3
+_OF_ATTACHMENT = 2
+"""The level of an attribute that belongs to the latest attachment, and not to the message."""
 _ON_BEHALF = (0x0000, 0x0001)
 # Ids, flags, times of change, a file's icon and short name, and the version of the format.
 _TEXTLESS = {0x0002, 0x0008, 0x0009, 0x0600, 0x0006, 0x8007, 0x8009, 0x800A, 0x800B, 0x800D}
 _TEXTLESS |= {0x8011, 0x8012, 0x8013, 0x8020, 0x9001, 0x9006, _NEW_ATTACHMENT}
+# The bytes that each type of fixed size takes.
 _SIZES = dict.fromkeys([1, 2, 3, 4, 0x0A, 0x0B], 4) | dict.fromkeys([5, 6, 7, 0x14, 0x40], 8)
 _SIZES[0x48] = 16
 _MESSAGE_INTERFACE = bytes.fromhex("0703020000000000c000000000000046")
@@ -72,13 +76,15 @@ def _item(content: Content, data: bytes) -> Item:
         while len(header := stream.read(9)) > 2:
             level, name, kind, size = struct.unpack("<BHHI", header)
             value = _take(stream, size + 2)[:-2]
-            if name == _NEW_ATTACHMENT or (level == 2 and not attachments):
+            if name == _NEW_ATTACHMENT or (level == _OF_ATTACHMENT and not attachments):
                 content.count_part()
                 attachments.append(Properties())
-            owner = attachments[-1] if level == 2 else item.properties
+            owner = attachments[-1] if level == _OF_ATTACHMENT else item.properties
             with content.guarded():
                 if name in _PROPERTY_LISTS:
-                    _read_properties(io.BytesIO(value), owner, {} if level == 2 else names)
+                    _read_properties(
+                        io.BytesIO(value), owner, {} if level == _OF_ATTACHMENT else names
+                    )
                 elif name == _RECIPIENTS:
                     rows = io.BytesIO(value)
                     for _ in range(_number(rows)):

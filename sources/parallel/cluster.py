@@ -21,7 +21,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from sources.collection.folders import Found, walk
+from sources.collection.folders import FoundFile, walk
 from sources.errors import InputError, missing_extra
 from sources.options import DEFAULTS
 from sources.parallel.workers import AHEAD, Item, Outcome, attempt
@@ -204,7 +204,7 @@ def _witnesses(paths: Iterable[Path]) -> dict[str, int]:
     """The size of a file from each place. A worker without them would call the mail unreadable."""
     sizes = {}
     for path in {path if path.is_dir() else path.parent: path for path in paths}.values():
-        files = (found for found in walk([path], DEFAULTS) if isinstance(found, Found))
+        files = (found for found in walk([path], DEFAULTS) if isinstance(found, FoundFile))
         if (file := next(files, None)) and file.size is not None:
             sizes[file.path] = file.size
     return sizes

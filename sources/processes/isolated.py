@@ -68,24 +68,22 @@ class IsolatedProcess:
                 pass
 
 
-# By process id, so that a forked worker never talks to its parent's child.
-_children: dict[int, IsolatedProcess] = {}
+# They are kept by process id, so that a forked worker never talks to its parent's child.
+_shared: dict[int, IsolatedProcess] = {}
 
 
 def isolated(job: Callable[..., Result], *arguments: object, seconds: int | None = None) -> Result:
     """`IsolatedProcess.call`, with the one child that all of this process's readers share."""
-    return _children.setdefault(os.getpid(), IsolatedProcess()).call(
-        job, *arguments, seconds=seconds
-    )
+    return _shared.setdefault(os.getpid(), IsolatedProcess()).call(job, *arguments, seconds=seconds)
 
 
 def serve() -> None:
+    """The child's side: answer calls until the parent ends."""
     with suppress(ImportError, ValueError, OSError):
         import resource
 
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         resource.setrlimit(resource.RLIMIT_DATA, (limits.DOCUMENT_MEMORY, limits.DOCUMENT_MEMORY))
-    # It ends on EOFError, when its parent does.
     while True:
         sys.stdout.buffer.write(_answer(*pickle.load(sys.stdin.buffer)))
         sys.stdout.buffer.flush()
@@ -113,5 +111,5 @@ def _start() -> subprocess.Popen[bytes]:
 
 @atexit.register
 def _stop() -> None:
-    if child := _children.pop(os.getpid(), None):
+    if child := _shared.pop(os.getpid(), None):
         child.stop()

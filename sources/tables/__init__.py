@@ -1,83 +1,11 @@
-"""Tables and load files. `open_table` gives their cells, and `rows` makes emails of them."""
+"""Tables and load files.
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
-from pathlib import Path
+`open_table` gives the cells of any table. To read one as mail, `splitting` cuts it into tasks,
+`emails` makes an email of each row, and `families` joins the rows of attachments to their emails.
+"""
 
-from sources.errors import InputError
-from sources.files.origin import Origin
-from sources.files.packing import decompressed
-from sources.files.streams import opened
-from sources.options import DEFAULTS, ReadOptions
 from sources.tables.labels import parse_label
-from sources.tables.opening import sheets
-from sources.tables.sheets import (
-    Header,
-    Row,
-    Sheet,
-    all_keys,
-    find_column,
-    fitted,
-    matches,
-    refusing,
-    too_many_cells,
-)
-from sources.writing.spreadsheets import unescaped
+from sources.tables.opening import Table, open_table
+from sources.tables.sheets import find_column
 
 __all__ = ["Table", "find_column", "open_table", "parse_label"]
-
-
-@dataclass(frozen=True, slots=True)
-class Table:
-    header: Header
-    rows: Iterator[tuple[int, list[str]]]
-    """Line numbers and cells. Every row is as long as the header, and none is blank."""
-    is_delimited: bool
-    """Its line numbers count the line breaks inside cells too."""
-
-    def column(self, *names: str) -> int | None:
-        """The first of these columns that the table has, in any letter case and spacing."""
-        return find_column(self.header, names)
-
-
-@contextmanager
-def open_table(
-    path: Path, options: ReadOptions = DEFAULTS, expect: Sequence[str] = ()
-) -> Iterator[Table]:
-    """The header is found by the names in `expect`, so titles above it are fine."""
-    name = str(path)
-    with refusing(name):
-        stream = path.open("rb")
-    with stream:
-        with refusing(name):
-            file = decompressed(opened(Origin(name, name, path.name), stream, path))
-            found = list(sheets(file, options, expect))
-        if not found:
-            raise InputError(f"{name} is empty.")
-        sheet = max(found, key=lambda sheet: matches(sheet.header, expect))
-        rows = _rows(sheet, name)
-        header = sheet.header
-        if sheet.is_json:
-            held = list(rows)
-            header, rows = all_keys(held), iter(held)
-        cells = ((row[0], list(map(unescaped, _aligned(row, header, name)))) for row in rows)
-        yield Table(header, cells, sheet.is_delimited)
-
-
-def _rows(sheet: Sheet, name: str) -> Iterator[Row]:
-    with refusing(name):
-        for span in sheet.ranges:
-            yield from span.read()
-
-
-def _aligned(row: Row, header: Header, name: str) -> list[str]:
-    line, keys, cells = row
-    if keys != header:
-        named = dict(zip(keys, cells, strict=True))
-        return [named.get(key, "") for key in header]
-    if len(cells) == len(header):
-        return cells
-    if (padded := fitted(cells, len(header))) is None:
-        raise too_many_cells(name, line, len(cells), len(header))
-    return padded

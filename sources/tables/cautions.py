@@ -31,6 +31,7 @@ Rule = Callable[[str], str]
 
 @lru_cache(maxsize=1024)
 def rule_for(column: str) -> Rule | None:
+    """How to judge the cells of a column with this name, if they can give a caution at all."""
     spaced = re.sub(r"_|(?<=[a-z])(?=[A-Z])", " ", column)
     if _DENIED.match(spaced) or _PERMITS.fullmatch(plain_name(column)):
         return _unless_yes
@@ -47,6 +48,7 @@ def cautions(header: Header, cells: list[str], columns: tuple[int, ...]) -> Iter
             yield " ".join(f"{header[column]}: {said[:_SHOWN]}".replace(";", ",").split())
 
 
+@lru_cache(maxsize=1024)
 def _unless_no(value: str) -> str:
     is_no = re.sub(r"[\s./_-]", "", value).casefold() in _NO or not value.strip("-\u2013\u2014")
     return "" if is_no or _DENIED.fullmatch(value) else value

@@ -2,13 +2,13 @@
 
 import re
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from sources.errors import InputError
 from sources.options import ReadOptions
 from sources.tables.cautions import rule_for
-from sources.tables.links import LinkColumns, link_columns
-from sources.tables.sheets import FAMILY_FILES, Header, Sheet, find_column, plain_name
+from sources.tables.families.links import LinkColumns, link_columns
+from sources.tables.sheets import FAMILY_FILES, Header, Sheet, find_column, matches, plain_name
 
 # The names that exports and review platforms use, the surest first.
 _TEXT = ("email", "text", "body", "extracted text", "full text", "email body", "email text")
@@ -55,6 +55,7 @@ _AUTHOR = re.compile(
     r"(doc|document|file|last|original)?(authors?|creator|editor)(name)?|participants|organi[sz]er"
     r"|(last)?(created|modified|saved|edited|printed|signed|prepared)by|attendees|onbehalfof"
 )
+_COLUMN_NAME = re.compile(r"[^\W\d][\w#.-]{0,24}( [\w#.-]{1,12})?")
 _ADDRESS = re.compile(r"\s*[^\s@]+@[^\s@]+\s*")
 
 
@@ -62,8 +63,10 @@ class NoTextColumnError(InputError):
     """The table is not one of emails."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Columns:
+    """The position of each column that the table has."""
+
     text: int | None
     text_path: int | None
     native: int | None
@@ -97,7 +100,7 @@ class Columns:
     names: tuple[int | None, ...]
     """Outlook gives the names for sender, to, cc and bcc apart from the addresses."""
 
-    @property
+    @cached_property
     def has_headers(self) -> bool:
         headers = (self.sender, self.to, self.cc, self.bcc, self.date, self.message_id)
         return {*headers, self.references, *self.names, *self.authors, None} != {None}
@@ -110,6 +113,14 @@ def expected_names(options: ReadOptions) -> list[str]:
     return [*given, *_TEXT, *_OTHER_TEXT, *_TEXT_PATH, *_NATIVE, *known]
 
 
+def has_header(head: bytes, options: ReadOptions, at_least: int) -> bool:
+    """Whether one of a file's first lines has so many names of columns."""
+    text = head[:4096].replace(b"\0", b"").decode("ascii", "ignore")
+    names = expected_names(options)
+    lines = (re.split(r"[\t,;|\x14]", line) for line in text.splitlines()[:5])
+    return any(matches(cells, names) >= max(at_least, min(2, len(cells))) for cells in lines)
+
+
 def is_load_file(sheet: Sheet) -> bool:
     """Review platforms also export a load file as CSV, which its column names give away."""
     telling = (*_BATES, *_TEXT_PATH, "native path", "native link")
@@ -117,6 +128,7 @@ def is_load_file(sheet: Sheet) -> bool:
 
 
 def is_read_output(header: Header) -> bool:
+    """Whether `mailsift read` printed this table."""
     return {"source", "status", "reason", "attachments"}.issubset(header)
 
 
@@ -190,9 +202,7 @@ def columns_of(header: Header, text: str | None, options: ReadOptions, load_file
 
 def sampled(sheet: Sheet, column: str) -> list[str]:
     """The column's first values that are not blank."""
-    values = (
-        dict(zip(keys, cells, strict=False)).get(column, "") for _, keys, cells in sheet.sample
-    )
+    values = (dict(zip(r.header, r.cells, strict=False)).get(column, "") for r in sheet.sample)
     return [value for value in values if value.strip()]
 
 
@@ -209,10 +219,8 @@ def _text_columns(sheet: Sheet, names: tuple[str, ...]) -> list[int]:
 
 
 def _listed(header: Header) -> str:
-    """A first row that is really mail must not reach a message."""
+    """The columns, for an error. A first row that may really be mail is not quoted."""
     names = [name for name in header if name]
-    if len(names) > 1 and all(
-        re.fullmatch(r"[^\W\d][\w#.-]{0,24}( [\w#.-]{1,12})?", n) for n in names
-    ):
+    if len(names) > 1 and all(map(_COLUMN_NAME.fullmatch, names)):
         return f" (it has {', '.join(names[:30])})"
     return ""

@@ -2,7 +2,7 @@
 
 The csv module cannot say where a row ends without building it, and by default lets an open quote
 swallow the rows after it. Here one grammar both finds the ends of rows, at the speed of a memory
-scan, and reads their cells, so a file cut into shares reads exactly as it does whole.
+scan, and reads their cells, so a file cut into chunks reads exactly as it does whole.
 """
 
 import re
@@ -22,7 +22,7 @@ class _Grammar(NamedTuple):
     blank: re.Pattern[bytes]
     row: re.Pattern[bytes]
     doubled: re.Pattern[str]
-    """Twice as fast as `str.replace` on long cells."""
+    """Finds doubled quotes, twice as fast as `str.replace` does in long cells."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,7 +53,7 @@ class Dialect:
                 try:
                     cells, end = self.cells(data, start)
                 except UnicodeDecodeError:
-                    raise misfit(f"{name}, line {line}", self.encoding) from None
+                    raise wrong_encoding(f"{name}, line {line}", self.encoding) from None
                 if not cells:
                     raise open_quote(name, line)
                 yield line, cells, data[end - 1] in b"\r\n"
@@ -85,7 +85,7 @@ def open_quote(name: str, line: int) -> InputError:
     )
 
 
-def misfit(place: str, encoding: str) -> InputError:
+def wrong_encoding(place: str, encoding: str) -> InputError:
     return InputError(f"{place}: the text is not {encoding}. Name its encoding with --encoding.")
 
 

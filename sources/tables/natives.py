@@ -3,7 +3,6 @@
 import re
 from dataclasses import replace
 
-from sources.content import with_new_lines, words
 from sources.dispatch.emails import read_any_file
 from sources.errors import UnreadableError, reason_for
 from sources.files.origin import Origin, suffix_of
@@ -12,6 +11,7 @@ from sources.options import ReadOptions
 from sources.record import Email
 from sources.text.charsets import decode, unix_lines
 from sources.text.garbled import GARBLED, looks_garbled
+from sources.text.words import with_new_lines, words
 
 NEEDS_ENCODING = f"{GARBLED}: name its encoding with --encoding"
 
@@ -38,7 +38,7 @@ def base_name(path: str) -> str:
 
 
 def file_name(given: str, native_path: str) -> str:
-    """What to call a row's file. Folders may be someone's own, and are left off."""
+    """What to call a row's file. Its folders are left off, since their names may be private."""
     name, native = base_name(given), base_name(native_path)
     return name + suffix_of(native) if name and not suffix_of(name) else name or native
 
@@ -100,7 +100,7 @@ def with_files(
 def _with_native(row: Email, native: Email, has_text: bool) -> Email:
     """The native is what gets produced, so it comes first and the row adds what it lacks."""
     text = with_new_lines(native.text, row.text, native.content if native.attachments else "")
-    whole = replace(filled(row, native), text=text.strip())
+    whole = replace(with_row_fields(row, native), text=text.strip())
     if native.status == "ok":
         return whole
     if has_text and not (native.sender or native.subject):
@@ -110,8 +110,8 @@ def _with_native(row: Email, native: Email, has_text: bool) -> Email:
     return replace(whole, status="partial") if row.text else whole
 
 
-def filled(row: Email, message: Email) -> Email:
-    """A message that a row holds or names, with whatever the row says of it."""
+def with_row_fields(row: Email, message: Email) -> Email:
+    """The message that a row holds or names, with whatever the row says of it."""
     parts = ("subject", "sender", "to", "cc", "bcc", "date", "raw_date", "message_id", "references")
     said = {part: getattr(row, part) for part in parts if getattr(row, part)}
     for part in ("to", "cc", "bcc"):

@@ -1,4 +1,4 @@
-"""Cuts a text table into byte ranges of whole rows, which any process can read."""
+"""Cuts a table into ranges of whole rows, which any process can read."""
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
@@ -30,6 +30,7 @@ def row_ranges(
     read: _Reader,
     is_plain: Callable[[bytes], bool] = lambda _: False,
 ) -> Iterator[RowRange]:
+    """Ranges of a text table's bytes. `whole_rows` finds the end of a block's last whole row."""
     line = 1 + file.head.count(newline, 0, start)
     held: list[bytes] = []
     size = wanted = 0
@@ -41,8 +42,8 @@ def row_ranges(
         data = b"".join(held)
         end, rows = whole_rows(data)
         if end:
-            span = file.byte_range(start, memoryview(data)[:end])
-            yield RowRange(end, rows, partial(read, span, line), is_plain(data))
+            byte_range = file.byte_range(start, memoryview(data)[:end])
+            yield RowRange(end, rows, partial(read, byte_range, line), is_plain(data))
             start, line = start + end, line + _count(data, newline, end)
         held, size = [data[end:]], size - end
         if size > limits.MESSAGE_BYTES:
@@ -58,8 +59,21 @@ def row_ranges(
     yield RowRange(size, rows, partial(read, file.byte_range(start, data), line), is_plain(data))
 
 
+def held_ranges(rows: Iterable[Row]) -> Iterator[RowRange]:
+    """Ranges that carry their rows, for tables that cannot be read by byte range."""
+    held: list[Row] = []
+    size = 0
+    for row in rows:
+        held.append(row)
+        size += sum(map(len, row.cells))
+        if size >= limits.CHUNK_BYTES or len(held) >= limits.CHUNK_ITEMS:
+            yield RowRange(max(size, limits.CHUNK_BYTES), len(held), partial(list, held))
+            held, size = [], 0
+    yield RowRange(size, len(held), partial(list, held))
+
+
 def _count(data: bytes, byte: bytes, end: int) -> int:
-    """Ten times as fast as `bytes.count`, in the one process that must scan the whole file."""
+    """NumPy is ten times as fast as `bytes.count`, and one process must scan the whole file."""
     import numpy as np
 
     return int(np.count_nonzero(np.frombuffer(data, np.uint8, end) == ord(byte)))

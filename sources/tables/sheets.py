@@ -11,18 +11,23 @@ from typing import NamedTuple
 from sources.errors import InputError, reason_for
 
 Header = tuple[str, ...]
-Row = tuple[int, Header, list[str]]
-"""A line number, the names of the cells (in JSON each row has its own), and the cells."""
 
-SUFFIXES = {".csv", ".tsv", ".tab", ".dat", ".jsonl", ".ndjson", ".json", ".parquet"}
-WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 FAMILY_FILES = "attachments as JSON"
 """The key under which a family that `mailsift read` printed keeps its attachments apart."""
 HEADER_WITHIN = 50
 SAMPLE_ROWS = 200
 
 
+class Row(NamedTuple):
+    line: int
+    header: Header
+    """The names of its cells. In JSON each row has its own."""
+    cells: list[str]
+
+
 class RowRange(NamedTuple):
+    """Consecutive rows, and how to read them."""
+
     size: int
     rows: int
     read: Callable[[], Iterable[Row]]
@@ -34,6 +39,7 @@ class RowRange(NamedTuple):
 class Sheet:
     header: Header
     sample: list[Row]
+    """Its first rows, by which the columns are judged."""
     ranges: Iterable[RowRange]
     is_dat: bool = False
     is_json: bool = False
@@ -44,6 +50,7 @@ class Sheet:
 
 @lru_cache(maxsize=1024)
 def plain_name(name: str) -> str:
+    """A column's name in lower case, with nothing between its words."""
     return re.sub(r"[\W_]+", "", name).casefold()
 
 
@@ -75,12 +82,13 @@ def find_header(rows: Iterable[Sequence[str]], expect: Sequence[str]) -> int:
 
 
 def matches(cells: Sequence[str], expect: Sequence[str]) -> int:
+    """How many of the expected names stand in these cells."""
     names = {plain_name(cell) for cell in cells if len(cell) < 100 and not cell.endswith(":")}
     return len(names.intersection(map(plain_name, expect)))
 
 
 def all_keys(rows: Iterable[Row]) -> Header:
-    return tuple({key: None for _, keys, _ in rows for key in keys})
+    return tuple({key: None for row in rows for key in row.header})
 
 
 def fitted(cells: list[str], width: int) -> list[str] | None:

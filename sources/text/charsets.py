@@ -1,4 +1,4 @@
-"""Bytes to text."""
+"""Decodes bytes as text."""
 
 import codecs
 import re
@@ -12,13 +12,19 @@ _ASCII = ("us-ascii", "ascii", "ansi_x3.4-1968")
 _MAIL_ONLY = {"unicode-1-1-utf-7": "utf-7", "hz-gb-2312": "hz", "iso-2022-jp": "iso2022_jp_ext"}
 _MAIL_ONLY |= dict.fromkeys(["gb2312", "gbk", "cp936"], "gb18030")
 _FOR_MAIL = re.compile(r"cp\d+|mac-.*|iso2022.*|euc.*|utf-(7|32.*)|johab|koi8.*|shift_jis.*")
+# In these, bytes that look like ASCII may stand for other letters.
 _SEVEN_BIT = re.compile(r"utf-(7|16|32)|hz|iso2022|cp(037|273|424|500|875|1026|1140)")
+_EAST_ASIAN = ("gb18030", "cp949", "cp932", "big5hkscs", "euc_jp")
+_BYTES_TO_PROVE_UTF_8 = 8
 _TO_JAPANESE = re.compile(rb"\x1b\$[@B]")
 _NOT_ASCII = bytes(range(128, 256))
 
 
 def file_encoding(sample: bytes) -> str | None:
-    """UTF-8, UTF-16 or Windows-1252. A wider choice turns accents into other letters."""
+    """Whether a file is in UTF-8, UTF-16 or Windows-1252.
+
+    The library is not offered more, since it would then often mistake accents for other letters.
+    """
     if sample.isascii():
         return "utf_8"
     from charset_normalizer import from_bytes
@@ -55,8 +61,8 @@ def decode(data: bytes, label: str | None = None) -> str:
     with suppress(UnicodeDecodeError):
         text = data.decode()
         # Almost no other text is valid UTF-8 by chance, but for a word or two of Chinese or Korean.
-        is_short = len(data) - len(data.translate(None, _NOT_ASCII)) < 8
-        if not (is_short and codec in ("gb18030", "cp949", "cp932", "big5hkscs", "euc_jp")):
+        is_short = len(data) - len(data.translate(None, _NOT_ASCII)) < _BYTES_TO_PROVE_UTF_8
+        if not (is_short and codec in _EAST_ASIAN):
             return text
     if codec is None or codec.startswith("utf-"):
         # Mail often calls any 8-bit text ASCII or UTF-8. Damaged UTF-8 still has whole letters.
@@ -65,6 +71,7 @@ def decode(data: bytes, label: str | None = None) -> str:
 
 
 def _nearer(data: bytes) -> str:
+    """UTF-8 if that gives more whole letters than broken ones, and else Windows-1252."""
     text = data.decode("utf-8", "replace")
     lost = text.count("\ufffd")
     whole = len(text) - len(text.encode("ascii", "ignore")) - lost
@@ -73,6 +80,7 @@ def _nearer(data: bytes) -> str:
 
 @lru_cache(maxsize=256)
 def _codec(label: str) -> str | None:
+    """Python's name for a declared character set. None for ASCII, or one that is unknown."""
     if label in _ASCII or label in _MAIL_ONLY:
         return _MAIL_ONLY.get(label)
     known = webencodings.lookup(label)

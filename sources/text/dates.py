@@ -11,6 +11,7 @@ from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from email.utils import parsedate_to_datetime
 from functools import lru_cache
 
+_LONGEST = 200
 _STANDARD = re.compile(r"\w{3}, +\d\d? \w{3} \d{4} [\d:]{8} [+-]\d{4}( \(\w+\))?")
 _ISO = re.compile(r"\d{4}-?\d\d-?\d\d($|T| \d\d:[\d:.+Z-]+$)")
 # A spreadsheet's count of days.
@@ -30,16 +31,16 @@ _ODD_ZONE = re.compile(
 
 
 def parse_date(text: str, day_first: bool | None = None, zone: tzinfo = UTC) -> datetime | None:
-    """None if unreadable, or if day and month cannot be told apart. `zone` is for one with none."""
-    if not text or len(text) > 200:
+    """The date, or None if it is unreadable or its day and month cannot be told apart.
+
+    A date that names no time zone is taken to be in `zone`.
+    """
+    if not text or len(text) > _LONGEST:
         return None
     try:
         found = _parse(text, day_first)
-        found = (
-            found
-            if found.tzinfo
-            else found.replace(tzinfo=timezone(zone.utcoffset(found) or timedelta()))
-        )
+        if not found.tzinfo:
+            found = found.replace(tzinfo=timezone(zone.utcoffset(found) or timedelta()))
         found.astimezone(UTC)  # Overflows at the ends of the calendar.
     except (ValueError, OverflowError, IndexError):
         return None

@@ -13,21 +13,34 @@ from sources.text.garbled import repaired
 
 _HEADER_START = re.compile(r"\s{0,200}+\ufeff?(?:From [^\n]{0,200}\n)?(?=[A-Za-z][\w-]{0,60}:)")
 _HEADER_LINE = re.compile(r"([!-9;-~]+) ?:[^\n]*(?:\n[ \t][^\n]*)*\n?")
-# With no mark that could make it the header row of a table.
+# A stray line before a message has no mark that could make it the header row of a table.
 _JUNK_LINE = re.compile(rb'[^\n",;|\0-\x09\x0e-\x1f]{0,300}\n')
 _JUNK_LINES = 8
+_LONGEST_HEAD = 65_536
 ADDRESS = re.compile(r"(?<![\w.'+=&-])[\w.'+=&-]++@[\w.-]++")
 _PEOPLE = ("from", "to", "cc", "bcc")
 _EXCHANGE_BCC = "x-ms-exchange-organization-bcc"
+# Headers that no field of an Email holds, and their labels in its text.
 _NOTED = {"sender": "Sent by", "reply-to": "Reply to", "resent-from": "Resent by"}
 _NOTED |= {"comments": "Comment", "keywords": "Categories"}
-_WIRE = {"mime-version", "content-type", "content-transfer-encoding", "message-id", "received"}
-_USUAL = _WIRE | {"from", "to", "cc", "subject", "date", "return-path", "delivered-to", "x-from"}
+# Only programs write these headers. The other usual ones also stand in mail pasted as text.
+_TECHNICAL = {"mime-version", "content-type", "content-transfer-encoding", "message-id", "received"}
+_USUAL = _TECHNICAL | {
+    "from",
+    "to",
+    "cc",
+    "subject",
+    "date",
+    "return-path",
+    "delivered-to",
+    "x-from",
+}
 _USUAL_START = re.compile(
     rb"(?i)(?:message-id|received|return-path):.*\n(?:[ \t].*\n)*+(?:date|from|subject|to):"
 )
 _ENCODED = r"=\?([^?\s*]+)(?:\*[\w-]*)?\?([BbQq])\?([^?]*)\?="
 _ENCODED_RUN = re.compile(rf"{_ENCODED}(?:\s*{_ENCODED})*")
+_NOT_BASE64 = re.sub(rb"[A-Za-z0-9+/=]", b"", bytes(range(256)))
 _PLAIN_LIST = re.compile(r"(?:[\w.'+-]++@[\w.-]++(?:[,;] ?|$))+")
 _ADDRESS_TOKEN = re.compile(r'"[^"]{0,500}"|<[^<>]{0,500}>|\([^()]{0,500}\)|[^,;"<(]+|.')
 
@@ -35,14 +48,14 @@ _ADDRESS_TOKEN = re.compile(r'"[^"]{0,500}"|<[^<>]{0,500}>|\([^()]{0,500}\)|[^,;
 def looks_like_mime(text: str) -> bool:
     """Whether this is a raw message, as opposed to prose or a pasted From/To/Subject block."""
     names = _header_names(text)
-    return len(names & _USUAL) >= 2 and not names.isdisjoint(_WIRE) if names else False
+    return len(names & _USUAL) >= 2 and not names.isdisjoint(_TECHNICAL) if names else False
 
 
 def looks_like_message(head: bytes) -> bool:
     """Whether a file with no telling name starts as an email does."""
     if _USUAL_START.match(head):
         return True
-    text = decode(head[:65536], "utf-8")
+    text = decode(head[:_LONGEST_HEAD], "utf-8")
     names = _header_names(text if "\n" in text else text.replace("\r", "\n"))
     return len(names & _USUAL) >= 2 or "subject" in names or bool(junk_before_headers(head))
 
@@ -63,7 +76,7 @@ def _header_names(text: str) -> set[str]:
     names = set()
     if start := _HEADER_START.match(text):
         position = start.end()
-        while line := _HEADER_LINE.match(text, position, 65536):
+        while line := _HEADER_LINE.match(text, position, _LONGEST_HEAD):
             names.add(line[1].lower())
             position = line.end()
     return names
@@ -140,7 +153,7 @@ def message_ids(value: str) -> tuple[str, ...]:
 
 
 def decode_words(value: str) -> str:
-    """RFC 2047 words. Neighbours are joined as bytes, since a character may span two."""
+    """Decode RFC 2047 words. Neighbours are joined as bytes, since a character may span two."""
     return _ENCODED_RUN.sub(_decode_run, value) if "=?" in value else value
 
 
@@ -161,18 +174,15 @@ def _word_bytes(kind: str, text: bytes) -> bytes:
 
 
 def decode_base64(data: bytes) -> bytes:
-    """Whatever the padding: left out, or repeated after every line."""
+    """Decode it whatever its padding, which programs leave out or repeat after every line."""
     if data.find(b"=", 0, -6) < 0:
         with suppress(binascii.Error):
             return binascii.a2b_base64(data)
-    pieces = []
-    for piece in data.translate(None, _NOT_BASE64).split(b"="):
-        if piece:
-            pieces.append(binascii.a2b_base64(piece[: -1 if len(piece) % 4 == 1 else None] + b"=="))
-    return b"".join(pieces)
-
-
-_NOT_BASE64 = bytes(code for code in range(256) if not re.match(rb"[A-Za-z0-9+/=]", bytes([code])))
+    decoded = []
+    for run in filter(None, data.translate(None, _NOT_BASE64).split(b"=")):
+        # One character left over holds less than a byte.
+        decoded.append(binascii.a2b_base64((run[:-1] if len(run) % 4 == 1 else run) + b"=="))
+    return b"".join(decoded)
 
 
 def addresses(value: str) -> tuple[str, ...]:
@@ -186,26 +196,26 @@ def addresses(value: str) -> tuple[str, ...]:
         return tuple(value.replace(",", " ").replace(";", " ").split())
     people: list[str] = []
     name: list[str] = []
-    piece = ""
+    entry = ""
     for token in [*_ADDRESS_TOKEN.findall(value), ";"]:
         if token not in ",;":
-            piece += token
+            entry += token
             continue
-        piece = piece.strip()
-        if "<" in piece and not piece.startswith(("<", '"')) and name:
+        entry = entry.strip()
+        if "<" in entry and not entry.startswith(("<", '"')) and name:
             # "Counsel, Outside <counsel@example.org>": the comma was part of the name.
-            given, bracket, address = piece.partition("<")
+            given, bracket, address = entry.partition("<")
             people += [*name[:-1], f'"{name[-1]}, {given.strip()}" {bracket}{address}']
             name = []
-        elif "@" in piece or "<" in piece or token == ";":
-            is_name = "@" not in piece and "<" not in piece
+        elif "@" in entry or "<" in entry or token == ";":
+            is_name = "@" not in entry and "<" not in entry
             people += (
-                [", ".join(filter(None, [*name, piece]))] if is_name else [", ".join(name), piece]
+                [", ".join(filter(None, [*name, entry]))] if is_name else [", ".join(name), entry]
             )
             name = []
-        elif piece:
-            name.append(piece)
-        piece = ""
+        elif entry:
+            name.append(entry)
+        entry = ""
     return tuple(decode_words(person) for person in people if person)
 
 

@@ -13,10 +13,10 @@ from review.production.rendering.text_layer import Piece
 from review.redaction.matching import Finder
 from review.storage import folding
 from sources import limits
-from sources.content import with_new_lines
 from sources.ocr import recognition, tesseract
 from sources.ocr.pages import Box
 from sources.processes.isolated import IsolatedProcess
+from sources.text.words import with_new_lines
 
 _TOUCHED = 0.3
 """A letter is taken out of the text once this share of it is covered."""

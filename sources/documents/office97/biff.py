@@ -7,6 +7,7 @@ from sources.documents.strings import utf16
 
 _HEADER = struct.Struct("<HH").unpack_from
 _CONTINUE = 0x3C
+_IS_WIDE, _HAS_PHONETICS, _HAS_FONTS = 1, 4, 8
 
 Runs = list[tuple[int, int]]
 """Where each font starts in a string, and its number."""
@@ -36,7 +37,10 @@ def records(data: bytes, ignored: frozenset[int]) -> Iterator[tuple[int, int, by
 
 
 class Strings:
-    """Reads on through continued records, each of which says anew how wide its characters are."""
+    """Reads strings that may run on through several records.
+
+    Each continuing record says anew whether its characters take one byte or two.
+    """
 
     def __init__(self, parts: list[bytes], position: int = 0) -> None:
         self._parts = iter(parts)
@@ -72,11 +76,11 @@ class Strings:
             self._position = start + count
             return part[start : start + count].decode("latin-1"), []
         flags = self.take(1)[0]
-        fonts = self.number(2) if flags & 8 else 0
-        phonetics = self.number(4) if flags & 4 else 0
+        fonts = self.number(2) if flags & _HAS_FONTS else 0
+        phonetics = self.number(4) if flags & _HAS_PHONETICS else 0
         wide = b""
         while True:
-            width = 1 + (flags & 1)
+            width = 1 + (flags & _IS_WIDE)
             data = self._part[self._position : self._position + count * width]
             self._position += len(data)
             wide += data if width == 2 else data.decode("latin-1").encode("utf-16-le")

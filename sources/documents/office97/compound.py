@@ -7,6 +7,8 @@ import io
 import re
 from typing import Any
 
+from olefile import STGTY_STREAM, OleFileIO
+
 from sources.content import Content
 from sources.documents.office97.drawings import add_drawings
 from sources.documents.office97.excel import add_excel, note_records
@@ -21,25 +23,22 @@ from sources.errors import LockedError, UnreadableError, reason_for
 from sources.files.signatures import OLE
 from sources.processes.isolated import isolated
 
-# In lower case. What kind an object is, its previews, and the indexes of a macro project.
+# The streams that hold an object's kind, its previews, and the indexes of a macro project.
 _TEXTLESS = re.compile(
     r"\x01compobj|\x03(objinfo|print|eprint|meta|pic|ocxname|linkinfo)|\x02olepres\d+|_signatures"
     r"|project(wm|lk)?|_vba_project|dir|__srp_\w+|properties(_stream)?|\x05digitalsignature\w*|xcb|header"
     r"|\x01ole10(fmtprogid|itemname)"
 )
-# Forms, controls and links.
+# The streams of forms, controls and links, which are only searched for words.
 _STRINGS = re.compile(r"\x01ole|ctls|\x03?ocxdata|contents|[fox]|\x03vbframe")
 _EXCEL_RECORDS = re.compile(r"[0-9a-f]{4}|user names|revision log")
 _FILES = ("package", "package_stream", "contents", "xml")
 _CUT_SHORT = re.compile("incomplete|out of range|less than declared")
-_STREAM = 2
 # Excel locks a workbook with this when its author protects it but sets no password to open it.
 _DEFAULT_PASSWORD = "VelvetSweatshop"
 
 
 def add_compound(content: Content, data: bytes) -> None:
-    from olefile import OleFileIO
-
     try:
         with OleFileIO(io.BytesIO(data)) as file:
             _Storage(content, file, file.root).read()
@@ -86,18 +85,18 @@ class _Storage:
     def __init__(self, content: Content, file: Any, storage: Any) -> None:
         self._content, self._file = content, file
         self._name = storage.name.lower()
-        self._left = {kid.name.lower(): kid for kid in storage.kids}
+        self._unread = {kid.name.lower(): kid for kid in storage.kids}
 
     def read(self) -> None:
-        content, left = self._content, self._left
+        content, unread = self._content, self._unread
         is_known = self._read_document()
-        only_previews = not is_known and not any(name[0] >= " " for name in left if name)
-        only_previews &= "\x01ole10native" not in left
+        only_previews = not is_known and not any(name[0] >= " " for name in unread if name)
+        only_previews &= "\x01ole10native" not in unread
         unknown = 0
-        for name, kid in list(left.items()):
+        for name, kid in list(unread.items()):
             content.check_time()
             with content.guarded():
-                if kid.entry_type != _STREAM:
+                if kid.entry_type != STGTY_STREAM:
                     _Storage(content, self._file, kid).read()
                 elif not _TEXTLESS.fullmatch(name):
                     unknown += not self._read_stream(name, self._stream(name))
@@ -109,20 +108,21 @@ class _Storage:
             content.faults.append("a part or an embedded object of a kind that is not read")
 
     def _read_document(self) -> bool:
-        content, left = self._content, self._left
-        if "encryptedpackage" in left or "encryptedsummary" in left:
+        """Returns whether this storage holds a document of Word, Excel or PowerPoint."""
+        content, unread = self._content, self._unread
+        if "encryptedpackage" in unread or "encryptedsummary" in unread:
             raise LockedError
         try:
-            if "worddocument" in left:
+            if "worddocument" in unread:
                 add_word(content, self._stream)
                 # The other one is left over from an earlier save.
                 for name in ("0table", "1table"):
-                    left.pop(name, None)
-            elif "workbook" in left or "book" in left:
+                    unread.pop(name, None)
+            elif "workbook" in unread or "book" in unread:
                 # A file for two versions of Excel holds the same workbook twice.
                 newer, older = self._stream("workbook"), self._stream("book")
                 add_excel(content, newer or older)
-            elif "powerpoint document" in left:
+            elif "powerpoint document" in unread:
                 add_powerpoint(content, self._stream)
             else:
                 return False
@@ -133,15 +133,16 @@ class _Storage:
         return True
 
     def _stream(self, name: str) -> bytes:
-        """Its bytes, or none if it is missing. It then counts as read."""
-        kid = self._left.pop(name.lower(), None)
-        if kid is None or kid.entry_type != _STREAM:
+        """The bytes of a stream, which then counts as read. Empty if there is no such stream."""
+        kid = self._unread.pop(name.lower(), None)
+        if kid is None or kid.entry_type != STGTY_STREAM:
             return b""
         self._content.budget.unpack(kid.size)
-        # By its sectors, since the library's lookup by name searches every entry again.
+        # It is opened by its sectors, since the library's lookup by name is slow.
         return bytes(self._file._open(kid.isectStart, kid.size).read())
 
     def _read_stream(self, name: str, data: bytes) -> bool:
+        """Returns whether the stream was understood."""
         content = self._content
         if name.startswith("\x05"):
             note_properties(content, data)

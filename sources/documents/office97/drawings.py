@@ -1,4 +1,4 @@
-"""The pictures and shapes of all three programs ([MS-ODRAW]).
+"""The pictures and shapes of Word, Excel and PowerPoint ([MS-ODRAW]).
 
 Each program files these records in places of its own, so they are found by their headers.
 """
@@ -16,17 +16,19 @@ from sources.files.streams import too_large
 
 _RECORD = re.compile(rb"\xf0(?<=[\x1a-\x1f\x29\x2a\x0b]\xf0)|\xf1(?<=[\x21\x22]\xf1)")
 _EMF, _WMF, _PICT, _DIB = 0x3D4, 0x216, 0x542, 0x7A8
+# The kinds of record that hold a picture, each with the instance numbers that it may have.
 _PICTURES = {0xF01A: {_EMF}, 0xF01B: {_WMF}, 0xF01C: {_PICT}, 0xF01E: {0x6E0}, 0xF01F: {_DIB}}
 _PICTURES |= {0xF01D: {0x46A, 0x6E2}, 0xF02A: {0x46A, 0x6E2}, 0xF029: {0x6E4}}
-# WordArt and watermarks, a linked picture's path, a description, a tooltip, a signature line.
+# The properties of WordArt and watermarks, picture paths, descriptions, tooltips and signatures.
 _TEXTS = {0x0C0, 0x105, 0x381, 0x38D, 0x397, 0x783, 0x784, 0x785, 0x786}
 _NAME, _LINK = 0x380, 0x382
+# The properties that hold a list, whose size may be misstated.
 _ARRAYS = {0x145, 0x146, 0x151, 0x152, 0x155, 0x156, 0x157, 0x197, 0x1CF, 0x383, 0x3A0}
 _BARE_STARTS = (re.compile(rb"\x89PNG\r\n"), re.compile(rb"\xff\xd8\xff[\xe0\xe1\xdb\xee]"))
 
 
 def add_drawings(content: Content, data: bytes) -> int:
-    """Returns how many pictures it found."""
+    """Add the pictures in these bytes and the words on their shapes. Returns how many pictures."""
     position = gap = pictures = 0
     while found := _RECORD.search(data, position):
         start, position = found.start() - 3, found.end()

@@ -7,12 +7,12 @@ from itertools import pairwise
 
 from sources.content import Content
 from sources.documents.fields import add_target, note_formula, note_name
-from sources.documents.layout import deleted, one_line
+from sources.documents.layout import one_line
 from sources.documents.metafiles import add_picture, bitmap_file, is_metafile
-from sources.documents.numbers import Format, general, number_format
+from sources.documents.numbers import number_format
 from sources.documents.office97.biff import Runs, Strings, records
 from sources.documents.office97.drawings import add_drawings
-from sources.documents.sheets import Sheet, cell_text, note_header
+from sources.documents.sheets import PLAIN_STYLE, CellStyle, Worksheet, note_header, styled_cell
 from sources.documents.strings import codec_of, note_strings, wide_strings
 from sources.errors import LockedError
 
@@ -20,7 +20,21 @@ from sources.errors import LockedError
 _TEXTLESS = frozenset({0, 0x200, 0x201, 0xBE, 0x208, 0xD7, 0x20B, 0xFF, 0x7D, 0xE5, 0x17, 0x1D})
 _TEXTLESS |= {0x3D, 0x23E, 0x4D, 0xA1, 0x10, 0x26, 0x27, 0x28, 0x29, 0x92, 0x1BA, 0x13D, 0x1C1}
 _TEXTLESS |= {0x1AA, 0x33, 0x293, 0x892, 0x896, 0x87C, 0x87D, 0x88E, 0x88D, 0x8A4, 0x8A5, 0x863}
-_FORMULA, _NUMBER, _PACKED, _PACKED_ROW, _SHARED_STRING = 0x06, 0x203, 0x27E, 0xBD, 0xFD
+_START, _END, _PASSWORD, _DATE_SYSTEM, _CODE_PAGE = 0x809, 0x0A, 0x2F, 0x22, 0x42
+_FONT, _FORMAT, _STYLE, _SHEET_NAME, _RANGE_NAME, _USER = 0x31, 0x41E, 0xE0, 0x85, 0x18, 0x5C
+_NUMBER, _PACKED, _PACKED_ROW, _BOOLEAN = 0x203, 0x27E, 0xBD, 0x205
+_FORMULA, _FORMULA_TEXT, _LABEL, _RICH_LABEL = 0x06, 0x207, 0x204, 0xD6
+_STRING_TABLE, _SHARED_STRING = 0xFC, 0xFD
+_HEADER, _FOOTER, _MORE_HEADERS, _COMMENT, _LINK, _VALIDATION = (
+    0x14,
+    0x15,
+    0x89C,
+    0x1C,
+    0x1B8,
+    0x1BE,
+)
+_DRAWING_GROUP, _DRAWING, _HEADER_DRAWING, _OBJECT, _OBJECT_TEXT = 0xEB, 0xEC, 0x866, 0x5D, 0x1B6
+_PICTURE, _BACKGROUND, _CHART_TEXT = 0x7F, 0xE9, 0x100D
 _ERRORS = {0: "#NULL!", 7: "#DIV/0!", 15: "#VALUE!", 23: "#REF!", 29: "#NAME?", 36: "#NUM!"}
 _LITERAL = re.compile(rb"(?s)\x17([^\0-\x02])([\0\x01])")
 _CELL = struct.Struct("<HHH").unpack_from
@@ -28,7 +42,6 @@ _NUMBER_CELL = struct.Struct("<HHHd").unpack_from
 _STRING_CELL = struct.Struct("<HHHI").unpack_from
 _PACKED_CELL = struct.Struct("<HHHi").unpack_from
 _DOUBLE = struct.Struct("<d").unpack_from
-_PLAIN = (general, False)
 
 
 def add_excel(content: Content, data: bytes) -> None:
@@ -40,7 +53,7 @@ def add_excel(content: Content, data: bytes) -> None:
 
 
 def note_records(content: Content, data: bytes) -> None:
-    """A pivot table's copy of its data, or the history of a shared workbook."""
+    """Note the words in a pivot table's copy of its data, or in a shared workbook's history."""
     for _, _, record, more in records(data, _TEXTLESS):
         note_strings(content, b"".join([record, *more]))
 
@@ -51,34 +64,35 @@ class _Book:
         self._is_97, self._from_1904, self._codec = True, False, "cp1252"
         self._struck_fonts: list[bool] = []
         self._codes: dict[int, str] = {}
-        self._styles: dict[int, tuple[Format, bool]] = {}
+        self._styles: dict[int, CellStyle] = {}
         self._strings: list[str] = []
         self._used: set[int] = set()
         self._names: dict[int, str] = {}
-        self._sheet = Sheet(content, "")
+        self._sheet = Worksheet(content, "")
         self._depth = 0
+        """1 in the workbook's own records or in a sheet, and more in a chart on a sheet."""
         self._formula = b""
         self._drawings: list[bytes] = []
 
     def read(self, data: bytes) -> None:
         others: dict[int, Callable[[bytes], object]] = {
-            **dict.fromkeys([0x14, 0x15], self._header),
-            **dict.fromkeys([0x204, 0xD6], self._label),
-            **dict.fromkeys([0xEB, 0xEC], self._drawings.append),
-            **dict.fromkeys([0x7F, 0xE9], self._picture),
-            0x866: lambda record: self._drawings.append(record[14:]),
-            0x205: lambda record: self._put(record, _boolean(record[6], record[7])),
-            0x31: lambda record: self._struck_fonts.append(bool(record[2] & 8)),
-            0x5C: lambda record: self._content.add_note(self._user(record), "Saved by"),
-            0x100D: lambda record: self._content.add_note(self._string(record, 2, 1)),
-            0x18: self._name,
-            0x1C: self._note,
-            0x1B8: self._link,
-            0x1BE: self._validation,
-            0x85: self._sheet_name,
-            0xE0: self._style,
-            0x41E: self._format,
-            0x89C: self._more_headers,
+            **dict.fromkeys([_HEADER, _FOOTER], self._header),
+            **dict.fromkeys([_LABEL, _RICH_LABEL], self._label),
+            **dict.fromkeys([_DRAWING_GROUP, _DRAWING], self._drawings.append),
+            **dict.fromkeys([_PICTURE, _BACKGROUND], self._picture),
+            _HEADER_DRAWING: lambda record: self._drawings.append(record[14:]),
+            _BOOLEAN: lambda record: self._put(record, _boolean(record[6], record[7])),
+            _FONT: lambda record: self._struck_fonts.append(bool(record[2] & 8)),
+            _USER: lambda record: self._content.add_note(self._user(record), "Saved by"),
+            _CHART_TEXT: lambda record: self._content.add_note(self._string(record, 2, 1)),
+            _RANGE_NAME: self._name,
+            _COMMENT: self._note,
+            _LINK: self._link,
+            _VALIDATION: self._validation,
+            _SHEET_NAME: self._sheet_name,
+            _STYLE: self._style,
+            _FORMAT: self._format,
+            _MORE_HEADERS: self._more_headers,
         }
         for place, kind, record, more in records(data, _TEXTLESS):
             if kind == _SHARED_STRING:
@@ -119,36 +133,36 @@ class _Book:
         add_drawings(content, b"".join(self._drawings))
 
     def _read_structure(self, place: int, kind: int, record: bytes, more: list[bytes]) -> None:
-        if kind == 0x809:
+        if kind == _START:
             self._content.check_time()
             self._depth += 1
             if place == 0:
                 self._is_97 = record[1] >= 6
             elif self._depth == 1:
                 self._sheet.finish()
-                self._sheet = Sheet(self._content, self._names.pop(place, ""))
-        elif kind == 0x0A:
+                self._sheet = Worksheet(self._content, self._names.pop(place, ""))
+        elif kind == _END:
             self._depth -= 1
-        elif kind == 0x2F:
+        elif kind == _PASSWORD:
             raise LockedError
-        elif kind == 0x22:
+        elif kind == _DATE_SYSTEM:
             self._from_1904 = bool(record[0])
-        elif kind == 0x42 and not self._is_97:
+        elif kind == _CODE_PAGE and not self._is_97:
             self._codec = codec_of(int.from_bytes(record, "little"))
-        elif kind == 0xFC:
+        elif kind == _STRING_TABLE:
             strings = Strings([record, *more], 8)
             for _ in range(int.from_bytes(record[4:8], "little")):
                 if not strings.has_more():
                     break
                 self._strings.append(self._rich(*strings.string(strings.number(2))))
-        elif kind == 0x207 and self._formula:
+        elif kind == _FORMULA_TEXT and self._formula:
             self._put(self._formula, one_line(self._string(record, 0, 2, more)))
-        elif kind == 0x1B6 and more:
+        elif kind == _OBJECT_TEXT and more:
             # The text of a comment, a text box or a button. Part of a drawing may follow it.
             if count := int.from_bytes(record[10:12], "little"):
                 self._content.add_note(Strings(more).string(count)[0])
             self._drawings += more[2 if count else 0 :]
-        elif kind == 0x5D:
+        elif kind == _OBJECT:
             self._drawings += more
             note_strings(self._content, record)
         elif len(record) > 5:
@@ -170,9 +184,9 @@ class _Book:
     def _rich(self, text: str, runs: Runs) -> str:
         if not (runs and any(self._is_struck(font) for _, font in runs)):
             return one_line(text)
-        spans = pairwise([(0, 0), *sorted(runs), (len(text), 0)])
-        parts = ((text[start:end], self._is_struck(font)) for (start, font), (end, _) in spans)
-        return cell_text(self._content, parts)
+        stretches = pairwise([(0, 0), *sorted(runs), (len(text), 0)])
+        parts = ((text[start:end], self._is_struck(font)) for (start, font), (end, _) in stretches)
+        return styled_cell(self._content, parts)
 
     def _put(self, record: bytes, text: str) -> None:
         row, column, style = _CELL(record)
@@ -182,15 +196,13 @@ class _Book:
         if self._depth > 1:
             # A chart's own copy of its data.
             self._content.add_note(text)
-        elif self._styles.get(style, _PLAIN)[1] and text and "[deleted: " not in text:
-            self._sheet.put(row, column, deleted(text))
         else:
-            self._sheet.put(row, column, text)
+            self._sheet.put(row, column, self._styles.get(style, PLAIN_STYLE).shown(text))
 
     def _put_number(self, row: int, column: int, style: int, value: float) -> None:
-        shown, is_struck = self._styles.get(style, _PLAIN)
-        if self._depth < 2:
-            self._sheet.put(row, column, deleted(shown(value)) if is_struck else shown(value))
+        if self._depth <= 1:
+            own = self._styles.get(style, PLAIN_STYLE)
+            self._sheet.put(row, column, own.shown(own.number_format(value)))
 
     def _read_formula(self, record: bytes) -> None:
         self._formula = record
@@ -213,7 +225,7 @@ class _Book:
             note_header(self._content, self._string(record, 0, 1 + self._is_97))
 
     def _more_headers(self, record: bytes) -> None:
-        """Those of the first page and of even pages."""
+        """The headers and footers of the first page and of even pages."""
         strings = Strings([record], 38)
         for _ in filter(None, struct.unpack_from("<4H", record, 30)):
             note_header(self._content, strings.string(strings.number(2))[0])
@@ -252,7 +264,7 @@ class _Book:
     def _style(self, record: bytes) -> None:
         font, number, _ = _CELL(record)
         shown = number_format(number, self._codes, self._from_1904)
-        self._styles[len(self._styles)] = shown, self._is_struck(font)
+        self._styles[len(self._styles)] = CellStyle(shown, self._is_struck(font))
 
     def _picture(self, record: bytes) -> None:
         """A sheet's background, or any picture in Excel 95."""
@@ -262,7 +274,7 @@ class _Book:
 
 
 def _unpacked(packed: int) -> float:
-    """2.5.217: an integer or the top of a double, and perhaps a hundredth of it."""
+    """[MS-XLS] 2.5.217: an integer or the top half of a double, perhaps to be divided by 100."""
     value = packed >> 2 if packed & 2 else _DOUBLE(struct.pack("<4xi", packed & ~3))[0]
     return float(value / 100 if packed & 1 else value)
 

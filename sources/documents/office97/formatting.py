@@ -11,9 +11,10 @@ _DELETING = (0x0800, 0x0837, 0x2A53)
 """A tracked deletion, and a single or double line through the text."""
 _INSERTED, _IN_TABLE, _ROW_END, _TABLE_LAYOUT = 0x0801, 0x2416, 0x2417, 0xD608
 _STORED_ELSEWHERE = (0x6645, 0x6646)
-"""Only the formatting of a row is too large for its page."""
+"""Formatting too large for its page is stored elsewhere, and only a table's row has so much."""
 _MAY_BE_CHANGED = re.compile(rb"[\x00\x01\x37]\x08[\x01\x81]|\x53\x2a[\x01\x81]")
 _SIZES = (1, 1, 2, 4, 2, 2, 0, 3)
+"""The bytes in a setting's value, by the top bits of its code. 0 means that it says its size."""
 _PAGE = 512
 
 
@@ -28,7 +29,7 @@ def changed_runs(main: bytes, index: bytes) -> list[tuple[int, int, Change]]:
 
 
 def change_of_piece(modifier: int, saved: list[bytes]) -> Change:
-    """A fast save keeps its changes of format with the pieces of text."""
+    """A fast save keeps formatting in Word's table of text pieces, and not in its pages."""
     if modifier & 1:
         return _change(saved[modifier >> 1]) if modifier >> 1 < len(saved) else None
     is_deleted = modifier >> 1 & 0x7F in (0x41, 0x57) and modifier >> 8 & 1
@@ -76,7 +77,7 @@ def _change(formatting: bytes) -> Change:
 
 @lru_cache(maxsize=1024)
 def _ends_row(formatting: bytes) -> bool | None:
-    """None outside a table."""
+    """Whether a paragraph with this formatting ends a row. None if it is not in a table."""
     settings = _settings(formatting)
     if settings.get(_ROW_END) or any(code in settings for code in _STORED_ELSEWHERE):
         return True

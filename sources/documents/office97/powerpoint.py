@@ -1,4 +1,4 @@
-"""PowerPoint's binary format ([MS-PPT]): records inside records."""
+"""PowerPoint's binary format ([MS-PPT]), in which records hold other records."""
 
 import re
 import struct
@@ -19,6 +19,7 @@ _ENCRYPTED = bytes.fromhex("dfc4d1f3")
 _TEXTLESS = {0x0FB7, 0x0FB8, 0x040E, 0x040F, 0x041E, 0x0423, 0x0425, 0x0428, 0x2B0B, 0x2B0D}
 # The rules for breaking lines, and animations, whose strings are the names of their effects.
 _TEXTLESS |= {0x0FC8, 0xF144}
+_CONTAINER = 0xF
 _DRAWING_RECORDS = range(0xF000, 0xF200)
 _CONTROL = re.compile("[\0-\x08\x0e-\x1f]")
 
@@ -44,7 +45,7 @@ def _read_records(content: Content, data: bytes, texts: list[str]) -> None:
         start, position = position, position + 8
         if kind in _MASTERS:
             master_end = position + size
-        if (options & 0xF == 0xF or kind == _TAG_DATA) and kind not in _TEXTLESS:
+        if (options & _CONTAINER == _CONTAINER or kind == _TAG_DATA) and kind not in _TEXTLESS:
             continue
         record, position = data[position : position + size], position + size
         if kind in (_WIDE_TEXT, _NARROW_TEXT):

@@ -4,6 +4,7 @@ import re
 import struct
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 
 from sources import limits
 from sources.content import Content
@@ -27,16 +28,28 @@ _CONTROLS |= dict.fromkeys([0x0B, 0x0C, 0x0E], "\n")
 _CONTROL = re.compile("[\0-\x08\x0b-\x1f]")
 _FORM_FIELD = re.compile(rb"\x44\0\0{62}")
 
-_Run = tuple[int, bytes, bool, Change]
-"""Where it lies, its bytes, whether they are UTF-16, and how it was changed."""
+_WORD_97 = 0xC0
+_IS_TEMPLATE, _IS_FAST_SAVED, _IS_LOCKED, _USES_TABLE_1 = 0x1, 0x4, 0x100, 0x200
+_FIELD_START, _FIELD_RESULT, _FIELD_END, _CELL_END = "\x13", "\x14", "\x15", "\x07"
+
+
+@dataclass(frozen=True, slots=True)
+class _Run:
+    """A stretch of text that is all stored and changed in one way."""
+
+    start: int
+    data: bytes
+    is_wide: bool
+    """It is in UTF-16, and not in Windows-1252."""
+    change: Change
 
 
 def add_word(content: Content, stream: Callable[[str], bytes]) -> None:
     main = stream("WordDocument")
     version, glossary, flags = struct.unpack_from("<H4xHH", main, 2)
-    if flags & 0x100:
+    if flags & _IS_LOCKED:
         raise LockedError
-    table, data = stream("1Table" if flags & 0x200 else "0Table"), stream("Data")
+    table, data = stream("1Table" if flags & _USES_TABLE_1 else "0Table"), stream("Data")
 
     def place(index: int) -> tuple[int, int]:
         return struct.unpack_from("<II", main, 0x9A + 8 * index)
@@ -45,7 +58,7 @@ def add_word(content: Content, stream: Callable[[str], bytes]) -> None:
         start, size = place(index)
         return table[start : start + size]
 
-    if version >= 0xC0:
+    if version >= _WORD_97:
         runs = _runs(main, table[place(_PIECES)[0] :], part(_CHARACTER_RUNS))
         _add_text(content, runs, lambda: formatting.table_paragraphs(main, part(_PARAGRAPH_RUNS)))
         _note_names(content, part)
@@ -54,12 +67,12 @@ def add_word(content: Content, stream: Callable[[str], bytes]) -> None:
         later = (start for start, used in map(place, range(_PLACES)) if used and start > lists)
         for text in wide_strings(table[lists + size : min(later, default=0)]) if size else ():
             content.add_note(text)
-    elif flags & 4:
+    elif flags & _IS_FAST_SAVED:
         raise UnreadableError("a fast-saved Word 95 file, which is not supported")
     else:
         start, end = struct.unpack_from("<II", main, 0x18)
-        _add_text(content, iter([(start, main[start:end], False, None)]), dict)
-    if glossary and flags & 1:
+        _add_text(content, iter([_Run(start, main[start:end], False, None)]), dict)
+    if glossary and flags & _IS_TEMPLATE:
         content.faults.append("a template whose AutoText entries are not read")
     _note_form_fields(content, data)
     add_drawings(content, main)
@@ -69,7 +82,7 @@ def add_word(content: Content, stream: Callable[[str], bytes]) -> None:
 
 
 def _runs(main: bytes, pieces: bytes, character_runs: bytes) -> Iterator[_Run]:
-    """2.4.1: the text is a list of pieces, each in Windows-1252 or UTF-16."""
+    """[MS-DOC] 2.4.1: the text is a list of pieces, each in Windows-1252 or UTF-16."""
     position, saved = 0, []
     while pieces[position] == 1:
         (size,) = struct.unpack_from("<H", pieces, position + 1)
@@ -91,10 +104,10 @@ def _runs(main: bytes, pieces: bytes, character_runs: bytes) -> Iterator[_Run]:
             first, last, change = changes[number]
             first, last = max(first, start), min(last, end)
             if first < last:
-                yield start, main[start:first], is_wide, whole
-                yield first, main[first:last], is_wide, whole or change
+                yield _Run(start, main[start:first], is_wide, whole)
+                yield _Run(first, main[first:last], is_wide, whole or change)
                 start = last
-        yield start, main[start:end], is_wide, whole
+        yield _Run(start, main[start:end], is_wide, whole)
         if end > len(main):
             raise EOFError
 
@@ -109,24 +122,25 @@ def _add_text(
     found: list[_Run] = []
     with content.guarded():
         found.extend(runs)
-    in_tables = table_paragraphs() if any(b"\x07" in run[1] for run in found) else {}
-    for place, data, is_wide, change in found:
-        for text in _MARKS.split(data.decode("utf-16-le" if is_wide else "cp1252", "replace")):
+    in_tables = table_paragraphs() if any(b"\x07" in run.data for run in found) else {}
+    for run in found:
+        place, is_wide, change = run.start, run.is_wide, run.change
+        for text in _MARKS.split(run.data.decode("utf-16-le" if is_wide else "cp1252", "replace")):
             place += len(text.encode("utf-16-le")) if is_wide else len(text)
-            if text == "\x13":
+            if text == _FIELD_START:
                 instructions.append([])
                 fields.append(True)
-            elif text in ("\x14", "\x15"):
+            elif text in (_FIELD_RESULT, _FIELD_END):
                 if fields and fields.pop():
                     note_field(content, "".join(instructions.pop()))
-                fields += [False] * (text == "\x14")
+                fields += [False] * (text == _FIELD_RESULT)
             elif instructions:
                 instructions[-1].append(_CONTROL.sub(" ", text))
             elif text == "\r":
                 layout.write("\n")
                 if place not in in_tables:
                     layout.leave_table()
-            elif text == "\x07":
+            elif text == _CELL_END:
                 (layout.end_row if in_tables.get(place) else layout.end_cell)()
             elif text:
                 layout.write(text.translate(_CONTROLS) if _CONTROL.search(text) else text, change)
@@ -152,7 +166,7 @@ def _note_names(content: Content, part: Callable[[int], bytes]) -> None:
 
 
 def _note_form_fields(content: Content, data: bytes) -> None:
-    """2.9.78: a field's name, default, help and choices follow a header of 68 bytes."""
+    """[MS-DOC] 2.9.78: a field's name, default, help and choices follow a header of 68 bytes."""
     for header in _FORM_FIELD.finditer(data):
         content.check_time()
         start = max(0, header.start() - 4)

@@ -1,4 +1,4 @@
-"""PDFium passes over a missing or corrupt part of a page, and gives the rest as if whole."""
+"""Finds the faults that PDFium passes over: a page left out of the count, or part of one lost."""
 
 import re
 import zlib
@@ -66,7 +66,7 @@ def has_damaged_page(data: bytes, objects: Objects) -> bool:
 
 
 def _unpacks(data: bytes, start: int) -> bool:
-    """Its header and checksum are left out, since sound files often have them wrong."""
+    """Whether a stream unpacks. Its header and checksum are often wrong in sound files."""
     end, unpacker = data.find(b"\r\nendstream", start), zlib.decompressobj(-zlib.MAX_WBITS)
     try:
         for position in range(start + 2, end, _BLOCK):

@@ -11,10 +11,10 @@ from sources.documents.layout import deleted
 # A stamp or a page number is all the text that a scanned page has.
 _STAMP_CHARACTERS = 100
 _LARGER_THAN_A_LOGO = 1 / 20
-"""As a share of its page."""
+"""As a fraction of its page."""
 _OUTLINES = 200
 """So many strokes, on a page with next to no text, may be letters."""
-# What a font gives that does not say which letters its shapes are.
+# These come out of a font that does not say which letters its shapes are.
 _NO_LETTER = re.compile("[\0-\x08\x0e-\x1f\x80-\x9f\ue000-\uefff\ufffd]")
 
 
@@ -64,14 +64,17 @@ def _read_marks(content: Content, page: Any) -> bool:
 
 
 def _hides_text(page: Any, letters: Any, characters: int) -> bool:
-    """Pictures are added up, since scanners and printers cut a page into strips."""
+    """Whether pictures or outlines on the page may show words that its text lacks.
+
+    Pictures are added up, since scanners and printers cut a page into strips.
+    """
     from pypdfium2 import raw
 
     is_bare = characters < _STAMP_CHARACTERS
     kinds = [raw.FPDF_PAGEOBJ_IMAGE, *[raw.FPDF_PAGEOBJ_PATH] * is_bare]
     width, height = page.get_size()
     pixels = strokes = 0
-    share = 0.0
+    fraction = 0.0
     for each in page.get_objects(filter=kinds):
         if each.type == raw.FPDF_PAGEOBJ_PATH:
             strokes += raw.FPDFPath_CountSegments(each)
@@ -80,10 +83,10 @@ def _hides_text(page: Any, letters: Any, characters: int) -> bool:
         own = (right - left) * (top - bottom) / max(1.0, width * height)
         if is_bare or not _lies_under_text(letters, box, own):
             across, down = each.get_px_size()
-            pixels, share = pixels + across * down, share + own
+            pixels, fraction = pixels + across * down, fraction + own
     if strokes > (3 if characters else 0.5) * _OUTLINES:
         return True
-    return pixels > limits.LOGO_PIXELS**2 and (is_bare or share > _LARGER_THAN_A_LOGO)
+    return pixels > limits.LOGO_PIXELS**2 and (is_bare or fraction > _LARGER_THAN_A_LOGO)
 
 
 def _bounds(picture: Any) -> tuple[float, float, float, float]:
@@ -94,9 +97,10 @@ def _bounds(picture: Any) -> tuple[float, float, float, float]:
     return box[0], box[1], box[2], box[3]
 
 
-def _lies_under_text(letters: Any, box: tuple[float, float, float, float], share: float) -> bool:
-    """It is then a background, or a scan that has been recognised. Its margins do not count."""
+def _lies_under_text(letters: Any, box: tuple[float, float, float, float], fraction: float) -> bool:
+    """Whether the picture is a background, or a scan whose words were recognised before."""
     left, bottom, right, top = box
+    # A header or a stamp in the margin is no reading of the picture.
     margin = (top - bottom) / 10
     over = letters.get_text_bounded(left, bottom + margin, right, top - margin)
-    return len(over.strip()) >= _STAMP_CHARACTERS * min(3, max(0.2, 15 * share))
+    return len(over.strip()) >= _STAMP_CHARACTERS * min(3, max(0.2, 15 * fraction))

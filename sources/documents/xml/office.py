@@ -17,15 +17,15 @@ _FORMULAS = names(
 _HEADERS = names("oddHeader oddFooter evenHeader evenFooter firstHeader firstFooter")
 _PEOPLE = names("author userName refreshedBy user displayName userId suggestedsigner")
 # Attributes that hold words on any element.
-_SAYING = names(
+_WORD_ATTRIBUTES = names(
     "descr title alt string tooltip display displayText prompt promptTitle error errorTitle altText"
     " altTextSummary comment description caption dataCaption grandTotalCaption totalsRowLabel text"
     " connection command suggestedsigner2 suggestedsigneremail signinginstructions phldrT addlxml"
     " Data HRefScreenTip screenTip"
 )
-_LEADING = names("href HRef url sourceFile dest")
+_LINK_ATTRIBUTES = names("href HRef url sourceFile dest")
 # Elements whose `val`, `v` or `value` is words. On the others it is a setting.
-_VALUED = names(
+_WORD_VALUED = names(
     "alias tag default listEntry listItem statusText helpText tblCaption tblDescription docVar"
     " query connectString mailSubject sheetName filter customFilter inputCells s attr caption"
     " description ocxPr lvlText"
@@ -159,7 +159,7 @@ class OfficeWalk(Walk):
         for key, value in attributes.items():
             name = key.rpartition(":")[2]
             if name in ("val", "v", "value"):
-                if element in _VALUED and any(map(str.isalpha, value[1:])):
+                if element in _WORD_VALUED and any(map(str.isalpha, value[1:])):
                     content.add_note(value)
                 elif element == "name":
                     note_name(content, value)
@@ -167,9 +167,9 @@ class OfficeWalk(Walk):
                 self.layout.write(f"\nComment by {value}: ")
             elif name in _PEOPLE and element != "table":
                 content.add_note(value, "Author")
-            elif name in _SAYING:
+            elif name in _WORD_ATTRIBUTES:
                 content.add_note(value)
-            elif name in _LEADING:
+            elif name in _LINK_ATTRIBUTES:
                 add_target(content, value)
             elif name == "instr":
                 note_field(content, value)

@@ -9,7 +9,7 @@ from sources.documents.strings import names
 from sources.documents.xml.walk import Attributes, Closer, Walk, attribute, count, is_prose
 
 _CHARACTERS = {"s": " ", "tab": "\t", "line-break": "\n"}
-_SAYING = names(
+_WORD_ATTRIBUTES = names(
     "string-value string-value-if-true string-value-if-false current-value value label title"
     " description comment key1 key2 author num-prefix num-suffix help hint"
 )
@@ -135,7 +135,7 @@ class OpenDocumentWalk(Walk):
             elif key in _NAMES:
                 if element not in _UNNAMED:
                     note_name(content, value)
-            elif name in _SAYING or element == "bibliography-mark":
+            elif name in _WORD_ATTRIBUTES or element == "bibliography-mark":
                 content.add_note(value if re.search(r"[^\W\d]{2}", value) else "")
             elif is_prose(value) and not _SETTING.search(key):
                 content.add_note(value)

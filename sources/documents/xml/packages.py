@@ -4,8 +4,8 @@ import io
 import re
 from collections.abc import Callable
 from html import unescape
-from typing import TYPE_CHECKING
 from urllib.parse import unquote
+from zipfile import ZipInfo
 
 from sources.content import Content
 from sources.documents.archives import Zip
@@ -19,9 +19,6 @@ from sources.documents.xml.workbooks import add_cells
 from sources.errors import UnreadableError
 from sources.files.origin import natural_order
 from sources.processes.isolated import isolated
-
-if TYPE_CHECKING:
-    from zipfile import ZipInfo
 
 _TEXTLESS = re.compile(
     r"(?i)\[Content_Types\]\.xml|docProps/thumbnail\.\w+|.*/printerSettings\d*\.bin"
@@ -73,7 +70,7 @@ def add_zip(content: Content, data: bytes) -> None:
 
 
 def _is_office(package: Zip) -> bool:
-    """Its parts are nearly always in the usual folders, though only its list of them must be."""
+    """Whether this is a file of Word, Excel or PowerPoint, even one with unusual folders."""
     names = package.names
     if "[Content_Types].xml" not in names:
         return False
@@ -108,7 +105,7 @@ def add_flat(content: Content, data: bytes) -> None:
 def _add_parts(
     content: Content, package: Zip, dialect: Callable[[Content], Walk], done: set[str]
 ) -> None:
-    def order(member: "ZipInfo") -> tuple[bool, tuple[str, str]]:
+    def order(member: ZipInfo) -> tuple[bool, tuple[str, str]]:
         is_main = re.match(r"word/document|ppt/slides/|content\.xml", member.filename)
         return not is_main, natural_order(member.filename)
 

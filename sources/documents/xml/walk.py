@@ -1,4 +1,4 @@
-"""Walks one XML part. All text is read unless a dialect knows its element to be a setting."""
+"""Walks one XML part. All its text is read, unless its element is known to be a setting."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -15,8 +15,10 @@ from sources.text.headers import decode_base64
 
 Attributes = dict[str, str]
 Closer = Callable[[], object] | None
+"""What to do at the end of an element."""
 
 _DEEPEST = 500
+_SHORTEST_ENCODED_FILE = 200
 _PICTURE_NAME = re.compile(r"(?i)\.(png|jpe?g|gif|bmp|[ew]mf)$")
 _PROSE = re.compile(r"[^\W\d]{3},? [^\W\d]{3}|\w@\w[\w-]{0,60}\.\w")
 _ENCODED = re.compile(r"\s*+[A-Za-z0-9+/]{60,}+(?:\s++[A-Za-z0-9+/]++)*+\s*+=*+\s*+")
@@ -27,7 +29,7 @@ _LABELS |= {"subject": "Subject", "Company": "Company", "Manager": "Manager"}
 
 
 class Walk:
-    """A dialect says in `enter` what an element means, and returns what to do at its end."""
+    """Each dialect of XML is a subclass, which says in `enter` what an element means."""
 
     textless: frozenset[str] = frozenset()
     """Elements that hold only settings, with all that is inside them."""
@@ -37,7 +39,9 @@ class Walk:
         self.layout = Layout()
         self.change: Change = None
         self.is_running_text = False
+        """Characters go to the text. Otherwise they become notes, unless they are a setting."""
         self.keeps_numbers = False
+        """A bare number or date is noted too, as the answer in a form may be one."""
         self.parser = expat.ParserCreate()
         self._open: list[tuple[Closer, Change, bool]] = []
         self._loose: list[str] = []
@@ -73,6 +77,7 @@ class Walk:
         """Write whatever was held back."""
 
     def listen(self) -> None:
+        """Give the parser the usual handlers, which a dialect may have replaced for a while."""
         parser = self.parser
         parser.StartElementHandler, parser.EndElementHandler = self._start, self.end
         parser.CharacterDataHandler = self.characters
@@ -91,6 +96,7 @@ class Walk:
         return self.aside(partial(self.content.add_note, label=label))
 
     def text_to(self, receive: Callable[[str], object]) -> Closer:
+        """`aside`, for an element whose own characters are text."""
         closer = self.aside(receive)
         self.is_running_text = True
         return closer
@@ -142,7 +148,7 @@ class Walk:
         text = "".join(self._loose).strip()
         self._loose.clear()
         if name in ("binData", "binaryData", "binary-data") or (
-            len(text) > 200 and _ENCODED.fullmatch(text)
+            len(text) > _SHORTEST_ENCODED_FILE and _ENCODED.fullmatch(text)
         ):
             add_part(self.content, "", decode_base64(text.encode()))
         elif self.keeps_numbers or not _SETTING.fullmatch(text):
@@ -164,9 +170,10 @@ def is_prose(value: str) -> bool:
 
 
 def attribute(attributes: Attributes, name: str) -> str:
-    """Its value under any prefix."""
+    """The value of an attribute, under any prefix."""
     return next((v for key, v in attributes.items() if key.rpartition(":")[2] == name), "")
 
 
 def count(value: str) -> int:
+    """The number in an attribute, or 1 if it holds none that makes sense."""
     return int(value) if value.isdecimal() and len(value) < 10 else 1

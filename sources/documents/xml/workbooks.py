@@ -10,26 +10,24 @@ from xml.etree.ElementTree import Element, TreeBuilder
 from sources.content import Content
 from sources.documents.archives import Zip
 from sources.documents.fields import note_formula
-from sources.documents.layout import deleted, one_line
-from sources.documents.numbers import Format, general, number_format
-from sources.documents.sheets import Sheet
+from sources.documents.layout import one_line
+from sources.documents.numbers import number_format
+from sources.documents.sheets import PLAIN_STYLE, CellStyle, Worksheet
 from sources.documents.xml.office import OfficeWalk
 from sources.documents.xml.walk import Attributes, Closer, Walk, attribute, count
 
 _ESCAPE = re.compile("_x([0-9A-Fa-f]{4})_")
-_PLAIN = (general, False)
 
 
 @dataclass(slots=True)
 class _Book:
     strings: list[str] = field(default_factory=list)
     used: set[int] = field(default_factory=set)
-    styles: dict[str, tuple[Format, bool]] = field(default_factory=dict)
-    """Each style's number format, and whether it strikes the cell out."""
+    styles: dict[str, CellStyle] = field(default_factory=dict)
 
 
 def add_cells(content: Content, package: Zip) -> set[str]:
-    """Returns the names of the parts that need no more reading."""
+    """Add the text of every sheet. Returns the names of the parts that need no more reading."""
     book, done = _Book(), set()
     workbook = _elements(content, package, "xl/workbook.xml")
     targets = {
@@ -49,9 +47,11 @@ def add_cells(content: Content, package: Zip) -> set[str]:
         name = targets.get(attribute(listed.attrib, "id"), "")
         if name in package.names and name not in done:
             done.add(name)
-            sheet = Sheet(content, listed.get("name", ""))
+            sheet = Worksheet(content, listed.get("name", ""))
             with content.guarded():
-                _Cells(content, book, sheet).read(package.blocks(package.names[name]), True)
+                _Cells(content, book, sheet).read(
+                    package.blocks(package.names[name]), as_notes=True
+                )
             sheet.finish()
         elif name not in done and listed.get("state") != "veryHidden":
             content.faults.append("damaged: one of its sheets is missing")
@@ -84,9 +84,7 @@ def _elements(content: Content, package: Zip, name: str) -> list[Element]:
     return list(tree.builder.close().iter())
 
 
-def _styles(
-    content: Content, package: Zip, from_1904: bool
-) -> Iterator[tuple[str, tuple[Format, bool]]]:
+def _styles(content: Content, package: Zip, from_1904: bool) -> Iterator[tuple[str, CellStyle]]:
     elements = _elements(content, package, "xl/styles.xml")
 
     def inside(tag: str) -> Iterable[Element]:
@@ -101,7 +99,7 @@ def _styles(
     }
     for index, style in enumerate(inside("cellXfs")):
         shown = number_format(count(style.get("numFmtId", "0")), codes, from_1904)
-        yield str(index), (shown, style.get("fontId") in struck)
+        yield str(index), CellStyle(shown, style.get("fontId") in struck)
 
 
 def _unescaped(text: str) -> str:
@@ -123,10 +121,10 @@ class _Strings(OfficeWalk):
 class _Cells(OfficeWalk):
     """Cells are nearly all of a workbook, so they have short handlers of their own."""
 
-    def __init__(self, content: Content, book: _Book, sheet: Sheet) -> None:
+    def __init__(self, content: Content, book: _Book, sheet: Worksheet) -> None:
         super().__init__(content)
         self._book, self._sheet = book, sheet
-        self._row = self._place = -1
+        self._row = self._column_index = -1
         self._cell: Attributes = {}
         self._text: list[str] = []
         self._columns: dict[str, int] = {}
@@ -151,9 +149,9 @@ class _Cells(OfficeWalk):
             if letters and letters not in self._columns:
                 digits = enumerate(reversed(letters.upper()))
                 self._columns[letters] = max(0, sum(26**n * (ord(c) - 64) for n, c in digits) - 1)
-            self._place = self._columns[letters] if letters else self._place + 1
+            self._column_index = self._columns[letters] if letters else self._column_index + 1
         elif name == "row":
-            self._row, self._place = self._row + 1, -1
+            self._row, self._column_index = self._row + 1, -1
         elif name not in ("v", "f"):
             # Text that stands in the cell itself, perhaps in several styles.
             self.listen()
@@ -190,12 +188,13 @@ class _Cells(OfficeWalk):
             return "FALSE" if value == "0" else "TRUE"
         if kind == "n":
             try:
-                return book.styles.get(self._cell.get("s", "0"), _PLAIN)[0](float(value))
+                return self._style().number_format(float(value))
             except ValueError:
                 pass
         return _unescaped(value)
 
     def _put(self, text: str) -> None:
-        if text and self._book.styles.get(self._cell.get("s", "0"), _PLAIN)[1]:
-            text = text if "[deleted: " in text else deleted(text)
-        self._sheet.put(self._row, max(self._place, 0), text)
+        self._sheet.put(self._row, max(self._column_index, 0), self._style().shown(text))
+
+    def _style(self) -> CellStyle:
+        return self._book.styles.get(self._cell.get("s", "0"), PLAIN_STYLE)

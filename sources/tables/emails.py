@@ -3,7 +3,8 @@
 import json
 import re
 from dataclasses import dataclass, replace
-from itertools import starmap, zip_longest
+from functools import cached_property
+from itertools import repeat, starmap, zip_longest
 from typing import Any, cast, get_args
 
 from sources.dispatch.emails import read_message
@@ -28,13 +29,15 @@ _TOTAL = re.compile(r"(grand )?totals?:?", re.IGNORECASE)
 _CONTROL_NUMBER = re.compile(r"[A-Za-z_-]*\d+")
 
 
-@dataclass(frozen=True, slots=True)
-class Layout:
+@dataclass(frozen=True)
+class RowContext:
     """What is known of a sheet before its rows are read."""
 
     origin: Origin
     options: ReadOptions
+    header: Header
     text: str | None
+    """The name of its text column."""
     is_load_file: bool
     day_first: bool | None
     is_encoding_assumed: bool
@@ -42,17 +45,24 @@ class Layout:
     """Some native file that it names is there."""
 
     def columns(self, header: Header) -> Columns:
+        """The columns of a row with this header. Only in JSON is it not the sheet's own."""
+        if header == self.header:
+            return self._own_columns
         return columns_of(header, self.text, self.options, self.is_load_file)
 
+    @cached_property
+    def _own_columns(self) -> Columns:
+        return columns_of(self.header, self.text, self.options, self.is_load_file)
 
-def email_of(layout: Layout, columns: Columns, number: int, row: Row) -> Email | None:
-    """None for a row of totals."""
-    origin, options = layout.origin, layout.options
+
+def email_of(context: RowContext, number: int, row: Row) -> Email | None:
+    """The email in this row, or None for a row of totals."""
+    origin, options = context.origin, context.options
     line, header, cells = row
-    fault = None
+    columns, fault = context.columns(header), None
     if len(cells) != len(header):
-        cells, fault = _reshaped(layout, columns, line, cells, len(header))
-    if layout.is_load_file:
+        cells, fault = _reshaped(context, columns, line, cells, len(header))
+    if context.is_load_file:
         cells = [each.replace(NEWLINE, "\n") for each in cells]
     text = "" if columns.text is None else _tidy(cells[columns.text])
     if not text or columns.more_text:
@@ -81,13 +91,13 @@ def email_of(layout: Layout, columns: Columns, number: int, row: Row) -> Email |
         f"{origin.source}#{number}",
         custodian=options.custodian or custodian or origin.custodian,
         responsive=label,
-        cautions=_cautions(layout, columns, header, cells, fault) if has_cautions else (),
+        cautions=_cautions(context, columns, header, cells, fault) if has_cautions else (),
         id_given=id_given,
         cells=_other_cells(columns, header, cells) if options.cells else (),
         custodian_given=custodian_given or bool(options.custodian),
-        **_headers(layout, columns, cells) if options.headers and columns.has_headers else {},
+        **_headers(context, columns, cells) if options.headers and columns.has_headers else {},
     )
-    return _completed(email, layout, columns, cells, fault)
+    return _completed(email, context, columns, cells, fault)
 
 
 def _other_cells(columns: Columns, header: Header, cells: list[str]) -> tuple[tuple[str, str], ...]:
@@ -96,12 +106,12 @@ def _other_cells(columns: Columns, header: Header, cells: list[str]) -> tuple[tu
 
 
 def _cautions(
-    layout: Layout, columns: Columns, header: Header, cells: list[str], fault: str | None
+    context: RowContext, columns: Columns, header: Header, cells: list[str], fault: str | None
 ) -> tuple[str, ...]:
     found = [*cautions(header, cells, columns.cautions)]
     found += filter(None, cell(cells, columns.written_cautions).split("; "))
     may_hide = columns.links.are_used or columns.cautions
-    if fault and layout.is_load_file and may_hide:
+    if fault and context.is_load_file and may_hide:
         found.append("Row: damaged, so its family and its coding are unknown")
     return tuple(dict.fromkeys(found))
 
@@ -124,7 +134,7 @@ def _family_files(written: str) -> tuple[Attachment, ...]:
 
 
 def _completed(
-    email: Email, layout: Layout, columns: Columns, cells: list[str], fault: str | None
+    email: Email, context: RowContext, columns: Columns, cells: list[str], fault: str | None
 ) -> Email:
     """The email with whatever its text column does not hold, or the reason why that is lost."""
     if columns.status is not None and (status := cells[columns.status]) in get_args(Status):
@@ -132,41 +142,44 @@ def _completed(
         email = replace(email, text=f"{email.text}\n{cell(cells, columns.attachments)}".strip())
         if files := _family_files(cell(cells, columns.family_files)):
             email = replace(email, attachments=files)
-        if layout.options.originals and layout.is_load_file:
-            email = _with_files(email, layout, columns, cells)
+        if context.options.originals and context.is_load_file:
+            email = _with_files(email, context, columns, cells)
         reason = None if status == "ok" else cell(cells, columns.reason) or status
         return replace(email, status=cast(Status, status), reason=reason)
-    if layout.is_load_file and not fault:
-        email = _with_files(email, layout, columns, cells)
+    if context.is_load_file and not fault:
+        email = _with_files(email, context, columns, cells)
     elif columns.text is None:
         fault = fault or "the row has no text field"
     if columns.text is not None and len(cells[columns.text]) == _EXCEL_CELL_LIMIT:
         fault = "the text fills a spreadsheet cell, so it was probably cut"
-    if layout.is_encoding_assumed and looks_garbled("\n".join(cells)):
+    if context.is_encoding_assumed and looks_garbled("\n".join(cells)):
         fault = fault or natives.NEEDS_ENCODING
     if looks_like_mime(email.text) and not email.attachments:
-        raw = read_message(email.text.encode(), layout.origin, layout.options, "utf-8")
-        email = natives.filled(email, raw)
+        raw = read_message(email.text.encode(), context.origin, context.options, "utf-8")
+        email = natives.with_row_fields(email, raw)
     if fault:
         return replace(email, status="partial" if email.text else "unreadable", reason=fault)
     return email
 
 
-def _with_files(email: Email, layout: Layout, columns: Columns, cells: list[str]) -> Email:
+def _with_files(email: Email, context: RowContext, columns: Columns, cells: list[str]) -> Email:
     named = cell(cells, columns.text_path), cell(cells, columns.native)
-    return natives.with_files(email, *named, layout.origin, layout.options, layout.has_natives)
+    return natives.with_files(email, *named, context.origin, context.options, context.has_natives)
 
 
 def _reshaped(
-    layout: Layout, columns: Columns, line: int, cells: list[str], width: int
+    context: RowContext, columns: Columns, line: int, cells: list[str], width: int
 ) -> tuple[list[str], str | None]:
-    """Programs leave out empty cells at the end of a row, but never in a load file."""
+    """The cells of a row that has too few or too many, and the fault if that is one.
+
+    Programs leave out empty cells at the end of a row, but never in a load file.
+    """
     padded = fitted(cells, width)
-    if padded and not (layout.is_load_file and len(cells) < width):
+    if padded and not (context.is_load_file and len(cells) < width):
         lacks_text = columns.text is not None and columns.text >= len(cells)
         return padded, f"line {line} ends before its text column" if lacks_text else None
-    if not layout.is_load_file:
-        raise too_many_cells(layout.origin.source, line, len(cells), width)
+    if not context.is_load_file:
+        raise too_many_cells(context.origin.source, line, len(cells), width)
     # No field but the first can be trusted to be in its column, so all are read as text.
     shifted = [cells[0]] + [""] * (width - 1)
     if columns.text is not None:
@@ -182,29 +195,27 @@ def cell(cells: list[str], column: int | None) -> str:
     return "" if column is None else cells[column].strip()
 
 
-def _headers(layout: Layout, columns: Columns, cells: list[str]) -> dict[str, Any]:
+def _headers(context: RowContext, columns: Columns, cells: list[str]) -> dict[str, Any]:
     raw_date = cell(cells, columns.date)
     if raw_date and ":" not in raw_date:
         raw_date = f"{raw_date} {cell(cells, columns.time)}".strip()
-    sender, to, cc, bcc = (
-        addresses(cell(cells, column)) if names is None else _people(cells, column, names)
-        for column, names in zip(
-            (columns.sender, columns.to, columns.cc, columns.bcc), columns.names, strict=True
-        )
-    )
+    people = (columns.sender, columns.to, columns.cc, columns.bcc)
+    sender, to, cc, bcc = map(_people, repeat(cells), people, columns.names)
     authors = (cell(cells, column) for column in columns.authors)
     return {
         "sender": ", ".join(sender or dict.fromkeys(filter(None, authors))),
         "to": to,
         "cc": cc,
         "bcc": bcc,
-        "date": parse_date(raw_date, layout.day_first, parse_zone(cell(cells, columns.zone))),
+        "date": parse_date(raw_date, context.day_first, parse_zone(cell(cells, columns.zone))),
         "raw_date": raw_date,
         "message_id": cell(cells, columns.message_id),
         "references": message_ids(cell(cells, columns.references)),
     }
 
 
-def _people(cells: list[str], column: int | None, names: int) -> tuple[str, ...]:
+def _people(cells: list[str], column: int | None, names: int | None) -> tuple[str, ...]:
+    if names is None:
+        return () if column is None else addresses(cells[column])
     pairs = zip_longest(cell(cells, names).split(";"), cell(cells, column).split(";"), fillvalue="")
     return tuple(filter(None, starmap(person, pairs)))

@@ -1,28 +1,37 @@
-"""A load file gives each attachment a row of its own. Here they join their email."""
+"""Makes one email, with its attachments, from the rows of a family."""
 
 import mimetypes
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
-from functools import cache
 from typing import NamedTuple
 
 from sources import limits
-from sources.content import Budget, Child, Content, with_new_lines, words
+from sources.content import UNKNOWN_TYPE, Budget, Child, Content
 from sources.dispatch.records import as_attachment
 from sources.options import ReadOptions
 from sources.record import Attachment, Email
-from sources.tables.gaps import NO_ATTACHMENT, NO_PARENT, gaps, orphan_caution, top_row
-from sources.tables.links import Links
+from sources.tables.families.gaps import NO_ATTACHMENT, NO_PARENT, gaps, orphan_caution, top_row
+from sources.tables.families.links import Links
+from sources.text.words import with_new_lines, words
 
 
 class Relative(NamedTuple):
+    """One row of a family, once it has been read."""
+
     email: Email
-    """With its originals, by which a file is known inside its parent."""
+    """It has its originals, since a file is recognised inside its parent by its bytes."""
     links: Links
     name: str
-    """Of its file, as the row gives it."""
+    """The name of its file, as the row gives it."""
     authors: str
     """The lines for the row's people who are neither sender nor recipient."""
+
+
+class _WordSets(dict[str, set[str]]):
+    """The words of each text, found when they are first asked for."""
+
+    def __missing__(self, text: str) -> set[str]:
+        return self.setdefault(text, set(words(text)))
 
 
 def joined(family: list[Relative], is_cut: bool, options: ReadOptions) -> Iterator[Email]:
@@ -32,7 +41,7 @@ def joined(family: list[Relative], is_cut: bool, options: ReadOptions) -> Iterat
     faults = gaps(links, top)
     children = [each for index, each in enumerate(family) if index != top]
     parent = _with_attachments(family[top].email, children, options)
-    if links[top].count > len(parent.attachments):
+    if links[top].attachments > len(parent.attachments):
         faults[top] = faults[top] or NO_ATTACHMENT
     cautions = [caution for each in (family[top], *children) for caution in each.email.cautions]
     if faults[top] == NO_PARENT and not is_cut:
@@ -44,9 +53,9 @@ def joined(family: list[Relative], is_cut: bool, options: ReadOptions) -> Iterat
         parent = replace(parent, cautions=tuple(dict.fromkeys(cautions)))
     if not is_cut:
         parent = _with_ties(parent, links, lacks_rows=faults[top] is not None)
-    yield _kept(parent, faults.pop(top), options)
+    yield _with_fault(parent, faults.pop(top), options)
     for child, fault in zip(children, faults, strict=True):
-        yield _kept(replace(child.email, attached_to=parent.id), fault, options)
+        yield _with_fault(replace(child.email, attached_to=parent.id), fault, options)
 
 
 def adopted(parent: Email, orphan: Email) -> Email:
@@ -80,7 +89,7 @@ def _with_attachments(parent: Email, children: list[Relative], options: ReadOpti
     if not children:
         return parent
     inside, apart = list(parent.attachments), []
-    budget, words_of = Budget(options), cache(lambda text: set(words(text)))
+    budget, words_of = Budget(options), _WordSets()
     for child in children:
         email, text = child.email, _text(child)
         if (index := _place(child, inside, words_of)) is not None:
@@ -102,9 +111,7 @@ def _with_attachments(parent: Email, children: list[Relative], options: ReadOpti
     return replace(parent, status="partial") if parent.status == "unreadable" else parent
 
 
-def _place(
-    child: Relative, files: list[Attachment], words_of: Callable[[str], set[str]]
-) -> int | None:
+def _place(child: Relative, files: list[Attachment], words_of: _WordSets) -> int | None:
     """Which of the files inside the parent this row stands for."""
     email = child.email
     free = [(index, file) for index, file in enumerate(files) if file.id in ("", email.id)]
@@ -117,13 +124,13 @@ def _place(
         found += named
     elif own := set(words(email.text)):
         # Two programs seldom take just the same words from one file.
-        held = ((index, words_of(file.text)) for index, file in free)
+        held = ((index, words_of[file.text]) for index, file in free)
         found += [index for index, its in held if own <= its and 2 * len(own) > len(its)]
     return found[0] if found else None
 
 
 def _text(child: Relative) -> str:
-    """Counsel may be named only in the row's own fields."""
+    """The row's people and its text, since counsel may be named only in those fields."""
     email = child.email
     people = {"To": email.to, "Cc": email.cc, "Bcc": email.bcc}
     lines = [f"From: {email.sender}" if email.sender not in child.authors else "", child.authors]
@@ -134,10 +141,12 @@ def _text(child: Relative) -> str:
 def _media_type(email: Email) -> str:
     if email.original is not None and email.form == "mime":
         return "message/rfc822"
-    return mimetypes.guess_type(email.original_name)[0] or "application/octet-stream"
+    name = email.original_name
+    return (name and mimetypes.guess_type(name)[0]) or UNKNOWN_TYPE
 
 
-def _kept(email: Email, fault: str | None, options: ReadOptions) -> Email:
+def _with_fault(email: Email, fault: str | None, options: ReadOptions) -> Email:
+    """The email with its family's fault, and without the originals unless they were asked for."""
     if fault and fault not in (email.reason or ""):
         status = "partial" if email.status == "ok" else email.status
         email = replace(email, status=status, reason="; ".join(filter(None, [email.reason, fault])))

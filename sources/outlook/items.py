@@ -14,6 +14,7 @@ from sources.outlook.properties import (
     CLASS,
     DATA,
     FLAGS,
+    HAS_ATTACHMENTS,
     MEDIA_TYPE,
     NAMED,
     Item,
@@ -23,7 +24,6 @@ from sources.outlook.properties import (
 )
 
 _HEADER_ONLY, _PREVIEW = NAMED + 0x8578, 0x3FD9
-_HAS_ATTACHMENTS = 0x10
 
 
 def add_item(content: Content, item: Item) -> None:
@@ -52,7 +52,7 @@ def add_item(content: Content, item: Item) -> None:
         with content.guarded():
             _attach(content, file, message, html)
     headers = people.headers_by_name(item)
-    has_files = stubs.promises_files(headers) or own.integer(FLAGS) & _HAS_ATTACHMENTS
+    has_files = stubs.promises_files(headers) or own.integer(FLAGS) & HAS_ATTACHMENTS
     if has_files and not item.attachments:
         content.faults.append(stubs.DETACHED)
     if is_journal(headers):

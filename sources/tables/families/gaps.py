@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from sources.tables.links import Links, key, prefix, stem_and_number
+from sources.tables.families.links import Links, key, prefix, stem_and_number
 
 NO_PARENT = "it is an attachment whose parent is not in the load file"
 NO_ATTACHMENT = "the load file lists an attachment that it does not hold"
@@ -28,7 +28,7 @@ def top_row(family: Sequence[Links], is_email: Sequence[bool]) -> int:
             ),
             named.isdisjoint(row.ids),
             not is_email[index],
-            not row.count,
+            not row.attachments,
             row.ids,
         )
 
@@ -81,11 +81,11 @@ def _cover(family: Sequence[Links], ranges: set[tuple[str, str]]) -> bool:
     if not ranges:
         return True
     # For each first number, the last that it accounts for.
-    spans: dict[tuple[str, int], int] = {}
+    last_pages: dict[tuple[str, int], int] = {}
     for row in family:
         ends = dict(map(stem_and_number, row.ends))
         for stem, number in map(stem_and_number, row.ids):
-            spans[stem, number] = max(number, ends.get(stem, number + row.pages - 1))
+            last_pages[stem, number] = max(number, ends.get(stem, number + row.pages - 1))
     ids = {id for row in family for id in row.ids}
     known = ids | {end for row in family for end in row.ends}
     prefixes = set(map(prefix, ids))
@@ -97,10 +97,12 @@ def _cover(family: Sequence[Links], ranges: set[tuple[str, str]]) -> bool:
             # Attachments numbered after their parent: A7, A7.1, A7.2.
             if last not in known:
                 return False
-            number = 1 if (stem, end) in spans and stem.startswith(first) else end + 1
-        while number <= end and (stem, number) in spans:
+            number = 1 if (stem, end) in last_pages and stem.startswith(first) else end + 1
+        while number <= end and (stem, number) in last_pages:
             # A document has one number, or one for each page.
-            number = number + 1 if (stem, number + 1) in spans else spans[stem, number] + 1
+            number = (
+                number + 1 if (stem, number + 1) in last_pages else last_pages[stem, number] + 1
+            )
         if number <= end:
             return False
     return True

@@ -7,12 +7,12 @@ from functools import partial
 from itertools import chain
 
 from sources.errors import InputError
-from sources.files.streams import ByteRange, File, load
+from sources.files.streams import ByteRange, File, read_range
 from sources.tables.cautions import rule_for
-from sources.tables.delimited import misfit
-from sources.tables.grids import cell_text, held_ranges
-from sources.tables.ranges import row_ranges, sample_of
+from sources.tables.delimited import wrong_encoding
+from sources.tables.ranges import held_ranges, row_ranges, sample_of
 from sources.tables.sheets import FAMILY_FILES, SAMPLE_ROWS, Row, Sheet, all_keys
+from sources.tables.typed_tables import cell_text
 from sources.text.charsets import valid
 
 # Numbers stay as written, so that an id keeps its digits.
@@ -26,9 +26,9 @@ def json_lines(file: File, start: int, encoding: str) -> Sheet:
     read = partial(_json_rows, encoding, newline, file.origin.source)
     ranges = row_ranges(file, start, newline, partial(_whole_lines, newline), read, _is_plain)
     first = []
-    for span in ranges:
-        first.append(span)
-        if span.rows:
+    for row_range in ranges:
+        first.append(row_range)
+        if row_range.rows:
             break
     sample = sample_of(first[-1].read())
     # Most .json files are not tables at all. In the others, a faulty first line is the cause.
@@ -49,13 +49,13 @@ def _whole_lines(newline: bytes, data: bytes) -> tuple[int, int]:
 def _json_rows(
     encoding: str, newline: bytes, name: str, data: ByteRange | bytes, first: int
 ) -> Iterator[Row]:
-    for number, line in enumerate(load(data).split(newline), first):
+    for number, line in enumerate(read_range(data).split(newline), first):
         if line and not line.isspace():
             try:
                 text = line.decode(encoding).lstrip("\ufeff")
                 row = _json_row(number, _JSON.decode(text))
             except UnicodeDecodeError:
-                raise misfit(f"{name}, line {number}", encoding) from None
+                raise wrong_encoding(f"{name}, line {number}", encoding) from None
             except (ValueError, RecursionError):
                 raise InputError(
                     f"{name}, line {number}: not a whole JSON object on one line."
@@ -69,7 +69,7 @@ def json_array(file: File, start: int, encoding: str) -> Sheet:
         objects = _JSON.decode(file.whole()[start:].decode(encoding))
         rows = [_valid(_json_row(number, found)) for number, found in enumerate(objects, 1)]
     except UnicodeDecodeError:
-        raise misfit(name, encoding) from None
+        raise wrong_encoding(name, encoding) from None
     except (ValueError, RecursionError):
         raise InputError(f"{name} is not a whole JSON list of objects.") from None
     return Sheet(all_keys(rows), rows[:SAMPLE_ROWS], held_ranges(rows), is_json=True)
@@ -83,11 +83,12 @@ def _json_row(number: int, found: object) -> Row:
         found |= {"attachments": "", FAMILY_FILES: json.dumps(files)}
     if dict in map(type, found.values()):
         found |= dict(_nested_cautions(found))
-    return number, tuple(found), [v if type(v) is str else cell_text(v) for v in found.values()]
+    cells = [value if type(value) is str else cell_text(value) for value in found.values()]
+    return Row(number, tuple(found), cells)
 
 
 def _nested_cautions(found: dict[str, object]) -> Iterator[tuple[str, object]]:
-    """An object becomes one cell of its values, in which {"privileged": true} says nothing."""
+    """Keys such as "privileged" inside an object, whose one cell would hold only their values."""
     for inner in found.values():
         if isinstance(inner, dict):
             yield from ((f"{key} (nested)", inner[key]) for key in inner if rule_for(key))
@@ -95,4 +96,4 @@ def _nested_cautions(found: dict[str, object]) -> Iterator[tuple[str, object]]:
 
 
 def _valid(row: Row) -> Row:
-    return row[0], tuple(map(valid, row[1])), list(map(valid, row[2]))
+    return Row(row.line, tuple(map(valid, row.header)), list(map(valid, row.cells)))

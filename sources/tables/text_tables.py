@@ -9,10 +9,10 @@ from itertools import islice, tee
 from typing import NamedTuple
 
 from sources.errors import InputError
-from sources.files.streams import ByteRange, File, load
+from sources.files.streams import ByteRange, File, read_range
 from sources.options import ReadOptions
-from sources.tables.delimited import Dialect, misfit
-from sources.tables.objects import json_array, json_lines
+from sources.tables.delimited import Dialect, wrong_encoding
+from sources.tables.json_tables import json_array, json_lines
 from sources.tables.ranges import row_ranges, sample_of
 from sources.tables.sheets import Header, Row, Sheet, find_header
 from sources.text.charsets import file_encoding
@@ -50,7 +50,7 @@ def _with_ascii_bytes(file: File, given: str | None) -> tuple[File, str]:
         sample = sample[: len(sample) // 2 * 2]
     found = given or file_encoding(sample)
     if found is None or (found == "utf_8" and b"\0" in sample[:4]):
-        raise misfit(name, "UTF-8, UTF-16 with a byte-order mark or Windows-1252")
+        raise wrong_encoding(name, "UTF-8, UTF-16 with a byte-order mark or Windows-1252")
     try:
         "".encode(found)
         encoding = codecs.lookup(found).name.removesuffix("-sig")
@@ -66,7 +66,7 @@ def _transcoded(file: File, encoding: str) -> Iterator[bytes]:
         for text in codecs.iterdecode(file.blocks(), encoding):
             yield text.encode()
     except UnicodeError:
-        raise misfit(file.origin.source, encoding) from None
+        raise wrong_encoding(file.origin.source, encoding) from None
 
 
 def _delimited(
@@ -88,7 +88,7 @@ def _delimited(
     rows = partial(_delimited_rows, dialect, header, file.origin.source)
     sample = sample_of(rows(True, head[start:], 1))
     # A short row of a load file is marked, and some programs leave out every empty last cell.
-    may_be_short = is_dat or any(len(cells) < len(header) for _, _, cells in sample[:-1])
+    may_be_short = is_dat or any(len(each.cells) < len(header) for each in sample[:-1])
     read = partial(rows, may_be_short)
     return Sheet(
         header,
@@ -100,6 +100,8 @@ def _delimited(
 
 
 class _Split(NamedTuple):
+    """One of the first rows, as the dialect that suits it best reads it."""
+
     dialect: Dialect
     cells: list[str]
     start: int
@@ -149,7 +151,7 @@ def _delimited_rows(
     data: ByteRange | bytes,
     line: int,
 ) -> Iterator[Row]:
-    data = load(data)
+    data = read_range(data)
     # Files joined end to end repeat their header.
     last = header[-1] if len(header) > 1 else None
     for number, cells, is_ended in dialect.rows(data, line, name):
@@ -159,4 +161,4 @@ def _delimited_rows(
                 "no line end. The file may be cut short."
             )
         if cells[-1] != last or not _repeats(cells, header):
-            yield number, header, cells
+            yield Row(number, header, cells)

@@ -1,8 +1,6 @@
 """What a row of a load file says about its family."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -41,10 +39,14 @@ _NOTHING = {"", "0", "-", "-1", "n/a", "na", "none", "null", "nan", "no", "yes",
 _DIGITS = re.compile(r"[0-9]+")
 _COUNT = re.compile(r"[0-9]{1,9}(\.[0-9]*)?([eE]\+?0*[0-9])?")
 _UP_TO = re.compile(r"(?<=\d) ?(?:[-\u2013\u2014]|to) ?(?=\D)")
+_ATTACHMENT_KIND = re.compile(r"(?i)attach(ment)?\b|^child")
 _WIDTH = 20
+"""Every number in a key is padded to so many digits."""
 
 
 class LinkColumns(NamedTuple):
+    """The positions of the columns that say something of a row's family."""
+
     ids: tuple[int, ...]
     ends: tuple[int, ...]
     pages: tuple[int, ...]
@@ -67,9 +69,8 @@ class LinkColumns(NamedTuple):
         return bool(self.ties or self.counts or self.names)
 
 
-@dataclass(frozen=True, slots=True)
-class Links:
-    """Every id is a `key`."""
+class Links(NamedTuple):
+    """The ids and numbers in one row. Every id is in the form that `key` gives."""
 
     ids: tuple[str, ...] = ()
     """A row may have a control number and a Bates number, and be named by either."""
@@ -80,7 +81,8 @@ class Links:
     """Values that the whole family shares. One may be the id of its top row."""
     ranges: tuple[tuple[str, str], ...] = ()
     children: tuple[str, ...] = ()
-    count: int = 0
+    attachments: int = 0
+    """How many the row says that it has."""
     is_attachment: bool = False
     heads: tuple[str, ...] = ()
     """What may be its parent's id, as the row spells it."""
@@ -105,43 +107,54 @@ def link_columns(header: Header, own_id: int | None, load_file: bool) -> LinkCol
 
 
 def links_of(columns: LinkColumns, cells: list[str]) -> Links:
-    def values(indexes: Sequence[int]) -> list[str]:
+    def values(indexes: tuple[int, ...]) -> list[str]:
         if not indexes:
             return []
         return [value for i in indexes if (value := cells[i].strip()).lower() not in _NOTHING]
 
-    def number(indexes: Sequence[int]) -> int:
-        if not indexes:
-            return 0
-        return max((int(float(v)) for v in values(indexes) if _COUNT.fullmatch(v)), default=0)
-
-    ids = tuple(filter(None, (key(cells[index]) for index in columns.ids)))
-    firsts = [key(value) for value in values(columns.firsts)]
-    lasts = [key(value) for value in values(columns.lasts)]
-    ranges = [(first, last) for first in firsts for last in lasts if _is_range(first, last)]
+    ids = tuple([id for index in columns.ids if (id := key(cells[index]))])
+    firsts, groups, written_ranges = map(values, (columns.firsts, columns.groups, columns.ranges))
     listed = [each for value in values(columns.lists) for each in _listed(value)]
-    ranges += [each for value in values(columns.ranges) for each in _listed(value)]
-    ranges += [(first, last) for first, last in listed if first != last]
-    # With no end, a range still says where its family starts.
-    ranges += [(first, first) for first in firsts if all(first != each for each, _ in ranges)]
-    names = max((value.strip(";").count(";") + 1 for value in values(columns.names)), default=0)
-    # A parent of 0 is none, unless the rows are numbered from there.
-    parents = (key(cells[i]) for i in columns.parents if values([i]) or cells[i].strip() == "0")
+    ranges = _ranges(firsts, values(columns.lasts), written_ranges, listed)
+    parents = values(columns.parents)
+    heads = [*parents, *firsts, *groups]
+    heads += [_UP_TO.split(value, maxsplit=1)[0] for value in written_ranges]
+    if len(parents) < len(columns.parents):
+        # A parent of 0 is none, unless the rows are numbered from there.
+        parents = [cells[i] for i in columns.parents if cells[i].strip() in ("0", *parents)]
+    counts, names = values(columns.counts), values(columns.names)
+    named = max([value.strip(";").count(";") + 1 for value in names]) if names else 0
     return Links(
-        ids,
-        tuple(map(key, values(columns.ends))),
-        number(columns.pages),
-        tuple(parent for parent in parents if parent not in ids),
-        tuple(map(key, values(columns.groups))),
-        tuple(dict.fromkeys(ranges)),
-        tuple(first for first, last in listed if first == last and first not in ids),
-        number(columns.counts) if values(columns.counts) else names,
-        any(re.search(r"(?i)attach(ment)?\b|^child", kind) for kind in values(columns.kinds)),
-        (
-            *values(columns.parents + columns.firsts + columns.groups),
-            *(_UP_TO.split(value, maxsplit=1)[0] for value in values(columns.ranges)),
-        ),
+        ids=ids,
+        ends=tuple(map(key, values(columns.ends))),
+        pages=_largest(values(columns.pages)),
+        parents=tuple([parent for parent in map(key, parents) if parent not in ids]),
+        groups=tuple(map(key, groups)),
+        ranges=ranges,
+        children=tuple([first for first, last in listed if first == last and first not in ids]),
+        attachments=_largest(counts) if counts else named,
+        is_attachment=any(map(_ATTACHMENT_KIND.search, values(columns.kinds))),
+        heads=tuple(heads),
     )
+
+
+def _ranges(
+    firsts: list[str], lasts: list[str], written: list[str], listed: list[tuple[str, str]]
+) -> tuple[tuple[str, str], ...]:
+    """The ranges that a row gives: in two columns, written in one, or in its list of children."""
+    starts = list(map(key, firsts))
+    found = [(start, end) for start in starts for end in map(key, lasts) if _is_range(start, end)]
+    found += [each for value in written for each in _listed(value)]
+    found += [(first, last) for first, last in listed if first != last]
+    # With no end, a range still says where its family starts.
+    known = {first for first, _ in found}
+    found += [(start, start) for start in starts if start not in known]
+    return tuple(dict.fromkeys(found))
+
+
+def _largest(values: list[str]) -> int:
+    numbers = [int(float(value)) for value in values if _COUNT.fullmatch(value)]
+    return max(numbers) if numbers else 0
 
 
 @lru_cache(maxsize=1024)
@@ -150,7 +163,9 @@ def key(id: str) -> str:
     return _DIGITS.sub(lambda digits: digits[0].zfill(_WIDTH), "".join(id.casefold().split()))
 
 
+@lru_cache(maxsize=1024)
 def stem_and_number(key: str) -> tuple[str, int]:
+    """A key split before its last number, or whole and with 0 if it ends in none."""
     tail = key[-_WIDTH:]
     return (key[:-_WIDTH], int(tail)) if _DIGITS.fullmatch(tail) else (key, 0)
 

@@ -1,31 +1,33 @@
 """Tables whose cells have types: workbooks and Parquet."""
 
 import io
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import date
-from functools import partial
 from itertools import chain, islice
 from typing import Any
 
 from sources import limits
 from sources.errors import UnreadableError, missing_extra
+from sources.files.signatures import PARQUET
 from sources.files.streams import File
 from sources.options import ReadOptions
 from sources.processes.isolated import isolated
-from sources.tables.sheets import SAMPLE_ROWS, Header, Row, RowRange, Sheet, find_header
+from sources.tables.ranges import held_ranges
+from sources.tables.sheets import SAMPLE_ROWS, Header, Row, Sheet, find_header
 from sources.text.charsets import decode
 
-Lines = list[tuple[int, list[str]]]
+_Lines = list[tuple[int, list[str]]]
+"""The rows of a sheet that are not blank, each with its number."""
 
 
-def grid_sheets(file: File, options: ReadOptions, expect: Sequence[str]) -> Iterator[Sheet]:
-    if file.head.startswith(b"PAR1"):
+def typed_sheets(file: File, options: ReadOptions, expect: Sequence[str]) -> Iterator[Sheet]:
+    if file.head.startswith(PARQUET):
         rows = _parquet_rows(file)
         sample = list(islice(rows, SAMPLE_ROWS))
         if sample:
-            yield Sheet(sample[0][1], sample, held_ranges(chain(sample, rows)))
+            yield Sheet(sample[0].header, sample, held_ranges(chain(sample, rows)))
         return
-    for _, lines in workbook(file.whole(), options.passwords):
+    for lines in _workbook(file.whole(), options.passwords):
         if not lines:
             continue
         if options.columns:
@@ -33,21 +35,8 @@ def grid_sheets(file: File, options: ReadOptions, expect: Sequence[str]) -> Iter
         else:
             top, names = lines[find_header((cells for _, cells in lines), expect)]
             header = tuple(name.strip() for name in names)
-        body = [(number, header, cells) for number, cells in lines if number > top]
+        body = [Row(number, header, cells) for number, cells in lines if number > top]
         yield Sheet(header, body[:SAMPLE_ROWS], held_ranges(body))
-
-
-def held_ranges(rows: Iterable[Row]) -> Iterator[RowRange]:
-    """Ranges that carry their rows, for tables that cannot be read by byte range."""
-    held: list[Row] = []
-    size = 0
-    for row in rows:
-        held.append(row)
-        size += sum(map(len, row[2]))
-        if size >= limits.CHUNK_BYTES or len(held) >= limits.CHUNK_ITEMS:
-            yield RowRange(max(size, limits.CHUNK_BYTES), len(held), partial(list, held))
-            held, size = [], 0
-    yield RowRange(size, len(held), partial(list, held))
 
 
 def cell_text(value: Any) -> str:
@@ -72,19 +61,18 @@ def cell_text(value: Any) -> str:
     return str(value)
 
 
-def workbook(data: bytes, passwords: tuple[str, ...]) -> list[tuple[str, Lines]]:
-    """Each sheet's name, and its rows that are not blank with their numbers."""
+def _workbook(data: bytes, passwords: tuple[str, ...]) -> list[_Lines]:
     try:
-        return isolated(_workbook, data)
+        return isolated(_read_workbook, data)
     except UnreadableError:
         from sources.documents.office97.compound import is_locked, unlocked
 
         if not is_locked(data):
             raise
-    return isolated(_workbook, unlocked(data, passwords))
+    return isolated(_read_workbook, unlocked(data, passwords))
 
 
-def _workbook(data: bytes) -> list[tuple[str, Lines]]:
+def _read_workbook(data: bytes) -> list[_Lines]:
     from python_calamine import CalamineWorkbook, PasswordError
 
     try:
@@ -102,9 +90,9 @@ def _workbook(data: bytes) -> list[tuple[str, Lines]]:
                 size += sum(map(len, cells)) + 4 * len(cells)
             if size > limits.MESSAGE_BYTES:
                 raise UnreadableError(
-                    f"its cells pass the limit of {limits.MESSAGE_BYTES >> 20} MB"
+                    f"its cells pass the limit of {limits.MESSAGE_BYTES // limits.MB} MB"
                 )
-        found.append((name, rows))
+        found.append(rows)
     return found
 
 
@@ -123,4 +111,4 @@ def _parquet_rows(file: File) -> Iterator[Row]:
         for batch in table.iter_batches(batch_size=256, use_threads=False):
             for values in zip(*(column.to_pylist() for column in batch.columns), strict=True):
                 number += 1
-                yield number, header, list(map(cell_text, values))
+                yield Row(number, header, list(map(cell_text, values)))

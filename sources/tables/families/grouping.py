@@ -12,7 +12,7 @@ from itertools import groupby, islice
 from typing import NamedTuple
 
 from sources import limits
-from sources.tables.links import Links, prefix
+from sources.tables.families.links import Links, prefix
 from sources.tables.sheets import Header, Row
 
 _SCHEMA = """
@@ -60,6 +60,7 @@ class Member(NamedTuple):
     """Its position among the rows of the file."""
     sheet: int
     row: Row
+    links: Links
 
 
 class Family(NamedTuple):
@@ -74,16 +75,17 @@ class Grouping:
         self._database = sqlite3.connect("", check_same_thread=False)
         self._database.executescript(_SCHEMA)
         self._leaders = array("q")
+        """For each row, an earlier one of its family or else itself, as in union-find."""
         self._headers: dict[Header, int] = {}
 
     def close(self) -> None:
         self._database.close()
 
-    def add(self, member: Member, links: Links) -> None:
-        row, (line, header, cells) = len(self._leaders), member.row
+    def add(self, member: Member) -> None:
+        row, (line, header, cells), links = len(self._leaders), member.row, member.links
         self._leaders.append(row)
         kind = self._headers.setdefault(header, len(self._headers))
-        content = marshal.dumps((member.number, member.sheet, line, kind, cells))
+        content = marshal.dumps((member.number, member.sheet, line, kind, cells, tuple(links)))
         run = self._database.execute
         run("INSERT INTO rows VALUES (?, ?)", (row, content))
         for rank, key in enumerate(dict.fromkeys(links.ids)):
@@ -119,8 +121,8 @@ class Grouping:
     def _members(self, rows: Iterator[tuple[bytes, ...]]) -> Iterator[Member]:
         headers = list(self._headers)
         for content, *_ in rows:
-            number, sheet, line, kind, cells = marshal.loads(content)
-            yield Member(number, sheet, (line, headers[kind], cells))
+            number, sheet, line, kind, cells, links = marshal.loads(content)
+            yield Member(number, sheet, Row(line, headers[kind], cells), Links(*links))
 
     def _pairs(self) -> Iterator[tuple[int, int]]:
         """Rows that are of one family."""
