@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from models.bundle import bundle_files, load_model, save_model, write_bundle
+from models.bundle import REPORTS, bundle_files, load_model, save_model, write_bundle
 from models.model import Model
 from sources.errors import InputError
 from sources.writing import write_files
@@ -42,7 +42,11 @@ def roll_back(folder: Path, to: str | None = None) -> tuple[Model | None, Model]
             raise InputError(f"{folder} has not kept a model {to}. It has {', '.join(kept)}.")
         source = kept[to or next(iter(kept))]
         restored = load_model(source)
-        write_bundle(bundle_files(source), folder)
+        files = bundle_files(source)
+        write_bundle(files, folder)
+        # A report that stayed behind would describe the model that was just displaced.
+        for name in set(REPORTS) - set(files):
+            (folder / name).unlink(missing_ok=True)
     return replaced, restored
 
 

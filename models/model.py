@@ -18,7 +18,7 @@ from models.vocabulary import BATCH, Bags, Flags, Floats, Vocabulary
 from sources.errors import InputError
 from sources.record import Email
 
-Verdict = TypeVar("Verdict", bool, Flags)
+OneOrMany = TypeVar("OneOrMany", bool, Flags)
 
 
 @dataclass(frozen=True)
@@ -30,10 +30,12 @@ class Limits:
     false_positive_rate: float | None = None
     """The rate that both limits were set by, if they were."""
 
-    def verdicts(self, errors: Any, scores: Any, incomplete: Verdict) -> tuple[Verdict, Verdict]:
+    def verdicts(
+        self, errors: Any, scores: Any, incomplete: OneOrMany
+    ) -> tuple[OneOrMany, OneOrMany]:
         """Which emails are outliers, and which a person should read: of one, or of arrays."""
-        outliers: Verdict = errors > self.threshold
-        flagged: Verdict = (scores > self.cutoff) | incomplete
+        outliers: OneOrMany = errors > self.threshold
+        flagged: OneOrMany = (scores > self.cutoff) | incomplete
         return outliers, flagged | outliers if self.flag_outliers else flagged
 
 
@@ -98,7 +100,9 @@ class Model:
                 "false-positive rate needs. Retrain it, or set a cutoff."
             )
         errors, scores = self.calibration.errors, self.calibration.scores
-        return Limits(errors.limit(rate), scores.limit(rate), False, scores.nearest_rate(rate))
+        return Limits(
+            errors.limit(rate), scores.limit(rate), false_positive_rate=scores.nearest_rate(rate)
+        )
 
     def score(
         self,
@@ -107,7 +111,7 @@ class Model:
         explain: bool = False,
         words: WordCount | None = None,
     ) -> list[Result]:
-        """`words`, if given, is added to."""
+        """A result for each email. Their known and unknown words are added to `words`, if given."""
         results: list[Result] = []
         for start in range(0, len(emails), BATCH):
             batch = emails[start : start + BATCH]
@@ -124,7 +128,8 @@ class Model:
                     "outlier": outlier,
                     "score": score,
                     "flagged": flagged,
-                    "percentile": rank,
+                    # A low percentile would read as a verdict on mail that nobody could read.
+                    "percentile": None if email.status == "unreadable" else rank,
                 }
                 if explain:
                     result["terms"] = self._terms(whole_text(email), bags.row(row), error)

@@ -44,8 +44,10 @@ def test_only_the_last_few_different_models_are_kept(mailsift, folder):
         replace_model(replace(model, threshold=threshold), folder, {})
         ids.append(load_model(folder).id)
     assert list(kept_models(folder)) == ids[-3 : -3 - KEPT_MODELS : -1]
+    (kept_models(folder)[ids[1]] / "report.html").unlink()
     assert mailsift("rollback", folder, "--to", ids[1]).returncode == 0
     assert load_model(folder).threshold == 1
+    assert not (folder / "report.html").exists(), "it would be another model's report"
 
 
 def test_a_rollback_that_cannot_be_done_changes_nothing(mailsift, folder, tmp_path):

@@ -213,6 +213,7 @@ def test_every_upload_gets_a_result_of_its_own(server):
         ("partial", True),
         *[("unreadable", True)] * 3,
     ]
+    assert [result["percentile"] is None for result in results] == [False] * 2 + [True] * 3
     assert len({result["id"] for result in results}) == 5
     assert "zebra" not in str(results)
 

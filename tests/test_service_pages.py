@@ -82,6 +82,11 @@ def test_dropped_files_are_listed_in_the_order_to_read_them(page, server):
     page.get_by_label("drop files").set_input_files(table)
     expect(page.locator("#results tbody tr")).to_have_count(60)
 
+    # What describes a table does not apply to pasted text.
+    page.get_by_label("Encoding").fill("cp1251")
+    paste(page, "Grüße, and the bids")
+    expect(page.get_by_role("article").locator(".text")).to_have_text("Grüße, and the bids")
+
 
 def test_every_result_can_be_sorted_and_downloaded(page, server):
     sign_in(page, server.url)

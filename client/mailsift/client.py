@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -98,11 +97,11 @@ class Client:
 
     def _post_files(self, files: list[tuple[str, Path]], options: dict[str, Any]) -> Any:
         fields = {name: value for name, value in options.items() if value is not None}
-        with ExitStack() as stack:
-            parts = [
-                ("files", (name, stack.enter_context(path.open("rb")))) for name, path in files
-            ]
-            return self._send("POST", "/v1/score/files", data=fields, files=parts)
+        parts = [("files", (name, path.read_bytes())) for name, path in files]
+        # Left to itself, httpx would write to the socket four times for each small file.
+        form = httpx.Request("POST", "/", data=fields, files=parts)
+        kind = {"Content-Type": form.headers["Content-Type"]}
+        return self._send("POST", "/v1/score/files", content=form.read(), headers=kind)
 
 
 def _in_turn(

@@ -100,7 +100,7 @@ class Result(BaseModel, extra="forbid"):
     flagged: bool = Field(description="Read it: the score is past the cut-off, or it is not `ok`.")
     percentile: float | None = Field(
         description="The share of unseen non-responsive mail that scores lower, from 0 to 100. "
-        "Null from a model of format 1."
+        "Null for an unreadable email, and from a model of format 1."
     )
     terms: list[str] = Field([], description="With `explain`: the words that weigh most.")
 

@@ -49,26 +49,38 @@ class Upload:
 
 
 def read_files(content_type: str, body: bytes, query: dict[str, str]) -> Upload:
+    """The API's request: a form with files, or one message as the whole body."""
     if content_type.partition(";")[0].strip().lower() == "message/rfc822":
-        return _read([("message.eml", body)], _options(UploadOptions, query))
-    fields, files = forms.parts(content_type, body)
+        fields: dict[str, str] = {}
+        files = [("message.eml", body)]
+    else:
+        fields, files = forms.parts(content_type, body)
     if not files:
         raise HTTPException(422, f"files: Field required. {forms.HOW}")
-    return _read(files, _options(UploadOptions, query | fields))
+    upload = Upload(_options(UploadOptions, query | fields))
+    with ocr.for_upload(MAX_OCR_PAGES, MAX_OCR_SECONDS) as served:
+        # Senders and dates take time to read, and a result shows neither.
+        _add_files(upload, files, replace(served, headers=False))
+    return upload
 
 
 def read_page(content_type: str, body: bytes) -> Upload:
     """The page's form, which may hold a pasted email as well as files."""
     fields, files = forms.parts(content_type, body)
-    options = _options(PageOptions, fields)
-    is_stale = files and options.scored == options.digest
-    if (options.text + options.subject).strip() and not is_stale:
-        # As a table's row it is decoded if it is raw MIME, just as on the command line.
-        row = {"id": "Pasted text", "subject": options.subject, "text": options.text}
-        files.insert(0, ("pasted.jsonl", orjson.dumps(row)))
-    if not files:
+    form = _options(PageOptions, fields)
+    upload = Upload(form)
+    is_left_over = files and form.scored == form.digest
+    has_text = (form.text + form.subject).strip() and not is_left_over
+    if not (has_text or files):
         raise HTTPException(422, "Paste an email or choose a file first.")
-    return _read(files, options)
+    with ocr.for_upload(MAX_OCR_PAGES, MAX_OCR_SECONDS) as served:
+        if has_text:
+            # As a table's row it is decoded if it is raw MIME, just as on the command line. What
+            # the form says of columns and encodings is about the files, and does not apply to it.
+            row = {"id": "Pasted text", "subject": form.subject, "text": form.text}
+            _add_file(upload, "pasted.jsonl", orjson.dumps(row), served)
+        _add_files(upload, files, served)
+    return upload
 
 
 def _options(shape: type[Options], fields: dict[str, str]) -> Options:
@@ -78,40 +90,36 @@ def _options(shape: type[Options], fields: dict[str, str]) -> Options:
         raise problems.invalid(error.errors()) from None
 
 
-def _read(files: forms.Files, asked: UploadOptions) -> Upload:
-    upload = Upload(asked)
+def _add_files(upload: Upload, files: forms.Files, served: ReadOptions) -> None:
     seen: Counter[str] = Counter()
-    faults: list[str] = []
-    with ocr.for_upload(MAX_OCR_PAGES, MAX_OCR_SECONDS) as served:
-        options = _read_options(served, asked)
-        for given, content in files:
-            # Ids are made from names, and files from different folders can share one.
-            seen[given] += 1
-            name = given if seen[given] == 1 else f"{seen[given]}/{given}"
-            if fault := _add_file(upload, name, content, options):
-                # Whoever sent this file took it for mail, so it must not vanish from the results.
-                upload.add(Email(name, "", status="unreadable", reason=fault))
-                faults.append(fault)
-    if len(faults) == len(files) and all("for `id_column`" in fault for fault in faults):
+    faults = []
+    options = _read_options(served, upload.options)
+    for given, content in files:
+        # Ids are made from names, and files from different folders can share one.
+        seen[given] += 1
+        name = given if seen[given] == 1 else f"{seen[given]}/{given}"
+        faults.append(_add_file(upload, name, content, options))
+    if faults and all("for `id_column`" in fault for fault in faults):
         # No file has the column, so the fault is the request's.
         raise InputError(faults[0])
-    return upload
 
 
-def _add_file(upload: Upload, name: str, content: bytes, options: ReadOptions) -> str | None:
-    """Add the file's emails, or else say why there are none."""
-    before, tally = len(upload.emails), Tally()
+def _add_file(upload: Upload, name: str, content: bytes, options: ReadOptions) -> str:
+    """Add the file's emails. If it gives none, add an unreadable one and return the reason."""
+    before, tally, fault = len(upload.emails), Tally(), "no mail in this file"
     try:
         for email in read_upload(name, content, tally, options) if content.strip() else ():
             upload.add(email)
     except InputError as error:
         # The rows above a fault, such as an unclosed quote, may have been split wrongly too.
         del upload.emails[before:]
-        return _in_fields(error)
-    if len(upload.emails) == before:
-        return "no mail in this file"
-    upload.not_mail += tally.not_mail
-    return None
+        fault = _in_fields(error)
+    if len(upload.emails) > before:
+        upload.not_mail += tally.not_mail
+        return ""
+    # Whoever sent this file took it for mail, so it must not vanish from the results.
+    upload.add(Email(name, "", status="unreadable", reason=fault))
+    return fault
 
 
 def _read_options(served: ReadOptions, asked: UploadOptions) -> ReadOptions:
