@@ -9,11 +9,11 @@ from sources.errors import InputError
 
 
 def main(arguments: list[str] | None = None) -> None:
-    # Imports and mail make many objects and few cycles, so looking for them less often pays.
+    # Imports and mail make many objects but few cycles, so the garbage collector can run less.
     gc.set_threshold(20_000)
     from cli.commands import app
 
-    # Like Ctrl-C, a request to stop unwinds the command, which removes its drafts and workers.
+    # Like Ctrl-C, a request to stop unwinds the command, which removes its temporary files.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         app(arguments, prog_name="mailsift")

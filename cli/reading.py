@@ -23,7 +23,7 @@ Sources = Annotated[
     ),
 ]
 
-_OPTIONS = {
+_FOR_SOURCES = {
     "text_column": ("NAME", "The column with the text, if not email, text or body."),
     "label_column": ("NAME", "The column with the labels, if not responsive."),
     "id_column": ("NAME", "The column with the ids, if not id."),
@@ -55,7 +55,8 @@ _FOR_ATTACHMENTS = {
     "ocr_languages": (Languages, None),
     "passwords": (Passwords, None),
 }
-_SHOWN = 20
+_CUSTODIANS_SHOWN = 20
+_FILES_SHOWN = 3
 
 
 def attachment_options(
@@ -80,7 +81,7 @@ def with_read_options(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def run(**arguments: Any) -> None:
-        given = {name: arguments.pop(name) for name in _OPTIONS}
+        given = {name: arguments.pop(name) for name in _FOR_SOURCES}
         given["columns"] = tuple(given["columns"].split(",")) if given["columns"] else None
         options = attachment_options(**{name: arguments.pop(name) for name in _FOR_ATTACHMENTS})
         command(options=replace(options, **given), **arguments)
@@ -93,7 +94,7 @@ def with_read_options(command: Callable[..., None]) -> Callable[..., None]:
             default=None,
             annotation=Annotated[str | None, typer.Option(metavar=metavar, help=text)],
         )
-        for name, (metavar, text) in _OPTIONS.items()
+        for name, (metavar, text) in _FOR_SOURCES.items()
     ]
     parameters += [
         inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=kind)
@@ -155,12 +156,13 @@ def reading_bars(so_far: Callable[[], tuple[str, int, int]]) -> Iterator[None]:
 def _counts(tally: "Tally") -> Iterator[str]:
     custodians = [f"{name or '(none)'} {count:,}" for name, count in tally.custodians.items()]
     if any(tally.custodians):
-        yield f"Emails by custodian: {_some(custodians, len(custodians), _SHOWN)}"
+        names = _some(custodians, len(custodians), _CUSTODIANS_SHOWN)
+        yield f"Emails by custodian: {names}"
     if tally.not_mail:
-        names = _some(tally.not_mail_names, tally.not_mail, 3)
+        names = _some(tally.not_mail_names, tally.not_mail, _FILES_SHOWN)
         yield f"Not mail, and left out (`mailsift read --not-mail` lists them): {names}"
     if tally.unlisted:
-        names = _some(tally.unlisted_reasons, tally.unlisted, 3)
+        names = _some(tally.unlisted_reasons, tally.unlisted, _FILES_SHOWN)
         yield f"Emails may be missing, since these could not be listed whole: {names}"
     yield from about_scans(tally.scanned)
     if repeated := tally.repeated_ids():

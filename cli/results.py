@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from models.chunks import ScoredEmails
 
 SHOWN = 20
+_SUBJECT_WIDTH = 60
 
 Line = tuple[str, Result]
 """A subject and its result."""
@@ -74,8 +75,8 @@ def _best(lines: Iterable[Line]) -> list[Line]:
 
 
 def _opening(text: str) -> str:
-    words = " ".join(text[:200].split())
-    return words if len(words) <= 60 else f"{words[:59]}…"
+    words = " ".join(text[: 4 * _SUBJECT_WIDTH].split())
+    return words if len(words) <= _SUBJECT_WIDTH else f"{words[: _SUBJECT_WIDTH - 1]}…"
 
 
 def csv_bytes(rows: Iterable[Any]) -> bytes:

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from screening.people.roster import Roster
     from screening.results import Results
 
+_DROPPED_SHOWN = 10
+
 
 def _option(metavar: str, text: str, **settings: Any) -> Any:
     return typer.Option(metavar=metavar, help=text, show_default=False, **settings)
@@ -96,7 +98,7 @@ def people(
         results = screen_people(roster, features, splits, seed, progress)
     left_out = [
         f"Left out {row['id'] or 'a row'} (line {row['line']}): {row['why']}."
-        for row in roster.dropped[:10]
+        for row in roster.dropped[:_DROPPED_SHOWN]
     ]
     _finish(results, out, "people", left_out)
 
@@ -159,7 +161,7 @@ def _check_folder(out: Path, *tables: Path | None) -> None:
 
 def _finish(results: "Results", out: Path, rows: str, lines: Sequence[str] = ()) -> None:
     from reports import formats
-    from screening.results import write_results
+    from screening.results import SCORES, write_results
 
     write_results(results, out)
     report = results.report
@@ -179,6 +181,6 @@ def _finish(results: "Results", out: Path, rows: str, lines: Sequence[str] = ())
         )
     lines.append(
         f"Flagged {results.flagged.sum():,} of {len(results.ids):,} {rows}. "
-        f"See {out / 'scores.csv'} and {out / 'report.html'}."
+        f"See {out / SCORES} and {out / 'report.html'}."
     )
     typer.echo("\n".join(map(printable, lines)), err=True)

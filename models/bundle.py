@@ -32,7 +32,7 @@ VERSION = 2
 REPORTS = ("report.json", "report.html")
 
 _WEIGHTS = re.compile(r"weights-[0-9a-f]{16}\.npz")
-_DRAFT = re.compile(r"\..+\.part")
+_TEMPORARY = re.compile(r"\..+\.part")
 _LAYERS = ("encoder", "encoder_bias", "decoder", "decoder_bias")
 
 
@@ -43,7 +43,7 @@ def check_destination(folder: Path) -> None:
     if not folder.is_dir():
         raise InputError(f"{folder} is a file. A model needs a folder.")
     names = [path.name for path in folder.iterdir()]
-    if any(map(_WEIGHTS.fullmatch, names)) or all(map(_DRAFT.fullmatch, names)):
+    if any(map(_WEIGHTS.fullmatch, names)) or all(map(_TEMPORARY.fullmatch, names)):
         return
     if MANIFEST not in names or FORMAT.encode() not in (folder / MANIFEST).read_bytes():
         raise InputError(f"{folder} is not empty and holds no model. Choose another folder.")

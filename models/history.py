@@ -75,9 +75,9 @@ def _keep(folder: Path, model: str) -> None:
     home = folder / PREVIOUS
     home.mkdir(mode=0o700, exist_ok=True)
     number = max((number for number, _, _ in _entries(folder)), default=0) + 1
-    with temporary_folder(home, model) as draft:
-        write_files(bundle_files(folder), draft)
-        draft.rename(home / f"{number}-{model}")
+    with temporary_folder(home, model) as copy:
+        write_files(bundle_files(folder), copy)
+        copy.rename(home / f"{number}-{model}")
 
 
 def _tidy(folder: Path) -> None:

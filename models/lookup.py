@@ -11,7 +11,7 @@ Integers = NDArray[np.integer[Any]]
 
 _KEY_BYTES = 16
 PIECE_BYTES = 1 << 18
-"""Looked up at once: the working arrays take a hundred bytes for each word."""
+"""How much text is looked up at once, since the working arrays take 100 bytes for each word."""
 _WORTH_REMEMBERING = 12
 """Fewer new words than this cost less to look up again than to store."""
 _SLOT_BITS = 19
@@ -22,7 +22,10 @@ _MASKS = (np.tri(_KEY_BYTES + 1, _KEY_BYTES, -1, np.uint8) * 255).view(np.uint64
 
 
 class Lookup:
-    """A memo in which a word has one of two slots. Its own bytes are its key, so it is exact."""
+    """A hash table that remembers the columns of words. Each word may be in one of two slots.
+
+    A word's own bytes are its key, so a collision costs time but never gives a wrong column.
+    """
 
     def __init__(self) -> None:
         # One block is large enough for NumPy to ask for huge pages, which are quicker to reach.

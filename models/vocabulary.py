@@ -158,7 +158,7 @@ class Vocabulary(dict[bytes, int]):
         return bags.sizes, bags.columns, bags.values
 
     def _entries(self, keys: Integers, positions: Integers) -> tuple[Integers, Floats]:
-        """The different cells in `keys`, which it uses up, and the value of each."""
+        """The different cells in `keys`, and the value of each. `keys` is overwritten."""
         keys <<= _POSITION_BITS
         keys |= np.minimum(positions, _LAST_POSITION) if len(keys) > _LAST_POSITION else positions
         keys.sort()

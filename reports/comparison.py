@@ -4,10 +4,11 @@ from collections.abc import Callable, Iterator
 
 from models.model import Model
 from reports.formats import UNDEFINED, counted, decimal, figure, percent, whole
+from reports.summary import main_ranking
 
 
 def _auc(model: Model) -> float | None:
-    auc: float | None = (model.report.get("ranker") or model.report["autoencoder"])["auc"]
+    auc: float | None = main_ranking(model.report)["auc"]
     return auc
 
 
@@ -48,7 +49,7 @@ def warnings(old: Model, new: Model) -> Iterator[str]:
     if before is not None and after is None:
         yield "Nothing measured how much this model misses, as was done for the previous one."
     elif before is not None and after is not None:
-        block = new.report.get("ranker") or new.report["autoencoder"]
+        block = main_ranking(new.report)
         if block["auc_interval"] and block["auc_interval"][1] < before:
             yield f"This model ranks worse: its AUC is {decimal(after)}, against {decimal(before)}."
     if old.card.request and new.card.request != old.card.request:

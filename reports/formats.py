@@ -47,7 +47,7 @@ def told_apart(value: float, limit: float) -> tuple[str, str]:
 
 
 def rank(percentile: float) -> str:
-    """Rounded down, since the page says "higher than", and no sample shows that of all mail."""
+    """Rounded down and never 100%, since the page says "higher than" this share of mail."""
     return f"{min(int(percentile), 99)}%"
 
 

@@ -108,7 +108,8 @@ def auc_gain(labels: Labels, scores: Scores, baseline: Scores) -> Interval | Non
         return None
     ours, theirs = _placements(labels, scores), _placements(labels, baseline)
     positive, negative = ours[0] - theirs[0], ours[1] - theirs[1]
-    # Student's t by its series, since the variance rests on the rarer class.
+    # The variance rests on the rarer class, which may be small, so Student's t takes the place
+    # of Z. This series for it spares the service the import of SciPy.
     freedom = rarer - 1
     t = Z + (Z**3 + Z) / (4 * freedom) + (5 * Z**5 + 16 * Z**3 + 3 * Z) / (96 * freedom**2)
     gain, spread = float(positive.mean()), t * _standard_error(positive, negative)
@@ -123,7 +124,7 @@ def share_interval(share: float, total: float) -> Interval:
 
 
 def _placements(labels: Labels, scores: Scores) -> tuple[Scores, Scores]:
-    """For each positive, then each negative, the share of the other class it is in order with."""
+    """The share of negatives that each positive outranks, and of positives above each negative."""
     _, place = np.unique(scores, return_inverse=True)
 
     def share_below(chosen: Labels) -> Scores:

@@ -14,7 +14,7 @@ from models.bundle import MANIFEST
 from models.model import Limits, Model
 from reports import figures, formats
 from reports.charts import Mark
-from reports.summary import Block
+from reports.summary import Block, main_ranking
 from sources.errors import InputError
 from sources.writing import check_writable, write_files
 
@@ -51,7 +51,7 @@ def render_served_report(model: Model, limits: Limits) -> Markup:
     if model.calibration:
         rate = model.calibration.scores.rate(limits.cutoff)
         # The measured model had another scale, but a false-positive rate carries over.
-        if curve := (model.report.get("ranker") or model.report["autoencoder"]).get("curve"):
+        if curve := main_ranking(model.report).get("curve"):
             recall = float(np.interp(rate, curve["false_positive_rate"], curve["recall"]))
     own = model.limits()
     served = {
@@ -70,7 +70,7 @@ def report_files(report: Block, page: str) -> Mapping[str, str]:
 
 
 def check_folder(folder: Path) -> None:
-    """Refuse a place where a report cannot or must not go, before the wait for it."""
+    """Refuse a place where a report cannot or must not go, before any time is spent on one."""
     check_writable(folder)
     if (folder / MANIFEST).exists():
         raise InputError(f"{folder} holds a model, whose report would be lost. Change --out.")

@@ -26,6 +26,12 @@ def ranking(labels: Labels, scores: Scores) -> Block:
     }
 
 
+def main_ranking(report: Block) -> Block:
+    """The part of a model's report that measures its score: the ranker's, if it has one."""
+    block: Block = report.get("ranker") or report["autoencoder"]
+    return block
+
+
 def comparison(labels: Labels, scores: Scores, baseline: Scores) -> Block | None:
     """Whether `scores` rank the same rows better than `baseline`, beyond the luck of the sample."""
     ours, theirs = metrics.auc(labels, scores), metrics.auc(labels, baseline)
@@ -61,7 +67,10 @@ def confusion(labels: Labels, flagged: Labels) -> Block:
 
 
 def tradeoffs(labels: Labels, scores: Scores, current: float) -> list[Block]:
-    """What other limits would find and cost: set recalls, or with no positives, set loads."""
+    """What other limits would find and cost.
+
+    They are those that reach each of RECALLS or, with no positive row, flag each of LOADS.
+    """
     steps = metrics.curve(labels, scores)
     if labels.any():
         places = {steps.reaching(recall) for recall in RECALLS}

@@ -1,4 +1,4 @@
-"""Runs approaches on the same splits, and sums up each one's held-out verdicts."""
+"""Runs approaches on the same splits, and sums up each one's held-out predictions."""
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
@@ -10,7 +10,7 @@ from reports import metrics, summary
 from reports.metrics import Labels, Scores
 from reports.summary import Block
 from screening.frame import Known
-from screening.splits import Split, Verdicts
+from screening.splits import Predictions, Split
 from sources.parallel.workers import in_order
 from sources.processes.cores import cores
 
@@ -22,13 +22,13 @@ Progress = Callable[[float], None]
 
 
 def run_splits(
-    judge: Callable[[Split], Outcome], splits: Sequence[Split], progress: Progress
+    predict: Callable[[Split], Outcome], splits: Sequence[Split], progress: Progress
 ) -> list[Outcome]:
     outcomes: list[Outcome] = []
     progress(0)
     # Left to itself, `in_order` takes a few items for quick work and stays on one core.
     slow = any(len(split.known) > QUICK_ROWS for split in splits)
-    with closing(in_order(judge, splits, cores() if slow else None)) as stream:
+    with closing(in_order(predict, splits, cores() if slow else None)) as stream:
         for outcome in stream:
             outcomes.append(outcome)
             progress(len(outcomes) / len(splits))
@@ -36,7 +36,7 @@ def run_splits(
 
 
 def assess(
-    known: Known, splits: Sequence[Split], outcomes: Sequence[Mapping[str, Verdicts]]
+    known: Known, splits: Sequence[Split], outcomes: Sequence[Mapping[str, Predictions]]
 ) -> Block:
     """The report's `model` and `baselines`. Each outcome names the approach in use "model"."""
     if not splits:
@@ -50,14 +50,14 @@ def assess(
 
     blocks, scores = {}, {}
     for name in outcomes[0]:
-        verdicts = [outcome[name] for outcome in outcomes]
-        scores[name] = per_row([each.scores for each in verdicts])
+        predictions = [outcome[name] for outcome in outcomes]
+        scores[name] = per_row([each.scores for each in predictions])
         averaged = summary.ranking(labels, scores[name])
         blocks[name] = {
             **averaged,
             "averaged_auc": averaged["auc"],
-            **_within_splits(known, splits, verdicts, labels),
-            **_flags(labels, per_row([each.scores > each.cutoff for each in verdicts])),
+            **_within_splits(known, splits, predictions, labels),
+            **_flags(labels, per_row([each.scores > each.cutoff for each in predictions])),
             "log_loss": metrics.log_loss(labels, scores[name]),
         }
     model = blocks.pop("model")
@@ -74,7 +74,7 @@ def assess(
 
 
 def _within_splits(
-    known: Known, splits: Sequence[Split], verdicts: Sequence[Verdicts], labels: Labels
+    known: Known, splits: Sequence[Split], predictions: Sequence[Predictions], labels: Labels
 ) -> Block:
     """The mean AUC, which compares only scores from one fitted model.
 
@@ -82,7 +82,7 @@ def _within_splits(
     """
     areas = [
         area
-        for split, each in zip(splits, verdicts, strict=True)
+        for split, each in zip(splits, predictions, strict=True)
         if (area := metrics.auc(known[split.test] == 1, each.scores)) is not None
     ]
     if not areas:

@@ -11,7 +11,7 @@ from reports.metrics import Labels
 from reports.page import report_files, templates
 from reports.report import VERSION
 from reports.summary import Block
-from screening.splits import Verdicts
+from screening.splits import Predictions
 from sources.writing import Cell, write_csv, write_files
 
 SCORES = "scores.csv"
@@ -21,7 +21,7 @@ SHOWN = 25
 @dataclass(frozen=True)
 class Results:
     ids: Sequence[str]
-    verdicts: Verdicts
+    predictions: Predictions
     reasons: Sequence[str]
     labels: Sequence[bool | None]
     """Whether each row was already known to be of the rare class."""
@@ -35,13 +35,13 @@ class Results:
 
     @property
     def flagged(self) -> Labels:
-        return self.verdicts.scores > self.verdicts.cutoff
+        return self.predictions.scores > self.predictions.cutoff
 
 
 def write_results(results: Results, folder: Path) -> None:
     columns: dict[str, Sequence[Cell]] = {
         "id": results.ids,
-        "score": results.verdicts.scores.tolist(),
+        "score": results.predictions.scores.tolist(),
         "flagged": results.flagged.tolist(),
         "reasons": results.reasons,
         **results.more,
@@ -60,7 +60,7 @@ def write_results(results: Results, folder: Path) -> None:
             "flagged": int(results.flagged.sum()),
             "flagged_negatives": flagged_labels.count(False),
             "flagged_positives": flagged_labels.count(True),
-            "cutoff": results.verdicts.cutoff,
+            "cutoff": results.predictions.cutoff,
             "top": [
                 {name: cells[row] for name, cells in columns.items()}
                 | {

@@ -26,7 +26,7 @@ class Split:
 
 
 @dataclass(frozen=True)
-class Verdicts:
+class Predictions:
     """The probabilities of a split's test rows. Those above the cut-off are flagged."""
 
     scores: Scores

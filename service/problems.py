@@ -18,6 +18,7 @@ from sources.errors import InputError
 log = logging.getLogger("mailsift")
 
 EXPECTED = (HTTPException, InputError)
+"""The errors that are the request's fault. Any other is a fault in Mailsift, and is logged."""
 
 _FIELD_NAME = re.compile(r"[\w-]{1,40}", re.ASCII)
 _FAULTS_SHOWN = 5
@@ -40,7 +41,7 @@ _CODES = {
 
 
 class Refusal(HTTPException):
-    """An error with a code of its own, since a program acts on it unlike the rest of its status."""
+    """An error with a code of its own, so that a program can tell it from others of its status."""
 
     def __init__(self, status_code: int, detail: str, code: str) -> None:
         super().__init__(status_code, detail)

@@ -124,3 +124,33 @@ def test_every_reply_has_the_safe_headers(service):
             "no-store",
             "nosniff",
         )
+
+
+def test_a_matter_takes_tokens_and_scoring_takes_the_key(service, mailsift, tmp_path):
+    matter = tmp_path / "case.matter"
+    mailsift("review", "add", matter, check=True)
+    token = mailsift("review", "token", matter, "Ann", check=True).stdout.strip()
+    ask = service(matter=matter, api_key=KEY)
+
+    def statuses(secret, **headers):
+        headers["Authorization"] = f"Bearer {secret}"
+        paths = ("/v1/review/status", "/review/progress", "/v1/model", "/docs")
+        return [ask("GET", path, headers=headers).status_code for path in paths]
+
+    assert statuses(token) == [200, 200, 401, 401]
+    assert statuses(KEY) == [401, 401, 200, 200]
+    described = ask("GET", "/openapi.json", headers=BEARER).json()["paths"]
+    assert [
+        described[path]["get"]["security"]
+        for path in ("/v1/review/status", "/v1/model", "/healthz")
+    ] == [[{"token": []}], [{"key": []}], []]
+    signed_in = ask("POST", "/sign-in", data={"key": token})
+    assert signed_in.headers["Location"] == "/review/overview"
+    cookie = {"Cookie": signed_in.headers["Set-Cookie"].split(";")[0]}
+    assert statuses("wrong", **cookie) == [401] * 4
+    assert ask("GET", "/v1/review/status", headers=cookie).status_code == 200
+
+    ask = service(model=None, matter=matter)
+    assert ask("GET", "/").headers["Location"] == "/review/overview"
+    assert ask("GET", "/docs").status_code == 200
+    assert "--model" in ask("POST", "/v1/score", json=EMAILS).json()["detail"]

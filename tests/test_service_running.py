@@ -89,6 +89,14 @@ def test_what_stops_it_starting_is_one_line(mailsift, bundle, tmp_path):
             assert cause in line
 
 
+def test_workers_that_cannot_start_are_a_failure(bundle):
+    command = [sys.executable, *TROUBLED, "--model", bundle, "--workers", "2"]
+    env = os.environ | {"WORKERS_FAIL": "1"}
+    done = subprocess.run(command, env=env, capture_output=True, text=True, timeout=60)
+    assert done.returncode == 1
+    assert "A worker could not start" in done.stderr and "ready" not in done.stderr
+
+
 def test_settings_come_from_request_then_option_then_environment(serve, bundle):
     env = {"MAILSIFT_MODEL": str(bundle), "MAILSIFT_THRESHOLD": "7", "MAILSIFT_CUTOFF": "8"}
     env |= {"MAILSIFT_ALLOWED_HOST": "a.example,b.example", "PYTHONPROFILEIMPORTTIME": "1"}
@@ -238,6 +246,12 @@ def test_a_client_that_never_reads_is_dropped(troubled):
         until(lambda: all(held.raddr != mine for held in process.net_connections()))
 
 
+def test_malformed_http_is_refused_like_any_other_request(troubled):
+    with connect(troubled) as garbled:
+        garbled.sendall(b"zebra\r\n\r\n")
+        assert json.loads(read_all(garbled).partition(b"\r\n\r\n")[2])["code"] == "bad_request"
+
+
 def test_endless_headers_are_refused(troubled):
     with connect(troubled) as endless, pytest.raises(ConnectionError):
         endless.sendall(b"GET / HTTP/1.1\r\nX-Long: ")
@@ -275,31 +289,3 @@ def test_ctrl_c_while_workers_start_is_no_failure(bundle):
             os.killpg(process.pid, signal.SIGINT)
         assert b"Traceback" not in process.stderr.read()
     assert process.returncode == 0
-
-
-def test_a_matter_takes_tokens_and_scoring_takes_the_key(serve, mailsift, bundle, sample, tmp_path):
-    matter = tmp_path / "case.matter"
-    mailsift("review", "add", matter, sample, check=True)
-    token = mailsift("review", "token", matter, "Ann", check=True).stdout.strip()
-
-    def statuses(server, secret):
-        headers = {"Authorization": f"Bearer {secret}"}
-        paths = ("/v1/review/status", "/review/progress", "/v1/model", "/docs")
-        return [server.client.get(path, headers=headers).status_code for path in paths]
-
-    with serve("--model", bundle, "--matter", matter, env={"MAILSIFT_API_KEY": "key"}) as server:
-        assert statuses(server, token) == [200, 200, 401, 401]
-        assert statuses(server, "key") == [401, 401, 200, 200]
-        described = server.client.get("/openapi.json", headers={"Authorization": "Bearer key"})
-        assert [
-            described.json()["paths"][path]["get"]["security"]
-            for path in ("/v1/review/status", "/v1/model", "/healthz")
-        ] == [[{"token": []}], [{"key": []}], []]
-        signed_in = server.client.post("/sign-in", data={"key": token})
-        assert signed_in.headers["Location"] == "/review/overview"
-        assert statuses(server, "wrong") == [401] * 4
-        assert server.client.get("/v1/review/status").status_code == 200
-    with serve("--matter", matter) as server:
-        assert server.client.get("/").headers["Location"] == "/review/overview"
-        assert server.client.get("/docs").status_code == 200
-        assert "--model" in server.client.post("/v1/score", json=EMAILS).json()["detail"]

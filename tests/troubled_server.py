@@ -10,6 +10,9 @@ from pathlib import Path
 from service import capacity
 from sources import reader
 
+if os.environ.get("WORKERS_FAIL") and __name__ != "__main__":
+    os._exit(1)
+
 capacity.PATIENCE_SECONDS = 0.5
 capacity.CHILD_SECONDS = float(os.environ.get("CHILD_SECONDS", 60))
 capacity.MAX_JOBS = 3

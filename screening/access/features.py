@@ -17,7 +17,7 @@ WEIGHTS = {1: 1.0, 2: 0.6, 3: 0.4}
 """A group of more columns is rarer, so its coefficient is held closer to zero."""
 
 
-def thing_wanted(groups: Groups, split: Split) -> int:
+def resource_column(groups: Groups, split: Split) -> int:
     """The column that the others say least about: the resource, where they describe who asks."""
     train = split.train
     columns = {key[0]: group[train] for key, group in groups.items() if len(key) == 1}
@@ -29,13 +29,16 @@ def thing_wanted(groups: Groups, split: Split) -> int:
     return min(columns, key=kinds_without)
 
 
-def opinions(groups: Groups, wanted: int, folds: Sequence[Split], seed: int) -> list[Scores]:
-    """Log-odds of denial by single columns, by all groups, by what is wanted and by who asks."""
+def logistic_odds(groups: Groups, resource: int, folds: Sequence[Split], seed: int) -> list[Scores]:
+    """Four estimates of the log-odds of denial, each from a logistic regression on some groups.
+
+    They use the single columns, all groups, the groups with the resource, and those without it.
+    """
     views: list[tuple[Groups, float]] = [
         ({key: group for key, group in groups.items() if len(key) == 1}, 1.0),
         (groups, 0.5),
-        ({key: group for key, group in groups.items() if wanted in key}, 1.0),
-        ({key: group for key, group in groups.items() if wanted not in key}, 0.5),
+        ({key: group for key, group in groups.items() if resource in key}, 1.0),
+        ({key: group for key, group in groups.items() if resource not in key}, 0.5),
     ]
     return [_logistic(view, strength, folds, seed) for view, strength in views if view]
 
@@ -50,7 +53,7 @@ def rates(groups: Groups, folds: Sequence[Split]) -> Iterator[Scores]:
         yield rate
 
 
-def records(groups: Groups, known: Known) -> Iterator[Scores]:
+def decision_counts(groups: Groups, known: Known) -> Iterator[Scores]:
     """Each group's other denials and other approvals: how many, and whether there are any."""
     for group in groups.values():
         denied, decided = tally_others(group, known)
@@ -59,7 +62,7 @@ def records(groups: Groups, known: Known) -> Iterator[Scores]:
             yield count > 0
 
 
-def habits(groups: Groups, wanted: int, known: Known) -> Iterator[Scores]:
+def frequencies(groups: Groups, resource: int, known: Known) -> Iterator[Scores]:
     """How usual a request is, whatever was decided. A new one counts as if it were on record."""
     past = known != UNKNOWN
     sizes = {
@@ -75,7 +78,7 @@ def habits(groups: Groups, wanted: int, known: Known) -> Iterator[Scores]:
             column = groups[own,]
             # How many different resources this manager's people ask for, and the like.
             yield np.log(_sum(column, column[past][distinct]) + unseen)
-            if wanted in pair:
+            if resource in pair:
                 # How widely used those resources are, on average.
                 size = sizes[other,]
                 yield (_sum(column, column[past], size[past]) + size * ~past) / np.exp(sizes[own,])

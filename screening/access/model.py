@@ -15,17 +15,20 @@ from reports.metrics import Scores
 from screening.access import features
 from screening.access.groups import make_groups
 from screening.access.requests import Codes
-from screening.splits import Split, Verdicts, best_cutoff, stratified
+from screening.splits import Predictions, Split, best_cutoff, stratified
 
 INNER_FOLDS = 10
 CUTOFF_ROWS = 5000
 FEW_DENIALS = 100
+"""With this many denials, the three models weigh as much as the regression on all groups."""
+_BY_COLUMNS, _BY_ALL_GROUPS = 0, 1
+"""Two of the estimates in `features.logistic_odds`."""
 
 
-def judge(codes: Codes, seed: int, split: Split) -> dict[str, Verdicts]:
-    """The model's verdicts on a split's test rows, and the one-hot baseline's."""
+def predict(codes: Codes, seed: int, split: Split) -> dict[str, Predictions]:
+    """The model's predictions on a split's test rows, and the one-hot baseline's."""
     groups = make_groups(codes, split.known)
-    wanted = features.thing_wanted(groups, split)
+    resource = features.resource_column(groups, split)
     # A training row's features come from the other folds, as a new request's come from the past.
     folds = [*stratified(split.known, INNER_FOLDS, INNER_FOLDS, seed), split]
     # A sample of the training rows is enough to set the cut-off.
@@ -37,28 +40,32 @@ def judge(codes: Codes, seed: int, split: Split) -> dict[str, Verdicts]:
 
     # Splits run side by side, and OpenMP threads crawl when they outnumber the free cores.
     with threadpool_limits(1):
-        opinions = _matrix(features.opinions(groups, wanted, folds, seed))
-        habits = _matrix(features.habits(groups, wanted, split.known))
+        logistic_odds = _matrix(features.logistic_odds(groups, resource, folds, seed))
+        frequencies = _matrix(features.frequencies(groups, resource, split.known))
         rates = _matrix(features.rates(groups, folds))
-        records = _matrix(features.records(groups, split.known))
-        rising = [1] * rates.shape[1] + [0] * habits.shape[1]
+        decision_counts = _matrix(features.decision_counts(groups, split.known))
+        rising = [1] * rates.shape[1] + [0] * frequencies.shape[1]
         linear = make_pipeline(
             StandardScaler(copy=False), LogisticRegression(C=0.007, max_iter=1000)
         )
         blend = (
-            odds(_boosted(170, None, seed), opinions, habits)
-            + odds(_boosted(220, rising, seed), rates, habits)
-            + odds(linear, opinions, habits, records)
+            odds(_boosted(170, None, seed), logistic_odds, frequencies)
+            + odds(_boosted(220, rising, seed), rates, frequencies)
+            + odds(linear, logistic_odds, frequencies, decision_counts)
         ) / 3
-    # These three have much to learn, so a short history leans on the one-hot groups instead.
+    # These three need many denials to learn from, so a short history leans on the regression.
     denials = (split.known == 1).sum()
-    blend = (denials * blend + FEW_DENIALS * opinions[rows, 1]) / (denials + FEW_DENIALS)
+    by_groups = logistic_odds[rows, _BY_ALL_GROUPS]
+    blend = (denials * blend + FEW_DENIALS * by_groups) / (denials + FEW_DENIALS)
 
-    def verdicts(values: Scores) -> Verdicts:
+    def predictions(values: Scores) -> Predictions:
         tested, trained = np.split(expit(values.astype(float)), [len(split.test)])
-        return Verdicts(tested, best_cutoff(trained))
+        return Predictions(tested, best_cutoff(trained))
 
-    return {"model": verdicts(blend), "one_hot_logistic": verdicts(opinions[rows, 0])}
+    return {
+        "model": predictions(blend),
+        "one_hot_logistic": predictions(logistic_odds[rows, _BY_COLUMNS]),
+    }
 
 
 def _matrix(columns: Iterable[Scores]) -> Scores:

@@ -8,15 +8,16 @@ import numpy as np
 from reports import metrics
 from reports.summary import Block
 from screening.access.groups import denial_rate, tally_others
-from screening.access.model import judge
+from screening.access.model import predict
 from screening.access.reasons import explain, headings
 from screening.access.requests import Codes, Requests
 from screening.evaluation import Progress, assess, run_splits
 from screening.frame import UNKNOWN, Known
 from screening.results import SHOWN, Results
-from screening.splits import Rows, Split, Verdicts, stratified
+from screening.splits import Predictions, Rows, Split, stratified
 
 FOLDS = 5
+_GIVEAWAY_AUC = 0.99
 _DECISIONS = {True: "denied", False: "approved", None: ""}
 ENOUGH_TO_TEST = 5000
 """By default, splits are added until this many rows have been held out."""
@@ -36,7 +37,7 @@ def screen_access(requests: Requests, splits: int | None, seed: int, progress: P
     if len(pending := rows[known[rows] == UNKNOWN]):
         scoring.append(len(jobs))
         jobs.append(Split(known, pending))
-    outcomes = run_splits(partial(judge, requests.codes, seed), jobs, progress)
+    outcomes = run_splits(partial(predict, requests.codes, seed), jobs, progress)
 
     scores = np.zeros(len(known))
     for job in scoring:
@@ -56,7 +57,7 @@ def screen_access(requests: Requests, splits: int | None, seed: int, progress: P
     report |= {"headings": headings(requests.columns), "has_ids": requests.has_ids}
     return Results(
         ids=[requests.ids[row] for row in rows],
-        verdicts=Verdicts(scores[rows], cutoff),
+        predictions=Predictions(scores[rows], cutoff),
         reasons=explain(requests, rows, scores[rows] > cutoff),
         labels=labels,
         listed=approved[:SHOWN] + undecided[:SHOWN],
@@ -105,4 +106,4 @@ def _notes(requests: Requests, report: Block) -> list[str]:
 def _gives_away(column: Codes, known: Known) -> bool:
     decided = known != UNKNOWN
     rates = denial_rate(*tally_others(column, known), known)
-    return (metrics.auc(known[decided] == 1, rates[decided]) or 0) > 0.99
+    return (metrics.auc(known[decided] == 1, rates[decided]) or 0) > _GIVEAWAY_AUC

@@ -10,7 +10,7 @@ from sklearn.preprocessing import StandardScaler
 
 from reports.metrics import Scores
 from screening.people.features import Features
-from screening.splits import Split, Verdicts, best_cutoff, stratified
+from screening.splits import Predictions, Split, best_cutoff, stratified
 
 FOLDS = 5
 FOLD_TREES = 30
@@ -23,23 +23,25 @@ class Fit:
 
     scores: Scores
     cutoff: float
-    pushes: Scores
+    contributions: Scores
     """How far each feature moved the logistic regression's log-odds."""
 
-    def verdicts(self, split: Split) -> Verdicts:
-        return Verdicts(self.scores[split.test], self.cutoff)
+    def predictions(self, split: Split) -> Predictions:
+        return Predictions(self.scores[split.test], self.cutoff)
 
 
 def fit(features: Features, split: Split, seed: int, repeats: int = 1) -> Fit:
     """Score the test rows from all training rows, and calibrate on folds of those."""
     known, train = split.known, split.train
-    parts, pushes = np.zeros((len(known), 2)), np.zeros(features.matrix(known).shape)
+    parts, contributions = np.zeros((len(known), 2)), np.zeros(features.matrix(known).shape)
     for number, fold in enumerate(stratified(known, FOLDS, FOLDS * repeats, seed)):
-        part, push = _member(features, fold, FOLD_TREES, seed + number)
+        part, contribution = _fit_both(features, fold, FOLD_TREES, seed + number)
         parts[fold.test] += part / repeats
-        pushes[fold.test] += push / repeats
+        contributions[fold.test] += contribution / repeats
     if len(split.test):
-        parts[split.test], pushes[split.test] = _member(features, split, TREES * repeats, seed)
+        parts[split.test], contributions[split.test] = _fit_both(
+            features, split, TREES * repeats, seed
+        )
     parts[:, 1] = logit(parts[:, 1].clip(0.01, 0.99))
     blend = StandardScaler().fit(parts[train]).transform(parts).mean(axis=1)
 
@@ -47,11 +49,11 @@ def fit(features: Features, split: Split, seed: int, repeats: int = 1) -> Fit:
     # With no signal the slope can come out negative, which would turn the ranking upside down.
     slope = max(calibration.coef_[0, 0], 0.01)
     scores = expit(slope * blend + calibration.intercept_[0])
-    return Fit(scores, best_cutoff(scores[train]), pushes)
+    return Fit(scores, best_cutoff(scores[train]), contributions)
 
 
-def _member(features: Features, split: Split, size: int, seed: int) -> tuple[Scores, Scores]:
-    """For each test row: the log-odds beside the trees' vote, and each feature's push."""
+def _fit_both(features: Features, split: Split, size: int, seed: int) -> tuple[Scores, Scores]:
+    """For each test row: the log-odds beside the trees' vote, and each feature's part."""
     raw = features.matrix(split.known)
     # Pay spans powers of ten, and a few very large figures would otherwise decide everything.
     logged = np.sign(raw) * np.log1p(np.abs(raw))

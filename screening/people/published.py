@@ -15,13 +15,13 @@ from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 from reports.metrics import Scores
-from screening.splits import Split, Verdicts, stratified
+from screening.splits import Predictions, Split, stratified
 
 MOST_FOR_SVM = 5000
 """Its cost grows with the square of the rows, so it learns from a sample of a larger table."""
 
 
-def judge_published(matrix: Scores, split: Split, seed: int) -> dict[str, Verdicts]:
+def predict_published(matrix: Scores, split: Split, seed: int) -> dict[str, Predictions]:
     train, labels, test = matrix[split.train], split.known[split.train], matrix[split.test]
     width = min(train.shape)
 
@@ -51,11 +51,11 @@ def judge_published(matrix: Scores, split: Split, seed: int) -> dict[str, Verdic
     }
     # A column that is constant in this training part is no fault, though scikit-learn warns of it.
     with warnings.catch_warnings(action="ignore"):
-        verdicts = {
-            name: Verdicts(np.nan_to_num(approach.fit(train, labels).predict_proba(test)[:, 1]))
+        predictions = {
+            name: Predictions(np.nan_to_num(approach.fit(train, labels).predict_proba(test)[:, 1]))
             for name, approach in approaches.items()
         }
     sample = next(stratified(labels, len(labels) // MOST_FOR_SVM + 1, 1, seed)).test
     svm = make_pipeline(StandardScaler(), SVC(class_weight="balanced"))
     margins = svm.fit(train[sample], labels[sample]).decision_function(test)
-    return verdicts | {"svm": Verdicts(expit(margins))}
+    return predictions | {"svm": Predictions(expit(margins))}

@@ -30,17 +30,23 @@ def explain(features: Features, known: Known, fit: Fit) -> list[str]:
         subject = f'the "{name}" column shows' if is_column else f"{name} is"
         return f"{subject} {written}{_standing(value, ordered[feature])}"
 
-    def reasons(person: int, pushes: Scores) -> str:
-        weights = pushes if fit.scores[person] > fit.cutoff else np.abs(pushes)
+    def reasons(person: int, contributions: Scores) -> str:
+        weights = contributions if fit.scores[person] > fit.cutoff else np.abs(contributions)
         strongest = np.argsort(-weights, kind="stable")[:MOST]
         sides = {
-            side: [reason(person, feature) for feature in strongest if sign * pushes[feature] > 0]
+            side: [
+                reason(person, feature)
+                for feature in strongest
+                if sign * contributions[feature] > 0
+            ]
             for side, sign in (("Raises the score", 1), ("Lowers the score", -1))
         }
         sentences = [f"{side}: {'; '.join(found)}." for side, found in sides.items() if found]
         return " ".join(sentences) or "Nothing sets this person apart."
 
-    return [reasons(person, pushes) for person, pushes in enumerate(fit.pushes)]
+    return [
+        reasons(person, contributions) for person, contributions in enumerate(fit.contributions)
+    ]
 
 
 def _standing(value: float, ordered: Scores) -> str:

@@ -68,11 +68,11 @@ def read_roster(path: Path, options: PeopleOptions, has_mail: bool) -> Roster:
     whole, asked = frame, _named(frame, name, options.drop)
     frame = whole.without(asked)
     figures = read_figures(frame, rest, options.decimal_mark)
-    set_aside = [
+    dropped_sums = [
         np.nansum([readings(whole.columns[c][row]).get(".", 0) for row in asked]) for c in figures
     ]
     table = np.array(list(figures.values())).T
-    totals = find_totals(table, np.array(set_aside)) if figures else []
+    totals = find_totals(table, np.array(dropped_sums)) if figures else []
     gone = dict.fromkeys(totals, "a totals row") | {
         row: "an empty row"
         for row, cell in enumerate(frame.columns[name])

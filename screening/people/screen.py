@@ -9,11 +9,11 @@ from screening.evaluation import Progress, assess, run_splits
 from screening.frame import FEWEST_OF_A_CLASS, UNKNOWN, require_examples
 from screening.people.features import Features
 from screening.people.model import fit
-from screening.people.published import judge_published
+from screening.people.published import predict_published
 from screening.people.reasons import explain
 from screening.people.roster import Roster
 from screening.results import SHOWN, Results
-from screening.splits import Split, Verdicts, stratified
+from screening.splits import Predictions, Split, stratified
 
 FOLDS = 10
 MOST_SPLITS = 50
@@ -38,14 +38,14 @@ def screen_people(
     if splits is None:
         splits = min(max(MOST_SPLITS * SMALL_TABLE // labelled, 1), MOST_SPLITS)
     jobs = list(stratified(known, FOLDS, splits, seed))
-    outcomes = run_splits(partial(_judge, features, seed), jobs, progress)
+    outcomes = run_splits(partial(_predict, features, seed), jobs, progress)
     everyone = Split(known, np.flatnonzero(known == UNKNOWN))
     with threadpool_limits(1):
         final = fit(features, everyone, seed, repeats=5 if labelled <= SMALL_TABLE else 1)
     order = np.argsort(-final.scores, kind="stable")
     return Results(
         ids=roster.names,
-        verdicts=Verdicts(final.scores, final.cutoff),
+        predictions=Predictions(final.scores, final.cutoff),
         reasons=explain(features, known, final),
         labels=[None if label == UNKNOWN else bool(label) for label in roster.known],
         listed=order[: max(SHOWN, int((final.scores > final.cutoff).sum()))].tolist(),
@@ -66,9 +66,9 @@ def screen_people(
     )
 
 
-def _judge(features: Features, seed: int, split: Split) -> dict[str, Verdicts]:
-    verdicts = {"model": fit(features, split, seed).verdicts(split)}
+def _predict(features: Features, seed: int, split: Split) -> dict[str, Predictions]:
+    predictions = {"model": fit(features, split, seed).predictions(split)}
     unlinked = features.unlinked()
     if features.linked and (unlinked.columns or unlinked.mail):
-        verdicts["without_linked_columns"] = fit(unlinked, split, seed).verdicts(split)
-    return verdicts | judge_published(features.matrix(split.known), split, seed)
+        predictions["without_linked_columns"] = fit(unlinked, split, seed).predictions(split)
+    return predictions | predict_published(features.matrix(split.known), split, seed)

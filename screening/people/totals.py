@@ -5,13 +5,13 @@ import numpy as np
 from reports.metrics import Scores
 
 
-def find_totals(table: Scores, set_aside: Scores) -> list[int]:
-    """A grand total may or may not include `set_aside`, the rows that --drop names."""
+def find_totals(table: Scores, dropped_sums: Scores) -> list[int]:
+    """A grand total may or may not include `dropped_sums`, the rows that --drop names."""
     table = np.nan_to_num(table)
     subtotals = _subtotals(table)
     table[subtotals] = 0
     others = table.sum(axis=0) - table
-    equal = np.isclose(table, others, 0.01) | np.isclose(table, others + set_aside, 0.01)
+    equal = np.isclose(table, others, 0.01) | np.isclose(table, others + dropped_sums, 0.01)
     totals = _mostly(equal & ((table != 0).sum(axis=0) > 2), table)
     return sorted([*subtotals, *np.flatnonzero(totals).tolist()])
 

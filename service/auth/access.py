@@ -88,12 +88,12 @@ class Access:
             return None
         if in_matter(path):
             if not (member := self._member(headers)):
-                raise _unknown("your reviewer's token")
+                raise _unauthorized("your reviewer's token")
             return member
         if not (
             self._session(headers, KEY_COOKIE) == _THE_KEY or self._is_key(scope, _bearer(headers))
         ):
-            raise _unknown("the API key")
+            raise _unauthorized("the API key")
         return None
 
     def check_role(self, scope: Scope, member: Member | None) -> None:
@@ -111,7 +111,7 @@ class Access:
             name, credential = KEY_COOKIE, _THE_KEY
         else:
             return None
-        # The browser is about to forget this one, and could then never end it.
+        # The new cookie replaces any earlier one, whose session the browser could then never end.
         self.sign_out(scope, name)
         return name, self._sessions.start(credential)
 
@@ -163,7 +163,7 @@ def _cookie(headers: Headers, name: str) -> str:
     return cookie_parser(headers.get(b"cookie", b"").decode("latin-1")).get(name, "")
 
 
-def _unknown(secret: str) -> HTTPException:
+def _unauthorized(secret: str) -> HTTPException:
     return HTTPException(
         401, f"Send {secret} as `Authorization: Bearer ...`.", {"WWW-Authenticate": "Bearer"}
     )

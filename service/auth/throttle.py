@@ -18,7 +18,7 @@ class Throttle:
         self._until = 0.0
 
     def count(self, address: str, secret: object, right: bool) -> None:
-        """Past the limit the right secret is refused too, or the reply would still tell."""
+        """Past the limit even the right secret is refused, or the reply would confirm a guess."""
         if (now := time.monotonic()) > self._until:
             self._wrong.clear()
             self._until = now + GUESS_SECONDS

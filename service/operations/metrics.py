@@ -17,42 +17,47 @@ from models.model import Model, WordCount
 from models.result import Result
 from sources.record import Status
 
-_ARREARS_SECONDS = 0.01
+_FLUSH_SECONDS = 0.01
 
-_own = CollectorRegistry()
-_requests = Counter("mailsift_requests", "Requests answered.", ["route", "status"], registry=_own)
+_registry = CollectorRegistry()
+_requests = Counter(
+    "mailsift_requests", "Requests answered.", ["route", "status"], registry=_registry
+)
 _seconds = Histogram(
     "mailsift_request_seconds",
     "Time from a request's headers to its reply.",
     ["route"],
     buckets=(0.001, 0.0025, 0.01, 0.025, 0.1, 0.25, 1, 2.5, 10, 60),
-    registry=_own,
+    registry=_registry,
 )
-_scored = Counter("mailsift_emails_scored", "Emails scored.", registry=_own)
-_flagged = Counter("mailsift_emails_flagged", "Emails scored and flagged.", registry=_own)
+_scored = Counter("mailsift_emails_scored", "Emails scored.", registry=_registry)
+_flagged = Counter("mailsift_emails_flagged", "Emails scored and flagged.", registry=_registry)
 _statuses = Counter(
-    "mailsift_emails_by_status", "Emails scored, by how much was read.", ["status"], registry=_own
+    "mailsift_emails_by_status",
+    "Emails scored, by how much was read.",
+    ["status"],
+    registry=_registry,
 )
 _by_status = {status: _statuses.labels(status) for status in get_args(Status)}
 _percentiles = Histogram(
     "mailsift_percentile",
     "Percentiles of the emails read whole. Flat while ordinary mail is as it was in training.",
     buckets=range(10, 101, 10),
-    registry=_own,
+    registry=_registry,
 )
-_words = Counter("mailsift_words", "The different words of each email scored.", registry=_own)
+_words = Counter("mailsift_words", "The different words of each email scored.", registry=_registry)
 _unknown_words = Counter(
-    "mailsift_unknown_words", "Those of them that the model did not know.", registry=_own
+    "mailsift_unknown_words", "Those of them that the model did not know.", registry=_registry
 )
 model_changes = Counter(
     "mailsift_model_changes",
     "New models that a worker took or refused.",
     ["outcome"],
-    registry=_own,
+    registry=_registry,
 )
 
 
-class Seen(NamedTuple):
+class Observed(NamedTuple):
     """What the metrics learn from some scored mail. It may come from another process."""
 
     statuses: list[Status]
@@ -61,7 +66,7 @@ class Seen(NamedTuple):
     words: WordCount
 
     @classmethod
-    def of(cls, results: list[Result], words: WordCount) -> "Seen":
+    def of(cls, results: list[Result], words: WordCount) -> "Observed":
         statuses, flagged, percentiles = [], 0, []
         for result in results:
             statuses.append(result["status"])
@@ -72,49 +77,52 @@ class Seen(NamedTuple):
         return cls(statuses, flagged, percentiles, words)
 
 
-class _Arrears:
-    """Counts a few milliseconds' requests at once. One by one, it is a tenth of their cost."""
+class _Buffer:
+    """Holds the counts of a few milliseconds, and passes them to Prometheus together.
+
+    Counting each request by itself would take a tenth of the time of a small one.
+    """
 
     def __init__(self) -> None:
         self.requests: list[tuple[str, int, float]] = []
-        self.emails: list[Seen] = []
-        self._due: asyncio.AbstractEventLoop | None = None
+        self.emails: list[Observed] = []
+        self._flushing_on: asyncio.AbstractEventLoop | None = None
 
-    def settle_soon(self) -> None:
-        if self._due is not (loop := asyncio.get_running_loop()):
-            self._due = loop
-            loop.call_later(_ARREARS_SECONDS, self.settle)
+    def flush_soon(self) -> None:
+        if self._flushing_on is not (loop := asyncio.get_running_loop()):
+            self._flushing_on = loop
+            loop.call_later(_FLUSH_SECONDS, self.flush)
 
-    def settle(self) -> None:
+    def flush(self) -> None:
         requests, emails = self.requests, self.emails
-        self.requests, self.emails, self._due = [], [], None
+        self.requests, self.emails, self._flushing_on = [], [], None
         for (route, status), count in collections.Counter(r[:2] for r in requests).items():
             _requests.labels(route, status).inc(count)
         for route, _, seconds in requests:
             _times(route).observe(seconds)
-        statuses = [status for seen in emails for status in seen.statuses]
+        statuses = [status for observed in emails for status in observed.statuses]
         _scored.inc(len(statuses))
-        _flagged.inc(sum(seen.flagged for seen in emails))
+        _flagged.inc(sum(observed.flagged for observed in emails))
         for name in set(statuses):
             _by_status[name].inc(statuses.count(name))
-        for seen in emails:
-            for percentile in seen.percentiles:
+        for observed in emails:
+            for percentile in observed.percentiles:
                 _percentiles.observe(percentile)
-        _words.inc(sum(seen.words.total for seen in emails))
-        _unknown_words.inc(sum(seen.words.unknown for seen in emails))
+        _words.inc(sum(observed.words.total for observed in emails))
+        _unknown_words.inc(sum(observed.words.unknown for observed in emails))
 
 
-_arrears = _Arrears()
+_buffer = _Buffer()
 
 
 def count_request(route: str, status: int, seconds: float) -> None:
-    _arrears.requests.append((route, status, seconds))
-    _arrears.settle_soon()
+    _buffer.requests.append((route, status, seconds))
+    _buffer.flush_soon()
 
 
-def count_emails(seen: Seen) -> None:
-    _arrears.emails.append(seen)
-    _arrears.settle_soon()
+def count_emails(observed: Observed) -> None:
+    _buffer.emails.append(observed)
+    _buffer.flush_soon()
 
 
 @cache
@@ -123,9 +131,10 @@ def _times(route: str) -> Histogram:
 
 
 async def exposition(model: Model | None) -> bytes:
-    await asyncio.sleep(2 * _ARREARS_SECONDS)  # Every worker settles what it has answered so far.
-    _arrears.settle()
-    source = _own
+    # In this time every other worker flushes what it has answered so far.
+    await asyncio.sleep(2 * _FLUSH_SECONDS)
+    _buffer.flush()
+    source = _registry
     if "PROMETHEUS_MULTIPROC_DIR" in os.environ:
         source = CollectorRegistry()
         MultiProcessCollector(source)  # type: ignore[no-untyped-call]

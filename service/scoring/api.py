@@ -11,10 +11,11 @@ from service.operations import metrics
 from service.problems import Refusal
 from service.scoring import examples, jobs, uploads
 from service.scoring.executor import Executor
-from service.scoring.jobs import Scorer, Scores
+from service.scoring.jobs import Scores
 from service.scoring.live_model import LiveModel
 from service.scoring.openapi import json_body, json_reply, upload_body
 from service.scoring.schemas import FilesReply, ModelReply, Report, ScoreReply
+from service.scoring.scorer import Scorer
 
 router = APIRouter(tags=["Scoring"])
 
@@ -44,7 +45,8 @@ async def score(request: Request) -> Response:
         job = jobs.read_json(scorer, body)
         if len(job.emails) <= INLINE_EMAILS:
             if len(request.scope["state"].get("open_requests", ())) == 1:
-                return _scores(job.run())  # There is no other to be scored with.
+                # No other request could join a batch, so the wait for one is saved.
+                return _scores(job.run())
             return _json(job.reply(await request.app.state.batcher.score(job)))
     return _scores(
         await executor_of(request).run(len(body), partial(jobs.score_json, scorer, body))
@@ -92,9 +94,9 @@ async def model(request: Request) -> Response:
     """Its id, how it was made, and the limits that apply when a request names none."""
     scorer = scorer_of(request)
     card = asdict(scorer.model.card)
-    if scorer.usual.false_positive_rate is not None:
+    if scorer.defaults.false_positive_rate is not None:
         del card["false_positive_rate"]  # The service's own rate set the limits, not training's.
-    return _json(orjson.dumps(jobs.heading(scorer.model, scorer.usual) | card))
+    return _json(orjson.dumps(jobs.heading(scorer.model, scorer.defaults) | card))
 
 
 async def _json_body(request: Request) -> bytes:
@@ -104,7 +106,7 @@ async def _json_body(request: Request) -> bytes:
 
 
 def _scores(scores: Scores) -> Response:
-    metrics.count_emails(scores.seen)
+    metrics.count_emails(scores.observed)
     return _json(scores.json)
 
 

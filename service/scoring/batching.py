@@ -1,7 +1,8 @@
 """Scores the small requests that arrive together in one call to the model.
 
-NumPy's cost for each call is most of what one email costs. No request waits for company: a group
-is whatever one turn of the event loop brought. An email's result does not depend on its batch.
+NumPy's cost for each call is most of what one email costs. No request waits for others to
+arrive: a group is whatever one turn of the event loop brought. An email's result does not depend
+on its batch.
 """
 
 import asyncio
@@ -34,12 +35,12 @@ class Batcher:
         first = group[0][0]
         emails = [email for job, _ in group for email in job.emails]
         try:
-            results, seen = first._replace(emails=emails).score()
+            results, observed = first._replace(emails=emails).score()
         except Exception as error:
             for _, future in group:
                 future.set_exception(error)
             return
-        metrics.count_emails(seen)
+        metrics.count_emails(observed)
         start = 0
         for job, future in group:
             future.set_result(results[start : (start := start + len(job.emails))])

@@ -29,16 +29,16 @@ class Executor:
 
     async def run(self, size: int, job: Callable[[], Outcome]) -> Outcome:
         """Run a job whose cost follows `size`, the bytes of mail in it."""
-        with self._place():
+        with self._counted():
             if size <= THREAD_SIZE:
                 return await self._in_thread(job)
             async with self._children:
                 return await _in_child(job)
 
     async def upload(self, read: Callable[[], Upload], use: Callable[[Upload], Outcome]) -> Outcome:
-        """Read files where a parser may crash at no other request's cost, then use the mail."""
-        with self._place():
-            # The turn covers both steps, so that what small archives unpack to cannot pile up.
+        """Read files in a child, where a parser's crash fails one request, then use the mail."""
+        with self._counted():
+            # Both steps hold the semaphore, or the unpacked text of small archives could pile up.
             async with self._children:
                 upload = await _in_child(read)
                 job = partial(use, upload)
@@ -50,7 +50,8 @@ class Executor:
         return await asyncio.get_running_loop().run_in_executor(self._thread, job)
 
     @contextmanager
-    def _place(self) -> Iterator[None]:
+    def _counted(self) -> Iterator[None]:
+        """Count a job while it waits or runs, and refuse it if there are too many."""
         if self._jobs >= MAX_JOBS:
             raise problems.busy()
         self._jobs += 1

@@ -2,7 +2,6 @@
 
 import codecs
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -15,16 +14,15 @@ from models.result import Result
 from reports.report import evaluate
 from service import problems
 from service.capacity import MAX_VALUES, MIB
-from service.operations.metrics import Seen
+from service.operations.metrics import Observed
 from service.scoring.schemas import (
-    Choices,
     EvaluateRequest,
     LabelledEmail,
     PostedEmail,
     ScoreRequest,
 )
+from service.scoring.scorer import Scorer
 from service.scoring.uploads import Upload
-from service.settings import Settings
 from sources.errors import InputError
 from sources.reader import looks_like_mime
 from sources.record import Email
@@ -36,68 +34,36 @@ SCORE_REQUEST = TypeAdapter(ScoreRequest)
 EVALUATE_REQUEST = TypeAdapter(EvaluateRequest)
 
 
-class Scorer(NamedTuple):
-    """A model, with the limits that it has under the service's settings."""
-
-    model: Model
-    settings: Settings
-    usual: Limits
-
-    @classmethod
-    def of(cls, model: Model, settings: Settings) -> "Scorer":
-        usual = model.limits(settings.threshold, settings.cutoff, settings.false_positive_rate)
-        return cls(model, settings, usual)
-
-    def limits(self, asked: Choices) -> Limits:
-        """What a request chose comes before the service's settings."""
-        if asked.get("model") not in (None, self.model.id):
-            detail = f"The model that was asked for is not being served. {self.model.id} is."
-            raise problems.Refusal(409, detail, "model_mismatch")
-        threshold, cutoff = asked.get("threshold"), asked.get("cutoff")
-        if (rate := asked.get("false_positive_rate")) is not None:
-            return self.model.limits(threshold, cutoff, rate)
-        if threshold is None and cutoff is None:
-            return self.usual
-        if threshold is None:
-            return Limits(self.usual.threshold, self.model.limits(cutoff=cutoff).cutoff)
-        if cutoff is not None:
-            return self.model.limits(threshold, cutoff)
-        # The service's own cut-off must not leave a caller's threshold without effect.
-        limits = self.model.limits(threshold)
-        is_set = self.settings.cutoff is not None or self.settings.false_positive_rate is not None
-        return replace(limits, cutoff=self.usual.cutoff) if is_set else limits
-
-    def rate(self, limits: Limits) -> float | None:
-        """The share of non-responsive mail that passes the cut-off, if the model can tell."""
-        calibration = self.model.calibration
-        return calibration.scores.rate(limits.cutoff) if calibration else None
-
-
 class Scores(NamedTuple):
+    """A finished reply, and what the metrics should count of it."""
+
     json: bytes
-    seen: Seen
+    observed: Observed
 
 
 class Job(NamedTuple):
+    """Emails that are ready to score, with what their request chose."""
+
     model: Model
     emails: Sequence[Email]
     limits: Limits
     explain: bool
 
-    def score(self) -> tuple[list[Result], Seen]:
+    def score(self) -> tuple[list[Result], Observed]:
         words = WordCount()
         results = self.model.score(self.emails, self.limits, self.explain, words)
-        return results, Seen.of(results, words)
+        return results, Observed.of(results, words)
 
     def run(self, **counts: int) -> Scores:
-        results, seen = self.score()
-        return Scores(self.reply(results, **counts), seen)
+        results, observed = self.score()
+        return Scores(self.reply(results, **counts), observed)
 
     def reply(self, results: list[Result], **counts: int) -> bytes:
         return orjson.dumps({**heading(self.model, self.limits), **counts, "results": results})
 
 
 def heading(model: Model, limits: Limits) -> dict[str, object]:
+    """The fields that say which model and limits a reply comes from."""
     return {
         "model": model.id,
         "method": model.method,

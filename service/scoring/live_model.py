@@ -6,7 +6,7 @@ from pathlib import Path
 from models.bundle import load_model
 from service.operations import metrics
 from service.problems import log, trace
-from service.scoring.jobs import Scorer
+from service.scoring.scorer import Scorer
 from service.settings import Settings
 from sources.errors import InputError
 
@@ -19,17 +19,17 @@ class LiveModel:
     def __init__(self, folder: Path, settings: Settings) -> None:
         self._folder = folder
         self._settings = settings
-        self._seen = self._files()
+        self._loaded = self._files()
         self.current = Scorer.of(load_model(folder), settings)
 
     async def watch(self) -> None:
-        previous = self._seen
+        previous = self._loaded
         while True:
             await asyncio.sleep(_POLL_SECONDS)
             files = await asyncio.to_thread(self._files)
             # A folder that is still being copied into is left to settle.
-            if files != self._seen and files == previous:
-                self._seen = files
+            if files != self._loaded and files == previous:
+                self._loaded = files
                 await asyncio.to_thread(self._reload)
             previous = files
 

@@ -10,8 +10,8 @@ from service.operations import metrics
 from service.rendering import render
 from service.scoring import uploads, verdicts
 from service.scoring.api import executor_of, scorer_of
-from service.scoring.jobs import Scorer
 from service.scoring.page_form import MOST_PERCENT
+from service.scoring.scorer import Scorer
 
 router = APIRouter(include_in_schema=False)
 
@@ -28,19 +28,19 @@ async def judge(request: Request) -> Response:
     scorer = scorer_of(request)
     read = partial(uploads.read_page, request.headers.get("content-type", ""), await request.body())
     found = await executor_of(request).upload(read, partial(verdicts.judge, scorer))
-    metrics.count_emails(found.seen)
+    metrics.count_emails(found.observed)
     return _form(request, scorer, found)
 
 
 @router.get("/report")
 def report_page(request: Request) -> Response:
     scorer = scorer_of(request)
-    report = render_served_report(scorer.model, scorer.usual)
+    report = render_served_report(scorer.model, scorer.defaults)
     return render(request, "report.html", report=report)
 
 
 def _form(request: Request, scorer: Scorer, found: verdicts.Verdicts | None = None) -> Response:
-    rate = scorer.rate(scorer.usual)
+    rate = scorer.rate(scorer.defaults)
     return render(
         request, "score.html", scorer=scorer, verdicts=found, rate=rate, most=MOST_PERCENT
     )

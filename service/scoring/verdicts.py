@@ -9,21 +9,25 @@ from markupsafe import Markup
 from models.model import WordCount
 from models.result import Result, cells, columns
 from models.tokens import highlight
-from service.operations.metrics import Seen
+from service.operations.metrics import Observed
 from service.rendering import templates
-from service.scoring.jobs import Scorer
 from service.scoring.schemas import UploadOptions
+from service.scoring.scorer import Scorer
 from service.scoring.uploads import Upload
 from sources.record import Email
 from sources.writing import write_csv
 
 MOST_CHARACTERS = 20_000
-"""Of one email."""
+"""The most that the page shows of one email."""
 PAGE_CHARACTERS = 1_000_000
 OPENING_CHARACTERS = 300
-"""Of each further email, once the page has shown PAGE_CHARACTERS."""
+"""What it shows of each further email, once it has shown PAGE_CHARACTERS in all."""
+SUBJECT_CHARACTERS = 500
+STAND_IN_CHARACTERS = 200
+"""The start of the text that stands in for a missing subject."""
 
 Pieces = list[tuple[str, bool]]
+"""A text in pieces, each of which is highlighted or not."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +53,7 @@ class Verdict:
 @dataclass(frozen=True)
 class Verdicts:
     form: UploadOptions
-    seen: Seen
+    observed: Observed
     html: Markup
     """Rendered with the scoring, since thousands of rows would stall the event loop."""
 
@@ -64,17 +68,17 @@ def judge(scorer: Scorer, upload: Upload) -> Verdicts:
         allowed = max(min(room, MOST_CHARACTERS), OPENING_CHARACTERS)
         shown.append(_verdict(email, result, allowed))
         room -= min(allowed, len(email.content))
-    seen = Seen.of(results, words)
+    observed = Observed.of(results, words)
     html = templates.get_template("verdicts.html").render(
         model=model,
         limits=limits,
         rate=scorer.rate(limits),
         verdicts=shown,
-        flagged=seen.flagged,
+        flagged=observed.flagged,
         not_mail=upload.not_mail,
         table=base64.b64encode(_csv(ranked)).decode(),
     )
-    return Verdicts(upload.options, seen, Markup(html))
+    return Verdicts(upload.options, observed, Markup(html))
 
 
 def _urgency(scored: tuple[Email, Result]) -> tuple[bool, float]:
@@ -101,5 +105,6 @@ def _verdict(email: Email, result: Result, room: int) -> Verdict:
         room -= len(shown)
         cut = len(shown) < len(text.strip())
         passages.append(Passage(name, list(highlight(shown, terms)), cut, reason))
-    subject = list(highlight(email.subject[:500], terms))
-    return Verdict(result, email.sender, subject, " ".join(email.text[:200].split()), passages)
+    subject = list(highlight(email.subject[:SUBJECT_CHARACTERS], terms))
+    opening = " ".join(email.text[:STAND_IN_CHARACTERS].split())
+    return Verdict(result, email.sender, subject, opening, passages)

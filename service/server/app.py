@@ -27,6 +27,8 @@ from service.server import docs
 from service.server.guard import Guard
 from service.settings import Settings
 
+_PARENT_POLL_SECONDS = 0.5
+
 
 def create_app(settings: Settings) -> Guard:
     app = FastAPI(
@@ -56,6 +58,7 @@ def create_app(settings: Settings) -> Guard:
     mimetypes.add_type("text/css", ".css")
     mimetypes.add_type("image/svg+xml", ".svg")
     if settings.matter:
+        # The review takes long to import, and a service that only scores has no use for it.
         from service.matter.routes import attach
 
         team = attach(app, settings.matter)
@@ -80,10 +83,10 @@ async def _refuse(request: Request, error: Exception) -> Response:
 
 @asynccontextmanager
 async def _running(app: FastAPI) -> AsyncIterator[None]:
-    chores = [_stop_with_parent(), memory.keep_giving_back()]
+    background = [_stop_with_parent(), memory.keep_giving_back()]
     if app.state.live_model:
-        chores.append(app.state.live_model.watch())
-    tasks = [asyncio.create_task(chore) for chore in chores]
+        background.append(app.state.live_model.watch())
+    tasks = [asyncio.create_task(each) for each in background]
     yield
     for task in tasks:
         task.cancel()
@@ -93,5 +96,5 @@ async def _stop_with_parent() -> None:
     """A worker whose parent was killed would otherwise keep the port for ever."""
     if parent := multiprocessing.parent_process():
         while parent.is_alive():
-            await asyncio.sleep(0.5)
+            await asyncio.sleep(_PARENT_POLL_SECONDS)
         signal.raise_signal(signal.SIGTERM)

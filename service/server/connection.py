@@ -1,7 +1,8 @@
-"""Drops clients that stall. Uvicorn alone waits for ever on a request's head, body or reader.
+"""One client's connection, with the limits that Uvicorn has no setting for.
 
-It has no setting for that. This reads its protocol's state, so pyproject.toml holds it to one minor
-version.
+Uvicorn alone waits for ever on a client that stalls, takes headers of any size, refuses malformed
+HTTP in plain text, and loses the body of a request that offers HTTP/2. Each of these has a test
+that fails without this class.
 """
 
 import asyncio
@@ -24,18 +25,24 @@ def _without_upgrade(data: bytes) -> bytes:
 
 
 class Connection(HttpToolsProtocol):
-    """Looks at its progress now and then, which costs a request less than timers of its own."""
+    """Checks its progress every PATIENCE_SECONDS, which costs less than a timer for each request.
+
+    Uvicorn's `cycle` is the latest request whose headers have all arrived.
+    """
 
     _head = 0
+    """The bytes so far of headers that have not ended."""
     _moved = 0
+    """The bytes of progress since the last check."""
     _unsent = 0
+    """The bytes of the reply that the client had not taken at the last check."""
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
-        # Each request's scope gets this, so that one can tell that it came alone.
+        # Each request's scope gets this. One that came alone need not wait to join a batch.
         self.app_state["open_requests"] = self.tasks
         self._phase = self._current_phase()
-        self._timer = self.loop.call_later(PATIENCE_SECONDS, self._look)
+        self._timer = self.loop.call_later(PATIENCE_SECONDS, self._check_progress)
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._timer.cancel()
@@ -71,21 +78,22 @@ class Connection(HttpToolsProtocol):
         super().resume_writing()
 
     def _current_phase(self) -> tuple[object, ...]:
+        """This changes when a request begins, has arrived or is answered, which is progress."""
         cycle = self.cycle
         if cycle is None:
             return ()
         idle = self.timeout_keep_alive_task is not None
         return cycle, cycle.more_body, cycle.response_complete, idle
 
-    def _look(self) -> None:
+    def _check_progress(self) -> None:
         cycle, phase = self.cycle, self._current_phase()
         unsent = self.transport.get_write_buffer_size()
         working = cycle is not None and not cycle.more_body and not cycle.response_complete
-        client_owes = unsent or not (working or self.timeout_keep_alive_task)
+        waiting_on_client = unsent or not (working or self.timeout_keep_alive_task)
         moved = self._moved + abs(self._unsent - unsent)
-        if not client_owes or phase != self._phase or moved >= MIN_PROGRESS:
+        if not waiting_on_client or phase != self._phase or moved >= MIN_PROGRESS:
             self._phase, self._moved, self._unsent = phase, 0, unsent
-            self._timer = self.loop.call_later(PATIENCE_SECONDS, self._look)
+            self._timer = self.loop.call_later(PATIENCE_SECONDS, self._check_progress)
         elif unsent or cycle is None or cycle.response_started:
             self.transport.abort()
         else:

@@ -1,10 +1,10 @@
 """Runs several workers on one listener.
 
-Uvicorn has no setting to say when all are ready, to stop listening during a drain, or to fail when
-one cannot start. This extends its supervisor, so pyproject.toml holds it to one minor version.
+Uvicorn's own supervisor does not say when all workers are ready, goes on listening while they
+drain, and exits with 0 when one cannot start. It has no settings for these, so this extends it.
+Each override has a test in test_service_running.py that fails without it.
 """
 
-import signal
 import socket
 from collections.abc import Callable
 from typing import cast
@@ -13,6 +13,7 @@ import uvicorn
 from uvicorn.supervisors import Multiprocess
 
 from sources.errors import InputError
+from sources.parallel.workers import ignoring_interrupts
 
 
 class Supervisor(Multiprocess):
@@ -21,15 +22,14 @@ class Supervisor(Multiprocess):
     def __init__(
         self, config: uvicorn.Config, listener: socket.socket, announce: Callable[[], None]
     ) -> None:
-        super().__init__(config, [cast(socket.socket, _Lent(listener))])
+        super().__init__(config, [cast(socket.socket, _Uninherited(listener))])
         self._listener = listener
         self._announce = announce
 
     def init_processes(self) -> None:
-        # Workers inherit this, so Ctrl-C does not break into their imports with a traceback.
-        handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
-        super().init_processes()
-        signal.signal(signal.SIGINT, handler)
+        # Ctrl-C would otherwise break into the workers' imports with a traceback.
+        with ignoring_interrupts():
+            super().init_processes()
         patience = self.config.timeout_worker_healthcheck
         if all(worker.wait_until_ready(patience) for worker in self.processes):
             self._announce()
@@ -55,8 +55,11 @@ class Supervisor(Multiprocess):
     handle_int = handle_break = handle_term
 
 
-class _Lent:
-    """Arrives in a worker as the listener, which the worker's own children then do not inherit."""
+class _Uninherited:
+    """Arrives in a worker as the listener, closed to the worker's own children.
+
+    A child that reads an upload would otherwise keep the port open during a drain.
+    """
 
     def __init__(self, listener: socket.socket) -> None:
         self._listener = listener

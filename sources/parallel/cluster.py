@@ -33,8 +33,10 @@ try:
 except ImportError:
     raise InputError(f"--scheduler {missing_extra('dask')}.") from None
 
-_PATIENCE = "distributed.comm.timeouts.connect"
+_TIMEOUT_SETTING = "distributed.comm.timeouts.connect"
 _ITEMS_TO_A_TASK = 8
+_ITEMS_TO_GROW = 32
+"""After this many items, a task holds one more."""
 _BYTES_TO_A_TASK = 1_000_000
 
 
@@ -52,7 +54,7 @@ def on_cluster(
 
     The workers must see the same files under `paths` as this process does.
     """
-    checked = partial(_checked, _release(), _witnesses(paths), function)
+    checked = partial(_checked, _release(), _file_sizes(paths), function)
     with _connection(address) as client:
         cluster = _Cluster(client, checked)
         pending: deque[Future[Any]] = deque()
@@ -69,7 +71,7 @@ def _pickled(items: Iterable[object]) -> Iterator[_Pickles]:
     pickles = []
     for number, item in enumerate(items):
         pickles.append(pickle.dumps(item))
-        full = len(pickles) >= min(1 + number // 32, _ITEMS_TO_A_TASK)
+        full = len(pickles) >= min(1 + number // _ITEMS_TO_GROW, _ITEMS_TO_A_TASK)
         if full or sum(map(len, pickles)) > _BYTES_TO_A_TASK:
             yield _Pickles(pickles)
             pickles = []
@@ -89,7 +91,7 @@ class _Cluster:
     def workers(self) -> int:
         """Counted once a second, since workers come and go."""
         if time.monotonic() - self._counted > 1:
-            with _failures():
+            with _reporting_failures():
                 self._workers = len(self._client.nthreads())
             self._counted = time.monotonic()
         return self._workers
@@ -98,12 +100,12 @@ class _Cluster:
         return self._submit(_work, packed, self._function)
 
     def outcomes(self, future: "Future[Any]") -> Iterator[Any]:
-        staffed = time.monotonic()
+        had_workers = time.monotonic()
         while (attempts := _poll(future)) is None:
             if self.workers():
-                staffed = time.monotonic()
-            elif time.monotonic() - staffed > _patience():
-                raise InputError(f"The Dask scheduler has had no workers for {_patience():g} s.")
+                had_workers = time.monotonic()
+            elif time.monotonic() - had_workers > _timeout():
+                raise InputError(f"The Dask scheduler has had no workers for {_timeout():g} s.")
         for outcome, error in attempts:
             if error:
                 raise error
@@ -113,7 +115,7 @@ class _Cluster:
         number = next(self._numbers)
         key = f"mailsift{task.__name__}-{self._name}", number
         # Dask warns of a large task, and a model is one.
-        with _failures(), warnings.catch_warnings(action="ignore", category=UserWarning):
+        with _reporting_failures(), warnings.catch_warnings(action="ignore", category=UserWarning):
             return self._client.submit(task, *arguments, key=key, priority=-number)
 
 
@@ -122,13 +124,13 @@ def _connection(address: str) -> Iterator[Any]:
     # Each failure is reported below in one line; Dask's own log of it runs to pages.
     for name in ("distributed", "distributed.client", "asyncio"):
         logging.getLogger(name).setLevel(logging.CRITICAL)
-    dask.config.update_defaults({_PATIENCE: "15s"})
+    dask.config.update_defaults({_TIMEOUT_SETTING: "15s"})
     if not asyncio.run(_is_scheduler(address)):
         raise InputError(
             f"No Dask scheduler answers at {address}. An address reads tcp://HOST:8786, "
             "and tls:// needs certificates in Dask's configuration."
         )
-    with _failures():
+    with _reporting_failures():
         client = Client(address, set_as_default=False)  # type: ignore[no-untyped-call]
     with client:
         yield client
@@ -139,18 +141,18 @@ async def _is_scheduler(address: str) -> bool:
     try:
         tls = Security().get_connection_args("client")  # type: ignore[no-untyped-call]
         peer = rpc(address, connection_args=tls)  # type: ignore[no-untyped-call]
-        async with asyncio.timeout(_patience()), peer:
+        async with asyncio.timeout(_timeout()), peer:
             return bool((await peer.identity())["type"] == "Scheduler")
     except Exception:
         return False
 
 
-def _patience() -> float:
-    return float(parse_timedelta(dask.config.get(_PATIENCE)))
+def _timeout() -> float:
+    return float(parse_timedelta(dask.config.get(_TIMEOUT_SETTING)))
 
 
 def _poll(future: "Future[Any]") -> Any:
-    with _failures():
+    with _reporting_failures():
         try:
             return future.result(timeout=1)
         except TimeoutError:
@@ -183,7 +185,7 @@ def _interrupts_held() -> Iterator[None]:
 
 
 @contextmanager
-def _failures() -> Iterator[None]:
+def _reporting_failures() -> Iterator[None]:
     try:
         with _interrupts_held():
             yield
@@ -200,8 +202,11 @@ def _failures() -> Iterator[None]:
         ) from None
 
 
-def _witnesses(paths: Iterable[Path]) -> dict[str, int]:
-    """The size of a file from each place. A worker without them would call the mail unreadable."""
+def _file_sizes(paths: Iterable[Path]) -> dict[str, int]:
+    """The size of one file in each folder of mail, by which a worker checks that it sees the same.
+
+    A worker that lacked the files would otherwise call the mail unreadable.
+    """
     sizes = {}
     for path in {path if path.is_dir() else path.parent: path for path in paths}.values():
         files = (found for found in walk([path], DEFAULTS) if isinstance(found, FoundFile))

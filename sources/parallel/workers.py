@@ -45,12 +45,13 @@ def in_order(
     with ExitStack() as stack:
         pipes = [stack.enter_context(_worker()) for _ in first[:workers]]
         for pipe in pipes:
-            with _alive():
+            with _reporting_death():
                 pipe.send(function)
-        yield from _deal(chain(first, items), pipes)
+        yield from _distribute(chain(first, items), pipes)
 
 
-def _deal(items: Iterable[object], idle: list[Connection]) -> Iterator[Any]:
+def _distribute(items: Iterable[object], idle: list[Connection]) -> Iterator[Any]:
+    """Give each item to an idle worker, and yield the outcomes in the order of the items."""
     room = AHEAD * len(idle)
     numbered = enumerate(items)
     busy: dict[Connection, int] = {}
@@ -59,12 +60,12 @@ def _deal(items: Iterable[object], idle: list[Connection]) -> Iterator[Any]:
         while True:
             ready: list[Any] = wait(busy, timeout=0 if turn in done or not busy else None)
             for pipe in ready:
-                with _alive():
+                with _reporting_death():
                     done[busy.pop(pipe)] = pipe.recv()
                 idle.append(pipe)
             for number, item in islice(numbered, min(len(idle), room - len(done) - len(busy))):
                 busy[pipe := idle.pop()] = number
-                with _alive():
+                with _reporting_death():
                     pipe.send(item)
             if turn in done:
                 break
@@ -77,7 +78,7 @@ def _deal(items: Iterable[object], idle: list[Connection]) -> Iterator[Any]:
 
 
 @contextmanager
-def _alive() -> Iterator[None]:
+def _reporting_death() -> Iterator[None]:
     try:
         yield
     except (EOFError, OSError):
@@ -97,7 +98,7 @@ def _worker() -> Iterator[Connection]:
     process = context.Process(target=_work, args=(theirs, scans, gc.get_threshold()), daemon=True)
     ocr.serve(for_scans)
     with ours:
-        with theirs, scans, _ignoring_interrupts():
+        with theirs, scans, ignoring_interrupts():
             process.start()
         try:
             yield ours
@@ -107,7 +108,7 @@ def _worker() -> Iterator[Connection]:
 
 
 @contextmanager
-def _ignoring_interrupts() -> Iterator[None]:
+def ignoring_interrupts() -> Iterator[None]:
     """Ctrl-C reaches every process but is the parent's to handle. A child inherits this."""
     with ExitStack() as stack:
         if threading.current_thread() is threading.main_thread():
@@ -116,8 +117,8 @@ def _ignoring_interrupts() -> Iterator[None]:
         yield
 
 
-def _work(pipe: Connection, scans: Connection, collection: tuple[int, int, int]) -> None:
-    gc.set_threshold(*collection)
+def _work(pipe: Connection, scans: Connection, gc_thresholds: tuple[int, int, int]) -> None:
+    gc.set_threshold(*gc_thresholds)
     # The other cores have workers of their own. NumPy reads this when it is first imported.
     os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
     with suppress(EOFError, ConnectionError), ocr.using(ocr.Remote(scans)):
@@ -127,6 +128,7 @@ def _work(pipe: Connection, scans: Connection, collection: tuple[int, int, int])
 
 
 def attempt(function: Callable[[Item], object], item: Item) -> tuple[object, Exception | None]:
+    """The outcome or the error, in a form that can be sent to another process."""
     try:
         return function(item), None
     except Exception as error:

@@ -33,7 +33,12 @@ def serving(
     *arguments: object, env: Mapping[str, str] | None = None, program: Sequence[str] = SERVE
 ) -> Iterator[Server]:
     """Run `mailsift serve`, or another Python program that prints its address when ready."""
-    inherited = {name: value for name, value in os.environ.items() if "MAILSIFT_" not in name}
+    # The tests turn the encoder off, or every server with a matter would download and run it.
+    inherited = {
+        name: value
+        for name, value in os.environ.items()
+        if "MAILSIFT_" not in name or name == "MAILSIFT_ENCODER"
+    }
     with tempfile.TemporaryDirectory() as folder:
         log_file = Path(folder, "log")
         with log_file.open("wb") as log:
