@@ -61,7 +61,7 @@ def _save(matter: Matter, run: Run) -> None:
 
 def _keep(path: Path, job: list[object]) -> None:
     command = [sys.executable, "-P", "-m", __name__, str(path)]
-    # In a session of its own, it is spared the Ctrl-C that is meant for the server.
+    # A process group of its own spares it the Ctrl-C that is meant for the server.
     with subprocess.Popen(command, stdin=subprocess.PIPE, process_group=0) as child:
         assert child.stdin
         child.stdin.write(f"{json.dumps(job)}\n".encode())
