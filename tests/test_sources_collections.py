@@ -39,15 +39,15 @@ def bodies(lines):
     return st.lists(st.lists(st.sampled_from(lines), max_size=6), min_size=1, max_size=4)
 
 
-def originals(folder, name, data, share):
-    with mock.patch.object(limits, "CHUNK_BYTES", share):
+def originals(folder, name, data, chunk):
+    with mock.patch.object(limits, "CHUNK_BYTES", chunk):
         emails = list(read_emails(write(folder, {name: data}), ReadOptions(originals=True)))
     assert [e.id for e in emails] == [f"{name}#{n + 1}" for n in range(len(emails))]
     return [e.original for e in emails]
 
 
 @given(bodies(ESCAPABLE), st.integers(1, 200), st.booleans(), st.booleans())
-def test_an_escaped_mbox_gives_back_each_message(folder, lines, share, crlf, packed):
+def test_an_escaped_mbox_gives_back_each_message(folder, lines, chunk, crlf, packed):
     def stored(body):
         return b"".join(
             b">" * line.lstrip(b">").startswith(b"From ") + line + b"\n" for line in body
@@ -57,13 +57,13 @@ def test_an_escaped_mbox_gives_back_each_message(folder, lines, share, crlf, pac
     data = mbox(*(HEAD + stored(body) for body in lines)).replace(b"\n", end)
     sent = [HEAD.replace(b"\n", end) + b"".join(line + end for line in body) for body in lines]
     name, data = ("a.mbox.gz", gzip.compress(data)) if packed else ("a.mbox", data)
-    assert originals(folder, name, data, share) == sent
+    assert originals(folder, name, data, chunk) == sent
 
 
 @given(bodies(PROSE), st.integers(1, 200))
-def test_an_unescaped_from_line_splits_nothing(folder, lines, share):
+def test_an_unescaped_from_line_splits_nothing(folder, lines, chunk):
     sent = [HEAD + b"".join(line + b"\n" for line in body) for body in lines]
-    assert originals(folder, "a.mbox", mbox(*sent), share) == sent
+    assert originals(folder, "a.mbox", mbox(*sent), chunk) == sent
 
 
 @pytest.mark.parametrize(
@@ -173,22 +173,25 @@ def test_custodians_of_one_persons_folders_a_maildir_and_an_archive(tmp_path):
     mailbox.Maildir(tmp_path / "kean").add(message())
     write(tmp_path, {"lay/Inbox/1": message(), "lay/Deals/1": message()})
     write(tmp_path, {"all.tgz": tarred([("maildir/fastow/deals/1", message())], "w:gz")})
-    paths = [tmp_path / name for name in ("kean", "lay", "all.tgz")]
-    assert [e.custodian for e in read_emails(paths)] == ["kean", "lay", "lay", "fastow"]
+    wrapped = ["unpacked/maildir/beck/1", "unpacked/maildir/shively/1", "buy/export/Inbox/1"]
+    write(tmp_path, dict.fromkeys(wrapped, message()))
+    paths = [tmp_path / name for name in ("kean", "lay", "all.tgz", "unpacked", "buy")]
+    custodians = [e.custodian for e in read_emails(paths)]
+    assert custodians == ["kean", "lay", "lay", "fastow", "beck", "shively", "buy"]
     assert {e.custodian for e in read_emails(paths, ReadOptions(custodian="x"))} == {"x"}
 
 
-def test_shares_can_be_read_elsewhere_and_their_tallies_add_up(tmp_path, monkeypatch):
+def test_chunks_can_be_read_elsewhere_and_their_tallies_add_up(tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "CHUNK_BYTES", 4000)
     files = {"a.mbox": mbox(*MANY), "b.tgz": gzip.compress(TAR), "c.zip": zipped({"t": TAR})}
     paths = write(tmp_path, files)
-    shares = [pickle.loads(pickle.dumps(share)) for share in plan(paths)]
-    tallies = [Tally() for _ in shares]
-    emails = [e for pair in zip(shares, tallies, strict=True) for e in read_chunk(*pair)]
+    chunks = [pickle.loads(pickle.dumps(chunk)) for chunk in plan(paths)]
+    tallies = [Tally() for _ in chunks]
+    emails = [e for pair in zip(chunks, tallies, strict=True) for e in read_chunk(*pair)]
     total = Tally()
     for tally in tallies:
         total += tally
-    assert len(shares) > 9
+    assert len(chunks) > 9
     assert emails == list(read_emails(paths))
     assert (total.ok, total.bytes_read) == (60, sum(map(len, files.values())))
 

@@ -34,7 +34,7 @@ def read(folder, *rows, options=ORIGINALS):
 def families(paths):
     """Each top record's id with those of its attachments, checking every task by itself."""
     found = {}
-    for task in (task for share in plan(paths) for task in share.tasks):
+    for task in (task for chunk in plan(paths) for task in chunk.tasks):
         emails = list(task.read())
         while emails:
             top = emails.pop(0)
@@ -201,7 +201,7 @@ def test_what_read_prints_keeps_families_cautions_and_what_was_given(mailsift, t
     for lines in printed.splitlines(), printed.splitlines()[::-1]:
         [path] = write(tmp_path, {"back.jsonl": "\n".join(lines).encode()})
         with mock.patch.object(limits, "CHUNK_BYTES", 100):
-            back = {e.id: e for share in plan([path]) for e in read_chunk(share)}
+            back = {e.id: e for chunk in plan([path]) for e in read_chunk(chunk)}
         loose, parent, child = back["in/HOT/1.eml"], back["A1"], back["A2"]
         assert (loose.id_given, loose.custodian_given, loose.cautions) == (False, False, ())
         assert (parent.id_given, parent.custodian_given, child.attached_to) == (True, True, "A1")

@@ -114,20 +114,20 @@ def test_our_own_production_gives_back_its_natives(tmp_path):
     st.sampled_from(["BEGATTACH", "Parent Document ID"]),
     st.integers(1, 40),
 )
-def test_an_email_has_its_attachments_and_each_row_a_record(tmp_path_factory, sizes, column, share):
+def test_an_email_has_its_attachments_and_each_row_a_record(tmp_path_factory, sizes, column, chunk):
     rows, expected = [], []
     for family, size in enumerate(sizes):
         ids = [f"A{family}.{member}" for member in range(size + 1)]
         for id in ids:
             rows.append([id, ids[0] if column == "BEGATTACH" or id != ids[0] else "", f"of {id}"])
         expected += [(ids[0], [f"of {id}" for id in ids[1:]]), *((id, []) for id in ids[1:])]
-    with mock.patch.object(limits, "CHUNK_BYTES", share):
+    with mock.patch.object(limits, "CHUNK_BYTES", chunk):
         data = dat(["BEGBATES", column, "TEXT"], *rows)
         emails = read(tmp_path_factory.getbasetemp(), "families.dat", data)
     assert [(e.id, [file.text for file in e.attachments]) for e in emails] == expected
 
 
-def test_a_family_shares_its_faults_and_reads_no_attachment_twice(tmp_path):
+def test_a_family_chunks_its_faults_and_reads_no_attachment_twice(tmp_path):
     write(tmp_path, {"3.eml": message("Body", attached={"a.txt": b"Advice"})})
     rows = [[1, "0", "Hi", "", ""], [2, 1, "", "", "scan.tif"], [3, "0", "", "3.eml", ""]]
     header = ["BEGBATES", "PARENTID", "TEXT", "NATIVEPATH", "FILENAME"]

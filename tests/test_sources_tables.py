@@ -60,8 +60,8 @@ def read(folder, name, data, options=LABELS):
     return list(read_emails([folder / name], options))
 
 
-def outcome(folder, name, data, share):
-    with mock.patch.object(limits, "CHUNK_BYTES", share):
+def outcome(folder, name, data, chunk):
+    with mock.patch.object(limits, "CHUNK_BYTES", chunk):
         try:
             return read(folder, name, data)
         except InputError as error:
@@ -97,9 +97,9 @@ def test_cells_and_lines_match_the_csv_module(folder, cells, delimiter, quote_al
     st.lists(st.sampled_from(["a", '"', '""', ",", "\n", "\r\n", " ", '"x\ny",', "a,b\n"])),
     st.integers(1, 9),
 )
-def test_shares_never_change_a_record_or_an_error(folder, pieces, share):
+def test_chunks_never_change_a_record_or_an_error(folder, pieces, chunk):
     data = "subject,email\n" + "".join(pieces)
-    assert outcome(folder, "a.csv", data, share) == outcome(folder, "a.csv", data, 1 << 20)
+    assert outcome(folder, "a.csv", data, chunk) == outcome(folder, "a.csv", data, 1 << 20)
 
 
 @given(
@@ -107,9 +107,9 @@ def test_shares_never_change_a_record_or_an_error(folder, pieces, share):
     st.sampled_from(["utf-8", "cp1252", "utf-16"]),
     st.integers(1, 9),
 )
-def test_shares_never_change_a_load_file(folder, pieces, encoding, share):
+def test_chunks_never_change_a_load_file(folder, pieces, encoding, chunk):
     data = ("þSUBJECTþ\x14þTEXTþ\r\n" + "".join(pieces)).encode(encoding)
-    assert outcome(folder, "a.dat", data, share) == outcome(folder, "a.dat", data, 1 << 20)
+    assert outcome(folder, "a.dat", data, chunk) == outcome(folder, "a.dat", data, 1 << 20)
 
 
 @given(st.lists(texts, min_size=1, max_size=5), st.sampled_from(["utf-8", "cp1252", "utf-16"]))
@@ -141,14 +141,14 @@ def test_a_written_load_file_keeps_people_dates_and_status(tmp_path):
     assert (back.subject, back.content) == (email.subject, email.content)
 
 
-def test_shares_of_a_big_table_are_ranges_and_hold_no_mail(tmp_path):
+def test_chunks_of_a_big_table_are_ranges_and_hold_no_mail(tmp_path):
     import pickle
 
     (tmp_path / "a.csv").write_text("email\n" + f'"secret\n{"x" * 1000}"\n' * 6000)
-    shares = list(plan([tmp_path / "a.csv"]))
-    assert len(shares) >= 3
-    assert b"secret" not in pickle.dumps(shares)
-    assert sum(share.size for share in shares) == (tmp_path / "a.csv").stat().st_size
+    chunks = list(plan([tmp_path / "a.csv"]))
+    assert len(chunks) >= 3
+    assert b"secret" not in pickle.dumps(chunks)
+    assert sum(chunk.size for chunk in chunks) == (tmp_path / "a.csv").stat().st_size
     assert [e.id for e in read_emails([tmp_path / "a.csv"])] == [
         f"a.csv#{number}" for number in range(1, 6001)
     ]
@@ -169,7 +169,11 @@ def test_shares_of_a_big_table_are_ranges_and_hold_no_mail(tmp_path):
         ("a.csv", "id,email\n", "no rows"),
         ("a.csv", "", "is empty"),
         ("a.csv.gz", gzip.compress(CLEAN.encode() * 50)[:-12], "cut short"),
-        ("a.csv", b"email\n" + b"secret\n" * 200_000 + b"caf\xe9\n", "line 200002.*--encoding"),
+        (
+            "a.csv",
+            b"email\n" + (b"secret " * 20 + b"\n") * 10_000 + b"\xe9\n",
+            "line 10002.*--encoding",
+        ),
         ("a.jsonl", '{"text": "a"}\n{"text": "secret\n', "line 2: not a whole JSON"),
         ("a.xlsx", xlsx(Mail=[["email"], ["secret"]])[:-30], "damaged"),
     ],

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from sources.collection import applemail
 from sources.errors import InputError, reason_for
 from sources.files import neighbours
-from sources.files.origin import Origin, clean_name, is_one_mailbox, natural_order
+from sources.files.origin import Origin, clean_name, is_one_mailbox, is_wrapper, natural_order
 from sources.files.streams import file_from_stream
 from sources.options import DEFAULTS, ReadOptions
 from sources.record import Email, NotMail
@@ -42,7 +42,7 @@ def walk(paths: Iterable[Path], options: ReadOptions) -> Iterator[FoundFile | Em
         if real.is_dir():
             if not any(real.iterdir()):
                 raise InputError(f"{path} is an empty folder.")
-            yield from walker.folder(str(real), origin)
+            yield from walker.folder(str(real), origin, is_top=not custodian)
         elif real.is_file():
             yield FoundFile(_with_neighbours(origin, str(real)), str(real), real.stat().st_size)
         else:
@@ -77,15 +77,20 @@ class _Walker:
         self._load_files: set[str] = set()
         self._in_load_files: set[str] = set()
 
-    def folder(self, path: str, origin: Origin) -> Iterator[FoundFile | Email | NotMail]:
+    def folder(
+        self, path: str, origin: Origin, is_top: bool
+    ) -> Iterator[FoundFile | Email | NotMail]:
+        """The folders in a top folder are named after custodians, unless it is one mailbox."""
         try:
             with os.scandir(path) as listing:
                 entries = sorted(listing, key=lambda entry: natural_order(entry.name))
         except OSError as error:
             yield origin.unreadable(f"the folder cannot be listed: {reason_for(error)}", True)
             return
-        by_folder = origin.named and not self._options.custodian
-        by_folder = by_folder and not is_one_mailbox(entry.name for entry in entries)
+        names = [entry.name for entry in entries]
+        by_folder = is_top and not is_one_mailbox(names)
+        # Unpacking an archive often gives one folder, such as "maildir", around all the others.
+        only_wraps = by_folder and all(is_wrapper(name) or name.startswith(".") for name in names)
         self._note_load_files(entries)
         for entry in entries:
             inner = origin.inside(entry.name, origin.custodian or origin.name)
@@ -101,9 +106,9 @@ class _Walker:
                 yield inner.unreadable(reason_for(error), unlisted=True)
                 continue
             if stat.S_ISDIR(found.st_mode):
-                is_owner = by_folder and not neighbours.DATA_FOLDER.fullmatch(entry.name)
-                owner = inner.name if is_owner else inner.custodian
-                yield from self.folder(real, inner._replace(custodian=owner))
+                is_nobodys = only_wraps or neighbours.DATA_FOLDER.fullmatch(entry.name)
+                owner = inner.name if by_folder and not is_nobodys else inner.custodian
+                yield from self.folder(real, inner._replace(custodian=owner), only_wraps)
             elif stat.S_ISREG(found.st_mode):
                 yield FoundFile(_with_neighbours(inner, real), real, found.st_size)
             else:

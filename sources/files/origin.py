@@ -54,7 +54,7 @@ class Origin(NamedTuple):
     def as_mailbox(self, custodian: str | None) -> "Origin":
         """A mailbox is named after its custodian, unless it has a name such as Inbox."""
         own = stem(self.name)
-        if own == self.name or _MAIL_FOLDER.fullmatch(own) or _WRAPPER.fullmatch(own):
+        if own == self.name or _MAIL_FOLDER.fullmatch(own) or is_wrapper(own):
             own = self.custodian or own
         return self._replace(custodian=custodian or own)
 
@@ -102,12 +102,17 @@ def is_one_mailbox(folders: Iterable[str]) -> bool:
     return any(map(_MAIL_FOLDER.fullmatch, folders))
 
 
+def is_wrapper(folder: str) -> bool:
+    """Whether this is a name such as "maildir" or "export", which is nobody's."""
+    return bool(_WRAPPER.fullmatch(folder))
+
+
 def top_folder(archive: str, member: str) -> str:
     """The custodian of a file in an archive, which is read as a stream and judged by its path."""
     owner = stem(archive)
     for folder in member.split("/")[:-1]:
         if _MAIL_FOLDER.fullmatch(folder):
             break
-        if folder not in ("", ".", "..", owner) and not _WRAPPER.fullmatch(folder):
+        if folder not in ("", ".", "..", owner) and not is_wrapper(folder):
             return folder
     return owner

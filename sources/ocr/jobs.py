@@ -5,7 +5,7 @@ The libraries are imported inside the functions, so that only the isolated proce
 
 from dataclasses import dataclass, field
 
-from sources.ocr.pages import DOUBTFUL_SHARE, as_text
+from sources.ocr.pages import MOST_DOUBT, as_text
 
 _MOSTLY_NOISE = 0.8
 """With this much doubt, the unsure words are texture and not misread words."""
@@ -54,13 +54,13 @@ def read(job: Job) -> Reading:
     if page.is_blank or not page.is_doubtful:
         return Reading(page.text)
     sure = as_text(tuple(page.sure_words))
-    if job.is_decoration and page.doubt <= DOUBTFUL_SHARE:
+    if job.is_decoration and page.doubt <= MOST_DOUBT:
         return Reading(page.text)
     if job.is_decoration and not page.is_prose:
         return Reading(sure if page.doubt < _MOSTLY_NOISE else "")
     if not page.merit:
         return Reading("", "OCR found no words")
-    if page.doubt <= DOUBTFUL_SHARE:
+    if page.doubt <= MOST_DOUBT:
         return Reading(page.text, "OCR found no words in much of it")
     # A word read with little confidence may still be right, and may be counsel's name.
     return Reading(page.text if page.doubt < _MOSTLY_NOISE else sure, "OCR is unsure of the words")

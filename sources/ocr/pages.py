@@ -6,11 +6,12 @@ from itertools import groupby
 from operator import attrgetter
 
 Box = tuple[float, float, float, float]
-"""Left, top, right and bottom, as shares of the page's width and height."""
+"""Left, top, right and bottom, as fractions of the page's width and height."""
 
 SURE = 80
 """The confidence, out of 100, below which words are often wrong."""
-DOUBTFUL_SHARE = 0.2
+MOST_DOUBT = 0.2
+"""A page with more `doubt` needs a person to look at it."""
 _PROSE_WORDS = 15
 # In a font with no serifs, Tesseract takes the word "I" for a table's rule.
 _BAR_FOR_I = re.compile(r"(?<!\S)\|(?= [a-z]+\b(?![.@]\w))")
@@ -53,7 +54,7 @@ class Page:
 
     @property
     def doubt(self) -> float:
-        """The share of its letters that stand in words of low confidence."""
+        """The fraction of its letters that stand in words of low confidence."""
         unsure = sum(_weight(word) for word in self.words if word.confidence < SURE)
         return unsure / sum(map(_weight, self.words)) if self.merit else 1.0
 
@@ -64,7 +65,7 @@ class Page:
 
     @property
     def is_doubtful(self) -> bool:
-        return self.doubt > DOUBTFUL_SHARE or self.has_unread_ink
+        return self.doubt > MOST_DOUBT or self.has_unread_ink
 
 
 def as_text(words: tuple[Word, ...]) -> str:

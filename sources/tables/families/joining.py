@@ -72,7 +72,7 @@ def adopted(parent: Email, orphan: Email) -> Email:
 def _with_ties(parent: Email, links: list[Links], lacks_rows: bool) -> Email:
     """The email with what a matter needs to find the rest of its family in another load file."""
     shared = dict.fromkeys(group for row in links for group in row.groups)
-    absent = [span for row in links for span in row.ranges] if lacks_rows else []
+    absent = [each for row in links for each in row.ranges] if lacks_rows else []
     absent += [(child, child) for row in links if lacks_rows for child in row.children]
     if not (shared or absent):
         return parent
