@@ -21,7 +21,7 @@ FAULTS = [
     ("dat", "þABC0000005þ\x14þþ", "þABC0000004þ\x14þþ", "family range"),
     ("dat", "03/01/2024", "3/1/2024", "the date"),
     ("dat", "þNoþ", "þYesþ", "a native or a hash"),
-    ("dat", "þCONFIDENTIALþ", "þþ", "stamps of ABC0000001"),
+    ("dat", "þCONFIDENTIALþ", "þþ", "legend of ABC0000001"),
     ("dat", "TEXT\\TEXT001", "TEXT/TEXT001", "backslashes"),
     ("dat", "NATIVES\\NATIVE001\\ABC0000003.csv", "", "no native behind a slip sheet"),
     ("opt", "Y,,,2", "Y,,,3", "page count"),

@@ -76,7 +76,9 @@ def test_colours_deletions_and_tables_are_kept_and_redacted_words_are_not(tmp_pa
         (_, row), (column, below) = page.corner("Hour"), page.corner("[REDACTED: Personal] Acme")
         assert page.corner("Buyer") == (column, row) and below == page.corner("Seven")[1] < row
 
-    case.receive(message("No <font color=red>never</font>"), message("Yes <b>do</b>"))
+    case.receive(
+        message("No <font color=red>never</font>").replace(b"\n", b"\r"), message("Yes <b>do</b>")
+    )
     case.produce("--format", "tiff")
     second = case.volume("VOL002")
     formats = [Image.open(io.BytesIO(second.read(line[2]))).format for line in second.lines]

@@ -7,6 +7,7 @@ import zipfile
 import zlib
 from contextlib import suppress
 from email import message_from_bytes
+from types import SimpleNamespace
 from unittest.mock import patch
 
 import pypdfium2
@@ -15,6 +16,7 @@ from typer.testing import CliRunner
 
 from cli.review.app import app
 from sources.options import ReadOptions
+from sources.processes.isolated import isolated
 from sources.reader import read_upload
 from tests.mail_samples import zipped
 from tests.matters import Desk
@@ -42,8 +44,12 @@ class Case(Desk):
 
     def run(self, command, *options):
         arguments = [command, self.path, *options]
-        # Each further worker would take half a second to start.
-        with patch("review.production.volumes.producing.cores", lambda: 1):
+        # A renderer's process takes half a second to start, so one serves all the tests.
+        shared = SimpleNamespace(call=isolated, stop=lambda: None)
+        with (
+            patch("review.production.volumes.producing.cores", lambda: 1),
+            patch("review.production.rendering.renderer.IsolatedProcess", lambda: shared),
+        ):
             done = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
         assert done.exit_code == 0, done.output
         return done.output

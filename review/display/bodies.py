@@ -45,6 +45,9 @@ class Sanitised:
 
 def html_body(message: bytes) -> Body | None:
     """None if the MIME message has no HTML in its body."""
+    if b"\n" not in message:
+        # Old Macintosh programs end a line with a carriage return alone.
+        message = message.replace(b"\r", b"\n")
     whole = Part(memoryview(message.removeprefix(b"\xef\xbb\xbf").lstrip()))
     others: list[Part] = []
     shown = list(_shown(whole, others, 0))

@@ -156,9 +156,11 @@ def _document(volume, row, lines):
     numbers = [_after(begins, page) for page in range(pages)]
     keys, images, counts = map(list, zip(*lines, strict=True))
     require(counts[0] == row["PAGECOUNT"], f"the OPT's page count of {begins} is wrong")
+    text = _file(volume, row["TEXTPATH"], "TEXT", begins).read_text(encoding="utf-8-sig")
     if images[0].suffix == ".pdf":
         require(keys == [begins], f"{begins} is not one PDF")
-        _check_pdf(images[0], numbers, row["CONFIDENTIALITY"])
+        has_words = _check_pdf(images[0], numbers, row["CONFIDENTIALITY"])
+        require(has_words or not re.search(r"\w", text), f"{begins} is not searchable")
     else:
         require(keys == numbers, f"{begins} does not have a line for each page")
         for image in images:
@@ -166,7 +168,6 @@ def _document(volume, row, lines):
 
     native = _file(volume, row["NATIVEPATH"], "NATIVES", begins) if row["NATIVEPATH"] else None
     _check_fields(row, native)
-    text = _file(volume, row["TEXTPATH"], "TEXT", begins).read_text(encoding="utf-8-sig")
     return Document(row, images, text, native)
 
 
@@ -190,6 +191,8 @@ def _check_fields(row, native):
 
 
 def _check_pdf(path, numbers, legend):
+    """Gives whether a search can find anything in it besides the stamps."""
+    has_words = False
     with closing(pypdfium2.PdfDocument(path)) as pdf:
         require(len(pdf) == len(numbers), f"{path.name} has {len(pdf)} pages")
         for page, number in zip(pdf, numbers, strict=True):
@@ -197,12 +200,11 @@ def _check_pdf(path, numbers, legend):
             require(page.get_rotation() == 0, f"{number} is turned, and so is its stamp")
             right = text.get_text_bounded(width / 2, 0, width, FOOT)
             require(number in right, f"{number} is not stamped at the bottom right")
-            foot = sorted(text.get_text_bounded(0, 0, width, FOOT).split())
-            require(foot == sorted([number, *legend.split()]), f"the stamps of {number} are wrong")
-            is_scan = any(page.get_objects([pypdfium2.raw.FPDF_PAGEOBJ_IMAGE]))
-            words = text.get_text_bounded(0, FOOT, width, height).strip()
-            require(words or is_scan, f"{number} is not searchable")
+            left = " ".join(text.get_text_bounded(0, 0, width * 0.8, FOOT).split())
+            require(legend in left, f"{number} lacks its legend")
+            has_words |= bool(text.get_text_bounded(0, FOOT, width, height).strip())
             _check_foot(page.render().to_pil(), 72, legend, number)
+    return has_words
 
 
 def _check_page_image(path, legend):

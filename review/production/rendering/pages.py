@@ -87,10 +87,12 @@ def joined(parts: list[Pages]) -> Pages:
         )
 
 
-def shown_text(pdf: bytes) -> str:
-    """The text that lies within its pages' edges."""
+def shown_text(pdf: bytes, bottom: float = 0) -> str:
+    """The text that lies within its pages' edges, and above a height in points."""
     with opened(pdf) as document:
-        texts = [page.get_textpage().get_text_bounded() for page in each_page(document)]
+        texts = [
+            page.get_textpage().get_text_bounded(bottom=bottom) for page in each_page(document)
+        ]
     return "\n".join(texts).replace("\r\n", "\n")
 
 

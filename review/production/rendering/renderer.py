@@ -90,7 +90,8 @@ class Renderer:
 
     def completed(self, made: Pages, attachment: Attachment, kind: Kind) -> Pages:
         """The pages of a PDF, picture or Office file, with whatever text of it they lack."""
-        shown = self.process.call(pages.shown_text, made.pdf)
+        # Text that overflows a slide reaches into the foot of our page, where it is not drawn.
+        shown = self.process.call(pages.shown_text, made.pdf, pages.FOOT)
         if not (lacking := unshown(attachment.text, shown)):
             return made
         is_scan = kind is Kind.PICTURE or (
