@@ -22,15 +22,8 @@ class _Note:
     pattern: str
 
     @cached_property
-    def _line(self) -> re.Pattern[str]:
+    def line(self) -> re.Pattern[str]:
         return re.compile(rf"[ \t*\[<(=.-]*+(?:(?:warning|error|note): )?(?:{self.pattern})")
-
-    def is_in(self, text: str) -> bool:
-        """`text` is in lower case."""
-        for clue in self.clues:
-            if clue in text and any(map(self._line.match, _lines_with(clue, text))):
-                return True
-        return False
 
 
 _FILE = r"(attachments?|attachment\(s\)|attached files?|file attachments?|attachment file)"
@@ -131,18 +124,30 @@ _TRANSLATED = [
 ]
 
 
+_ANYWHERE = [(clue, note) for note in _IN_ENGLISH + _IN_ANY_LANGUAGE for clue in note.clues]
+_AT_THE_ENDS = [(clue, note) for note in _TRANSLATED for clue in note.clues]
+_IN_LINKS = [(clue, _VAULT_LINK) for clue in _VAULT_LINK.clues]
+
+
 def in_body(text: str) -> list[str]:
     """The reasons why this body is not whole, by the notes in it."""
     # Lowering is far faster in ASCII.
     lowered = text.encode("ascii", "replace").lower().decode()
-    reasons = [note.reason for note in _IN_ENGLISH + _IN_ANY_LANGUAGE if note.is_in(lowered)]
-    ends = (text if len(text) < 2 * _ENDS else f"{text[:_ENDS]}\n{text[-_ENDS:]}").lower()
-    return reasons + [note.reason for note in _TRANSLATED if note.is_in(ends)]
+    ends = text if len(text) < 2 * _ENDS else f"{text[:_ENDS]}\n{text[-_ENDS:]}"
+    return _reasons(_ANYWHERE, lowered) + _reasons(_AT_THE_ENDS, ends.lower())
 
 
 def in_links(lines: Iterable[str]) -> list[str]:
     """The same, by the targets of the links in an HTML or RTF body."""
-    return [ARCHIVED] if _VAULT_LINK.is_in("\n".join(lines).lower()) else []
+    return _reasons(_IN_LINKS, "\n".join(lines).lower())
+
+
+def _reasons(clues: list[tuple[str, _Note]], lowered: str) -> list[str]:
+    return [
+        note.reason
+        for clue, note in clues
+        if clue in lowered and any(map(note.line.match, _lines_with(clue, lowered)))
+    ]
 
 
 def _lines_with(clue: str, text: str) -> Iterator[str]:
