@@ -31,6 +31,7 @@ _TO_TRY = (
     "The cafeteria is closed on Friday, so please bring your own lunch.",
 )
 
+# What to do at each stop of the tour, by the subject of its email in tour.mbox.
 _STOPS = {
     "Signed bid sheet": "Read a scanned fax. Press R for responsive, then C if a check is due.",
     "Your bids of March 26": "Read a lawyer's advice. Press R, and then P for privileged.",

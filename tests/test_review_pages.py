@@ -87,6 +87,8 @@ def test_from_an_empty_matter_to_a_validated_export_that_reads_back(
         expect(page.locator("#cost")).to_contain_text("7 responsive emails found")
         click(page, "button", "Draw the sample")
         click(page, "button", re.compile("Draw the sample|Put it on record"))
+        if page.get_by_role("link", name="Code the sample").count():
+            click(page, "link", "Code the sample")
         while page.locator("#email").count():
             assert page.locator("mark").count() == 0
             press(page, "n")

@@ -109,6 +109,7 @@ def test_a_sample_is_drawn_as_typed_and_its_last_code_can_be_corrected(served, p
     expect(page.locator("#notice")).to_contain_text("The figures have changed")
     assert desk.get("validation")["validations"] == []
     click(page, "button", "Draw the sample of 2")
+    click(page, "link", "Code the sample")
 
     for key in "nnur":
         press(page, key)
@@ -124,6 +125,7 @@ def test_a_sample_is_drawn_as_typed_and_its_last_code_can_be_corrected(served, p
     click(page, "link", re.compile("^Validation$"))
     page.get_by_label("Decisions to check").fill("1")
     click(page, "button", "Start a second look")
+    click(page, "link", "Code the sample")
     for key in "nn":
         press(page, key)
     click(page, "button", "Finish the sample")

@@ -9,6 +9,7 @@ import typer
 
 from cli.encoder import EncoderChoice, say
 from cli.reading import reading, with_read_options
+from cli.review import output
 from cli.review.arguments import Counsel, MatterPath, user
 from cli.review.counsel import comment_on
 from sources.options import ReadOptions
@@ -29,14 +30,15 @@ def add(
         ),
     ] = None,
     search: Annotated[
-        str | None, typer.Option(metavar="WORDS", help="Start the queue from this search's hits.")
+        str | None, typer.Option(metavar="QUERY", help="Start the queue from this search's hits.")
     ] = None,
     model: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Start the queue from this model's scores.")
     ] = None,
     counsel: Counsel = None,
     workers: Annotated[
-        int | None, typer.Option(min=1, metavar="N", help="Processes; one a core by default.")
+        int | None,
+        typer.Option(min=1, metavar="N", help="Processes; by default, one for each core."),
     ] = None,
     encoder: EncoderChoice = None,
     *,
@@ -69,7 +71,7 @@ def add(
             encoding.choose(matter, user(), chosen)
         add_counsel(matter, user(), entries.terms)
         if sources:
-            with reading(sources) as tally:
+            with output.telling_if_stale(matter), reading(sources) as tally:
                 added = ingest.add_sources(matter, user(), sources, options, tally, workers)
             typer.echo("\n".join(intake_wording.addition(added)), err=True)
         screening.catch_up(matter)
@@ -77,7 +79,7 @@ def add(
         if trained:
             start.set_model(matter, user(), trained)
         ranker.rank_once(matter)
-        # The server does the encoding. Here is where someone will see a download, or its failure.
+        # The server does the encoding, but only here would anyone see the download or its failure.
         encoding.fetch(matter, say)
         typer.echo(
             f"Distinct emails in the matter: {matter.count():,}. "

@@ -1,4 +1,4 @@
-"""The review commands, in the order of a case."""
+"""The review commands, in the order of a case. Each imports its heavy modules when it runs."""
 
 import typer
 
@@ -6,6 +6,7 @@ from cli.review import (
     add,
     counsel,
     export,
+    privilege_log,
     produce,
     requests,
     reread,
@@ -19,25 +20,28 @@ from cli.review import (
 )
 
 app = typer.Typer(
-    help="Review a matter: add mail, read it in a browser (`mailsift serve --matter MATTER`), "
-    "validate recall and export.",
+    help="Run a case, from adding its mail to producing it. Reviewers read the mail in a browser, "
+    "through `mailsift serve --matter MATTER`.",
     no_args_is_help=True,
     rich_markup_mode=None,
 )
-app.command()(add.add)
-app.command()(sources.sources)
-app.command()(sources.remove)
-app.command()(sources.custodian)
-app.command()(sources.dismiss)
-app.command()(requests.requests)
-app.command()(counsel.counsel)
-app.command()(terms.terms)
-app.command()(scope.scope)
-app.command()(reread.reread)
-app.command()(status.status)
-app.command()(validate.validate)
-app.command()(export.export)
-app.command()(produce.produce)
-app.command()(produce.privilege_log)
-app.command()(token.token)
-app.command()(simulate.simulate)
+for command in (
+    add.add,
+    sources.sources,
+    sources.remove,
+    sources.custodian,
+    sources.dismiss,
+    reread.reread,
+    requests.requests,
+    counsel.counsel,
+    terms.terms,
+    scope.scope,
+    token.token,
+    status.status,
+    validate.validate,
+    produce.produce,
+    privilege_log.privilege_log,
+    export.export,
+    simulate.simulate,
+):
+    app.command()(command)

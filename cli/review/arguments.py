@@ -8,9 +8,6 @@ import typer
 
 MatterPath = Annotated[Path, typer.Argument(metavar="MATTER", help="The matter's file.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
-Request = Annotated[
-    str | None, typer.Option(metavar="TEXT", help="The request. The queue starts from its words.")
-]
 Counsel = Annotated[
     list[str] | None,
     typer.Option(
@@ -22,6 +19,7 @@ Counsel = Annotated[
 
 
 def user() -> str:
+    """The name under which a command goes on record."""
     try:
         return getpass.getuser()
     except (KeyError, OSError):

@@ -14,7 +14,9 @@ if TYPE_CHECKING:
     from review.privilege.entries import Entries
     from review.storage.matter import Matter
 
-_SUGGESTED = 5
+_MOST_SUGGESTED = 5
+_FEW_EMAILS = 20
+"""In a matter this small, a real lawyer may well be named in most of the mail."""
 
 
 def counsel(
@@ -27,7 +29,10 @@ def counsel(
         list[str] | None, typer.Option(metavar="WHO", help="Take an entry off. Repeatable.")
     ] = None,
 ) -> None:
-    """Show or change the counsel list, with the addresses and spellings that it may lack."""
+    """Show or change the counsel list.
+
+    It also suggests addresses and spellings that the list may lack.
+    """
     from review.privilege import counsel as listed
     from review.privilege import entries, screening, suggestions
     from review.storage.matter import open_matter
@@ -38,7 +43,7 @@ def counsel(
             raise InputError("--remove takes an entry just as this command lists it.")
         listed.edit(matter, user(), remove or [], wanted.terms)
         screening.catch_up(matter)
-        _say_left_out(wanted)
+        _question(matter, wanted)
         output.say(
             "Counsel, with the emails that mention them:",
             *(f"{count:>10,}  {term}" for term, count in listed.terms(matter).items()),
@@ -67,29 +72,31 @@ def producing_with(matter: "Matter", given: list[str] | None) -> Iterator[None]:
 
 
 def comment_on(matter: "Matter", given: "Entries") -> None:
-    """Say what deserves a second thought about entries that have just been added."""
-    from review.privilege import counsel as listed
+    """Say what deserves a second thought about the entries that --counsel has just added."""
     from review.privilege import suggestions
 
-    _say_left_out(given)
-    if not (given.terms and (size := matter.count())):
-        return
-    for term, count in listed.terms(matter).items():
-        if term in given.terms and not count:
-            output.say(f"No email mentions {term}. Check its spelling.", err=True)
-        elif term in given.terms and count > max(20, size / 2):
-            output.say(f"{count:,} of {size:,} emails mention {term}. Is it a lawyer?", err=True)
-    if found := [each.entry for each in suggestions.suggestions(matter)]:
+    _question(matter, given)
+    if given.terms and (found := [each.entry for each in suggestions.suggestions(matter)]):
         output.say(
-            f"These may be counsel too: {', '.join(found[:_SUGGESTED])}. "
+            f"These may be counsel too: {', '.join(found[:_MOST_SUGGESTED])}. "
             "`mailsift review counsel` lists them all, and adds those that you name.",
             err=True,
         )
 
 
-def _say_left_out(given: "Entries") -> None:
+def _question(matter: "Matter", given: "Entries") -> None:
+    """Point out what was left out, and each new entry that matches no mail or most of it."""
+    from review.privilege import counsel as listed
+
     if given.left_out:
         columns = ", ".join(given.left_out)
         output.say(
             f"Titles and columns of the counsel list not taken for lawyers: {columns}.", err=True
         )
+    if not (given.terms and (size := matter.count())):
+        return
+    for term, count in listed.terms(matter).items():
+        if term in given.terms and not count:
+            output.say(f"No email mentions {term}. Check its spelling.", err=True)
+        elif term in given.terms and count > max(_FEW_EMAILS, size / 2):
+            output.say(f"{count:,} of {size:,} emails mention {term}. Is it a lawyer?", err=True)

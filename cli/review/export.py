@@ -27,11 +27,12 @@ def export(
         ),
     ] = False,
 ) -> None:
-    """Write the production, the decisions, the logs and the methods report.
+    """Write the decisions, the logs and the mail as .eml.
 
-    DIR/production holds the responsive emails as .eml and a full load file, without those that
-    are privileged or await that check. It needs a counsel list or --waive-privilege. Beside it
-    go decisions.csv, overlay.dat, privilege-log.csv, methods.html and audit-log.csv.
+    DIR/production holds the responsive emails and a load file, with no Bates numbers. It leaves
+    out mail that is privileged, awaits a check or has a redaction, and it needs a counsel list or
+    --waive-privilege. Beside it go decisions.csv, overlay.dat, the privilege logs, methods.html and
+    audit-log.csv.
     `--only training` writes the decisions with their text, privileged mail too, for `train`.
     """
     from review.production.exports import exporting
@@ -59,11 +60,13 @@ def export(
     if done.unnamed_custodians:
         lines.append(
             "Custodians named after your folders or files were left out of the production: "
-            f"{', '.join(done.unnamed_custodians[:20])}. `mailsift review custodian` confirms one."
+            f"{', '.join(done.unnamed_custodians[: output.MOST_NAMED])}. "
+            "`mailsift review custodian` confirms one."
         )
     if done.ambiguous_ids:
         lines.append(
             f"Ids that name more than one email: {done.ambiguous_ids:,}. "
             "Their rows are in overlay-ambiguous.dat, each with its source."
         )
-    output.say(*lines, *output.warnings(found), recall_wording.claim(found).headline, err=True)
+    lines += output.missing_mail(found) + output.warnings(found)
+    output.say(*lines, recall_wording.claim(found).headline, err=True)

@@ -1,6 +1,8 @@
-"""What the review commands print."""
+"""What several of the review commands print."""
 
-from dataclasses import replace
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 import typer
@@ -10,61 +12,48 @@ from cli.reading import printable
 if TYPE_CHECKING:
     from review.coding.codes import RequestFinds
     from review.reporting.progress import Status
+    from review.storage.matter import Matter
+
+MOST_NAMED = 20
+
+
+def say(*lines: str, err: bool = False) -> None:
+    typer.echo("\n".join(map(printable, lines)), err=err)
+
+
+def say_json(value: object) -> None:
+    typer.echo(json.dumps(value, indent=1))
+
+
+def row(name: str, count: int) -> str:
+    return f"{name:<30}{count:>10,}"
+
+
+def missing_mail(found: "Status") -> list[str]:
+    return [f"Mail is missing from the matter: {gap}." for gap in found.gaps]
 
 
 def warnings(found: "Status") -> list[str]:
-    """What anyone who hands mail over must know."""
-    lines = [f"Mail is missing from the matter: {gap}." for gap in found.gaps]
-    lines += [
+    """What anyone who hands mail over must know of the mail that is held, or that has gone."""
+    lines = [
         f"Responsive emails held back as {reason}: {count:,}."
         for reason, count in found.held.items()
         if "privilege" not in reason
     ]
     if recalled := list(dict.fromkeys(each.control_number for each in found.clawback)):
-        more = f" and {len(recalled) - 20:,} more" if len(recalled) > 20 else ""
+        more = len(recalled) - MOST_NAMED
         lines.append(
             "Clawback: ask for these back, since they were produced and are now privileged: "
-            f"{', '.join(recalled[:20])}{more}."
+            f"{', '.join(recalled[:MOST_NAMED])}{f' and {more:,} more' if more > 0 else ''}."
         )
     if found.produced_and_marked:
         lines.append(f"Produced, and since marked for a check: {found.produced_and_marked:,}.")
     return lines
 
 
-def counts(found: "Status") -> list[str]:
-    from review.reporting.advice import advice
-
-    rows = {
-        "Distinct emails": found.emails,
-        "  further copies": found.duplicates,
-        **({"  outside the scope": found.scope.effect.outside} if found.scope else {}),
-        "Responsive": found.responsive,
-        "  to produce": found.to_produce,
-        "  awaiting a privilege check": found.awaiting_privilege_check,
-        **({"  coded unread": unread} if (unread := found.coded_unread - found.set_aside) else {}),
-        "Not responsive": found.not_responsive,
-        **({"  set aside unread": found.set_aside} if found.set_aside else {}),
-        "Undecided": found.undecided,
-        "  unread": found.unread,
-        "  skipped": found.skipped,
-        "  partial or unreadable": found.unreadable_undecided,
-        "Privileged": found.privileged,
-        **({"Encoded for meaning": found.encoding.encoded} if found.encoding.encoder else {}),
-        "Custodians": len(found.custodians),
-        "Entries in the counsel list": len(found.counsel),
-    }
-    return [
-        *(f"{name:<30}{count:>10,}" for name, count in rows.items()),
-        *finds(found.requests),
-        "",
-        *warnings(replace(found, gaps=[])),
-        advice(found).text,
-    ]
-
-
 def finds(requests: "list[RequestFinds]") -> list[str]:
     return [
-        f"{f'Responsive to request {each.number}':<30}{each.responsive:>10,}  {each.text}"
+        f"{row(f'Responsive to request {each.number}', each.responsive)}  {each.text}"
         for each in requests
     ]
 
@@ -82,5 +71,12 @@ def claim(found: "Status") -> list[str]:
     return lines
 
 
-def say(*lines: str, err: bool = False) -> None:
-    typer.echo("\n".join(map(printable, lines)), err=err)
+@contextmanager
+def telling_if_stale(matter: "Matter") -> Iterator[None]:
+    """Say so if the work inside makes a validation stale, which nobody should learn by chance."""
+    from review.validation import elusion
+
+    stood = elusion.standing(matter)
+    yield
+    if stood and not elusion.standing(matter):
+        say("The validation is now stale.", err=True)

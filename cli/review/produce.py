@@ -1,4 +1,4 @@
-"""`mailsift review produce` and `mailsift review privilege-log`."""
+"""`mailsift review produce`."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -49,14 +49,16 @@ def produce(
         ),
     ] = False,
 ) -> None:
-    """Show what will go, then write the next volume with Bates numbers and load files.
+    """Write the next volume, with Bates numbers.
 
-    A volume holds the responsive mail that no earlier volume held, less what is privileged or
-    awaits a decision. If produced mail has since been found privileged or been redacted, its
-    replacement pages go in DIR/CLAWBACK001. The matter remembers the prefix, format and protocol.
+    It first shows what will go. A volume holds the responsive mail that no earlier volume held,
+    less what is privileged or awaits a decision. If produced mail has since been found privileged
+    or been redacted, its replacement pages go in DIR/CLAWBACK001. The matter remembers the prefix,
+    format and protocol.
     """
     from review.production.volumes import notes, producing
     from review.production.volumes import protocol as protocols
+    from review.reporting import progress, recall_wording
     from review.storage.matter import open_matter
 
     if again and (prefix or format or protocol or dry_run):
@@ -72,52 +74,23 @@ def produce(
     ):
         if again and out:
             tally, changed = producing.again(matter, user(), again, out, bar)
-            return output.say(
-                f"Wrote {out / tally.name} again.", notes.differing(changed), err=True
-            )
+            output.say(f"Wrote {out / tally.name} again.", notes.differing(changed), err=True)
+            return
         earlier = protocols.of(matter)
         chosen = (given or earlier).after(earlier).changed(prefix=prefix, format=format)
         if chosen.prefix is None:
             raise InputError("Give the prefix of the Bates numbers, as in --prefix ABC.")
-        run = producing.Run(
-            user(), chosen, None if dry_run else out, waive_privilege, None, bar, _say
-        )
+        out = None if dry_run else out
+        run = producing.Run(user(), chosen, out, waive_privilege, progress=bar, previewed=_say)
         preview = producing.produce(matter, run)
-    written = [each.name for each in (preview.volume, preview.clawback) if each.documents]
-    if dry_run or not out or not written:
-        return output.say("Nothing was written.", err=True)
-    return output.say(
-        *(f"Wrote {out / name}, and checked it by reading it back." for name in written), err=True
-    )
-
-
-def privilege_log(
-    path: MatterPath,
-    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder for the two files.")],
-    subjects: Annotated[
-        bool,
-        typer.Option(
-            "--subjects", help="Show subjects and file names, which may give advice away."
-        ),
-    ] = False,
-) -> None:
-    """Write the privilege log for the other side, as a workbook and a PDF."""
-    from review.production.privilege_log import entries as log_entries
-    from review.production.privilege_log import files as log_files
-    from review.production.wording import some
-    from review.storage.matter import open_matter
-
-    with open_matter(path) as matter:
-        log = log_entries.requested(matter, user(), subjects)
-    log_files.write(log, out)
-    output.say(
-        f"Wrote {out / log_files.NAME}.xlsx and .pdf. Entries: {len(log.rows) - 1:,}.", err=True
-    )
-    if log.incomplete:
-        output.say(
-            f"Before you serve it, record a ground and a description for {some(log.incomplete)}.",
-            err=True,
-        )
+        found = progress.status(matter)
+    output.say(*output.missing_mail(found), recall_wording.claim(found).headline, err=True)
+    if out is None or preview.is_empty:
+        output.say("Nothing was written.", err=True)
+        return
+    for each in preview.volume, preview.clawback:
+        if each.documents:
+            output.say(f"Wrote {out / each.name}, and checked it by reading it back.", err=True)
 
 
 def _protocol(path: Path) -> "Protocol":

@@ -27,7 +27,7 @@ def requests(
         str | None, typer.Option(metavar="TAG,TAG", help="The tags that reviewers are offered.")
     ] = None,
 ) -> None:
-    """List or change the numbered requests, and the tags on offer."""
+    """List or change the numbered requests and the tags."""
     from review.coding import codes
     from review.ranking import ranker
     from review.storage import requests as saved

@@ -3,9 +3,8 @@
 import sys
 from contextlib import nullcontext
 
-import typer
-
 from cli.reading import Languages, NoOcr, Passwords, about_scans, attachment_options, reading_bars
+from cli.review import output
 from cli.review.arguments import MatterPath, user
 
 
@@ -15,7 +14,7 @@ def reread(
     ocr_languages: Languages = None,
     no_ocr: NoOcr = False,
 ) -> None:
-    """Read a matter's partial mail again, with OCR or with passwords.
+    """Read partial mail again, with OCR or passwords.
 
     Control numbers and decisions stay, but a non-responsive email that gains text returns to the
     queue. The sources are not needed. It is safe to repeat, and to run while people review.
@@ -31,7 +30,7 @@ def reread(
     def so_far() -> tuple[str, int, int]:
         return f"{done.done:,} of {done.emails:,} emails", done.done, done.emails
 
-    with open_matter(path) as matter:
+    with open_matter(path) as matter, output.telling_if_stale(matter):
         with reading_bars(so_far) if sys.stderr.isatty() else nullcontext():
             rereading.reread(matter, user(), options, done)
         if done.gained_text:
@@ -43,4 +42,4 @@ def reread(
             f"Still partial or unreadable: {left.emails:,}, of which {left.with_scans:,} have "
             f"scans or pictures and {left.with_locked_files:,} have locked files."
         )
-    typer.echo("\n".join(lines), err=True)
+    output.say(*lines, err=True)

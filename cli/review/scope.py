@@ -1,6 +1,5 @@
 """`mailsift review scope`."""
 
-import json
 from dataclasses import asdict, replace
 from datetime import datetime
 from pathlib import Path
@@ -38,18 +37,18 @@ def scope(
     ] = False,
     as_json: Json = False,
 ) -> None:
-    """Show or set the dates, custodians and terms that queues, samples and productions keep to.
+    """Show or set the agreed dates, custodians and terms.
 
-    An option replaces that one rule, and the others stay. Every change goes on record.
+    Queues, samples and productions keep to this scope. An option replaces that one rule, and the
+    others stay. Every change goes on record.
     """
     from review.reporting import scope_wording
     from review.search import scope as rules
     from review.search import term_list
     from review.storage import timezone as zones
     from review.storage.matter import open_matter
-    from review.validation import elusion
 
-    with open_matter(path) as matter:
+    with open_matter(path) as matter, output.telling_if_stale(matter):
         earlier = rules.Scope() if clear else rules.current(matter)
         wanted = replace(
             earlier,
@@ -58,16 +57,12 @@ def scope(
             custodians=tuple(custodian or earlier.custodians),
             terms=tuple(term_list.read_file(terms).splitlines()) if terms else earlier.terms,
         )
-        stood = elusion.standing(matter)
         if wanted != rules.current(matter) or timezone is not None:
             rules.change(matter, user(), wanted, timezone)
         rules.catch_up(matter)
         standing, zone = rules.standing(matter), zones.of(matter).key
-        if stood and not elusion.standing(matter):
-            output.say("The validation is now stale.", err=True)
     if as_json:
-        found = {"timezone": zone, "scope": standing and asdict(standing)}
-        typer.echo(json.dumps(found, indent=1))
+        output.say_json({"timezone": zone, "scope": standing and asdict(standing)})
         return
     output.say(
         f"The scope is {scope_wording.rules(wanted if standing is None else standing.scope)}."
@@ -75,7 +70,7 @@ def scope(
     output.say(f"The time zone is {zone}.")
     if standing:
         counts = scope_wording.counts(standing.scope, standing.effect)
-        output.say("", *(f"{name:<30}{count:>10,}" for name, count in counts.items()))
+        output.say("", *(output.row(name, count) for name, count in counts.items()))
         for line in scope_wording.exceptions(standing.effect):
             output.say(line)
         for term, reading in scope_wording.terms(standing.scope).items():

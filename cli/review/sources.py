@@ -13,7 +13,7 @@ Reason = Annotated[str, typer.Option(metavar="TEXT", help="Why. It goes on recor
 
 
 def sources(path: MatterPath) -> None:
-    """List what was added, what is missing from it, and the custodians."""
+    """List the sources, their gaps and the custodians."""
     from review.intake import corrections
     from review.production.provenance import Provenance
     from review.search.hits import custodians
@@ -40,7 +40,10 @@ def remove(
     reason: Reason,
     yes: Annotated[bool, typer.Option("--yes", help="Erase it. This cannot be undone.")] = False,
 ) -> None:
-    """Erase the mail that came only from a wrong source, or from a file or folder in one."""
+    """Erase the mail of a source that was added by mistake.
+
+    SRC may also be a file or folder inside a source. Mail that came from elsewhere too is kept.
+    """
     from review.intake import corrections
     from review.storage.matter import open_matter
 
@@ -48,7 +51,8 @@ def remove(
         if not yes:
             output.say(*corrections.removal(matter, source).consequences, err=True)
             raise InputError("Nothing was removed. Add --yes to go ahead.")
-        done = corrections.remove(matter, user(), source, reason)
+        with output.telling_if_stale(matter):
+            done = corrections.remove(matter, user(), source, reason)
     output.say(f"Removed {done.path}. Emails erased: {done.emails:,}.", err=True)
 
 
@@ -64,14 +68,18 @@ def custodian(
     from review.intake import corrections
     from review.storage.matter import open_matter
 
-    with open_matter(path) as matter:
-        was = name if was is None and source is None else was
+    if was is None and source is None:
+        was = name
+    with open_matter(path) as matter, output.telling_if_stale(matter):
         count = corrections.correct_custodian(matter, user(), name, was, source)
     output.say(f"Emails saved with the custodian {name}: {count:,}.", err=True)
 
 
 def dismiss(path: MatterPath, source: Source, reason: Reason) -> None:
-    """Go on without the mail that is missing from a source. Every claim of recall says so."""
+    """Go on without the mail that is missing from a source.
+
+    Every claim of recall then names that mail, and gives your reason.
+    """
     from review.intake import corrections
     from review.storage.matter import open_matter
 

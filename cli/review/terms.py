@@ -1,6 +1,5 @@
 """`mailsift review terms`."""
 
-import json
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -23,10 +22,12 @@ def terms(
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Count the emails that each search term hits, and those that no other term hits."""
+    """Count the emails that each search term hits.
+
+    A term's unique hits are the emails that no other term hits.
+    """
     from review.reporting import term_wording
-    from review.search import term_list
-    from review.search import term_report as counting
+    from review.search import term_list, term_report
     from review.storage.matter import open_matter
     from sources.writing import write_csv, writing_text
 
@@ -34,12 +35,12 @@ def terms(
         raise InputError(f"The report would take the place of {out}. Name another file.")
     listed = term_list.terms_of(term_list.read_file(file))
     with open_matter(path) as matter:
-        report = counting.report(matter, listed)
+        report = term_report.report(matter, listed)
     if out:
         with writing_text(out, encoding="utf-8-sig") as stream:
-            write_csv(stream, counting.table(report))
+            write_csv(stream, term_report.table(report))
     if as_json:
-        typer.echo(json.dumps(asdict(report), indent=1))
+        output.say_json(asdict(report))
     else:
         output.say(f"{'Hits':>9}{'Unique':>9}  Term")
         for each in report.terms:

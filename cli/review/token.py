@@ -16,9 +16,10 @@ def token(
     ] = "reviewer",
     revoke: Annotated[bool, typer.Option("--revoke", help="End the token instead.")] = False,
 ) -> None:
-    """Print a new sign-in token for a reviewer, ending any earlier one.
+    """Print a sign-in token for a reviewer or a lead.
 
-    Reviewers need one whenever the server has MAILSIFT_API_KEY set, as it must off loopback.
+    It ends any earlier token of theirs. Everyone needs one if the server has MAILSIFT_API_KEY set,
+    as it must before other computers can reach it.
     """
     from review.storage import reviewers
     from review.storage.matter import open_matter

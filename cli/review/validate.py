@@ -1,6 +1,5 @@
 """`mailsift review validate`."""
 
-import json
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -56,7 +55,7 @@ def validate(
     ] = False,
     as_json: Json = False,
 ) -> None:
-    """Measure recall from a blind random sample of the undecided mail.
+    """Measure recall from a blind random sample.
 
     Run it once to see what a sample would cost, then with --draw. Code the sample in the browser,
     or in a spreadsheet with --out and --codes. Run it again for recall and its 95% lower bound.
@@ -86,24 +85,22 @@ def validate(
         elif abandon:
             samples.abandon(matter, user())
         elif samples.current(matter):
-            # To ask for the result is to be done with a sample that the pages have held open.
+            # The pages hold a coded sample open for corrections. Asking for the result ends it.
             with matter.writing():
                 samples.finish_if_coded(matter, user())
         found = progress.status(matter)
-        wanted = size or assume or target is not None or set_target or not found.passed
-        if wanted and not steps and not found.open_sample:
+        wants_plan = size or assume or target is not None or set_target or not found.passed
+        if wants_plan and not steps and not found.open_sample:
             plan = elusion.plan(matter, target, assume, size)
         if out and (found.open_sample or not draw):
             sheets.write(matter, out)
     if as_json:
         kept = ("open_sample", "validations", "second_looks", "gaps")
         report = {name: value for name, value in asdict(found).items() if name in kept}
-        typer.echo(json.dumps({"plan": plan and asdict(plan), **report}, indent=1))
+        output.say_json({"plan": plan and asdict(plan), **report})
         return
     output.say(*output.claim(found))
     if plan:
-        output.say(
-            "",
-            *recall_wording.cost(plan, found),
-            *([] if draw else ["Nothing is drawn yet: add --draw."]),
-        )
+        output.say("", *recall_wording.cost(plan, found))
+        if not draw:
+            output.say("Nothing is drawn yet: add --draw.")

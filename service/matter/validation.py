@@ -11,16 +11,16 @@ from review.reporting import progress, recall_wording
 from review.storage import samples
 from review.storage.matter import Matter
 from review.validation import elusion, second_look
-from service.matter.coding.schemas import BlankIsNone, Closed
 from service.matter.handling import notices
 from service.matter.handling.context import Caller, Opened, Visitor, page
+from service.matter.handling.fields import BlankIsNone, Closed
 from service.matter.handling.roles import for_reviewers
 from sources.errors import InputError
 
-api = APIRouter(prefix="/v1/review/validation", tags=["review"])
-pages = APIRouter(prefix="/review/validation", include_in_schema=False)
+_HOME = "/review/validation"
 
-_SAMPLE = "/review?queue=sample"
+api = APIRouter(prefix="/v1/review/validation", tags=["review"])
+pages = APIRouter(prefix=_HOME, include_in_schema=False)
 
 
 class PlanRequest(Closed):
@@ -32,13 +32,13 @@ class PlanRequest(Closed):
         description="The true recall at which the sample has an 80% chance of passing.",
     )
     size: Annotated[int | None, BlankIsNone] = Field(
-        default=None, description="In place of the planned."
+        default=None, description="A size of your own, in place of the planned one."
     )
 
 
 class DrawForm(PlanRequest):
     confirmed: str = ""
-    """The figures that the page showed."""
+    """The figures that the page showed. If they have changed since, nothing is drawn."""
 
 
 class Target(Closed):
@@ -126,7 +126,7 @@ def confirmation_page(
 ) -> Response:
     context = _planned(matter, query)
     if context["plan"] is None:
-        return RedirectResponse(f"/review/validation?{_typed(query)}", 303)
+        return RedirectResponse(f"{_HOME}?{_typed(query)}", 303)
     figures = _figures(context["plan"])
     return page(request, "draw", figures=figures, typed=_typed(query), **context)
 
@@ -136,14 +136,15 @@ def draw_form(matter: Opened, reviewer: Visitor, form: Annotated[DrawForm, Form(
     with matter.writing():
         if form.confirmed != _figures(plan(matter, form)):
             changed = "The figures have changed, so nothing was drawn. These are the new ones."
-            return notices.redirect(f"/review/validation/draw?{_typed(form)}", changed, "warn")
+            return notices.redirect(f"{_HOME}/draw?{_typed(form)}", changed, "warn")
         elusion.draw(matter, reviewer, form.target, form.assumed, form.size)
-    return RedirectResponse(_SAMPLE, 303)
+    return _drawn(matter)
 
 
 @pages.post("/target")
 def target_form(matter: Opened, reviewer: Visitor, form: Annotated[TargetForm, Form()]) -> Response:
-    elusion.set_target(matter, reviewer, target := round(form.percent / 100, 9))
+    target = round(form.percent / 100, 9)
+    elusion.set_target(matter, reviewer, target)
     return notices.redirect(
         "/review/progress", f"The target is {recall_wording.target(target)} recall."
     )
@@ -154,31 +155,44 @@ def second_look_form(
     matter: Opened, reviewer: Visitor, form: Annotated[SecondLookRequest, Form()]
 ) -> Response:
     second_look.draw(matter, reviewer, form.size)
-    return RedirectResponse(_SAMPLE, 303)
+    return _drawn(matter)
 
 
 @pages.post("/finish")
 @for_reviewers
 def finish_form(request: Request, matter: Opened, reviewer: Visitor) -> Response:
     samples.finish(matter, reviewer)
-    return RedirectResponse("/review/validation" if request.state.lead else "/review/progress", 303)
+    return RedirectResponse(_HOME if request.state.lead else "/review/progress", 303)
 
 
 @pages.post("/abandon")
 def abandon_form(matter: Opened, reviewer: Visitor) -> Response:
     samples.abandon(matter, reviewer)
-    return RedirectResponse("/review/validation", 303)
+    return RedirectResponse(_HOME, 303)
+
+
+def _drawn(matter: Matter) -> Response:
+    """Stay off the queue, which would hold an email for a lead who may not mean to code it."""
+    if not samples.current(matter):
+        return RedirectResponse(_HOME, 303)
+    return notices.redirect(_HOME, "The sample is drawn. It is now in everyone's review queue.")
 
 
 def _planned(matter: Matter, query: PlanRequest) -> dict[str, Any]:
-    status, planned, problem = progress.status(matter), None, None
+    status = progress.status(matter)
+    planned = problem = None
     if not status.open_sample:
         try:
             planned = plan(matter, query)
         except InputError as error:
             problem = str(error)
-    said = {"plan": planned, "problem": problem, "wording": recall_wording}
-    return {"status": status, "query": query, **said}
+    return {
+        "status": status,
+        "query": query,
+        "plan": planned,
+        "problem": problem,
+        "wording": recall_wording,
+    }
 
 
 def _typed(query: PlanRequest) -> str:

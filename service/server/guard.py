@@ -1,7 +1,9 @@
 """What every request passes through: access, the body's limits, safe headers and metrics."""
 
+import re
 import time
 from collections.abc import Awaitable, Callable, Collection, Mapping
+from urllib.parse import unquote
 
 from fastapi import FastAPI
 from starlette.exceptions import HTTPException
@@ -52,6 +54,8 @@ class Guard:
             return
         began = time.perf_counter()
         scope["app"] = self._app
+        if b"%" in scope.get("raw_path", b""):
+            scope["path"] = _decoded(scope["raw_path"])
         exchange = _Exchange(receive, send)
         endpoint = self._direct.get(scope["path"]) if scope["method"] == "POST" else None
         try:
@@ -133,6 +137,11 @@ class _Exchange:
                 safe.pop(name, None)
             message["headers"] = [*own, *safe.items()]
         return self._send(message)
+
+
+def _decoded(path: bytes) -> str:
+    """Leave slashes and percent signs escaped, so that an email's id stays one part of the path."""
+    return unquote(re.sub(rb"%(2[Ff5])", rb"%25\1", path))
 
 
 def _too_large() -> HTTPException:

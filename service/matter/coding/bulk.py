@@ -13,10 +13,16 @@ from review.storage import requests, samples
 from review.storage.control_numbers import control_number, number_of
 from review.storage.matter import Matter
 from review.validation import elusion
-from service.matter.coding.api import Name
-from service.matter.coding.schemas import BlankIsNone, Closed, RequestNumbers, Tags
 from service.matter.handling import notices
 from service.matter.handling.context import Caller, Opened, Visitor, page
+from service.matter.handling.fields import (
+    LARGEST_ORDINAL,
+    BlankIsNone,
+    Closed,
+    EmailName,
+    RequestNumbers,
+    Tags,
+)
 from service.matter.handling.roles import for_reviewers
 from service.matter.search.searches import Search
 from sources.errors import InputError
@@ -27,7 +33,9 @@ pages = APIRouter(prefix="/review", include_in_schema=False)
 
 class RelatedQuery(Closed):
     kind: related_mail.Kind = "thread"
-    page: int = Field(default=1, ge=1, le=10**9, description=f"Of {related_mail.PAGE} emails each.")
+    page: int = Field(
+        default=1, ge=1, le=LARGEST_ORDINAL, description=f"Of {related_mail.PAGE} emails each."
+    )
 
 
 class _Coding(Closed):
@@ -81,7 +89,7 @@ class BulkForm(BulkQuery):
 @api.get("/emails/{name}/related", summary="List an email's thread or near-duplicates")
 @for_reviewers
 def related(
-    matter: Opened, name: Name, query: Annotated[RelatedQuery, Query()]
+    matter: Opened, name: EmailName, query: Annotated[RelatedQuery, Query()]
 ) -> related_mail.Relatives:
     return related_mail.page_of(matter, number_of(matter, name), query.kind, query.page)
 
@@ -103,9 +111,14 @@ def code(matter: Opened, reviewer: Caller, body: BulkRequest) -> bulk.Plan:
 @pages.get("/emails/{name}/related")
 @for_reviewers
 def related_page(
-    request: Request, matter: Opened, _: Visitor, name: str, query: Annotated[RelatedQuery, Query()]
+    request: Request,
+    matter: Opened,
+    _: Visitor,
+    name: EmailName,
+    query: Annotated[RelatedQuery, Query()],
 ) -> Response:
-    own, listed = control_number(number_of(matter, name)), related(matter, name, query)
+    own = control_number(number_of(matter, name))
+    listed = related(matter, own, query)
     return page(request, "related", own=own, query=query, listed=listed, per_page=related_mail.PAGE)
 
 
@@ -114,10 +127,13 @@ def related_page(
 def bulk_page(
     request: Request, matter: Opened, _: Visitor, query: Annotated[BulkQuery, Query()]
 ) -> Response:
-    chosen, coding, planned, problem = query.chosen(matter), None, None, None
+    """Offer the choices or, once some are made, show what they would change."""
+    chosen = query.chosen(matter)
+    coding = planned = problem = None
     if "decision" in query.model_fields_set or query.requests or query.tags:
         try:
-            planned = bulk.plan(matter, chosen, coding := query.coding())
+            coding = query.coding()
+            planned = bulk.plan(matter, chosen, coding)
         except InputError as error:
             problem = str(error)
     return page(
@@ -137,11 +153,12 @@ def bulk_page(
 
 @pages.post("/bulk")
 @for_reviewers
-def confirm(matter: Opened, reviewer: Visitor, form: Annotated[BulkForm, Form()]) -> Response:
+def bulk_form(matter: Opened, reviewer: Visitor, form: Annotated[BulkForm, Form()]) -> Response:
     try:
         done = bulk.code(matter, reviewer, form.chosen(matter), form.coding(), form.emails)
     except ConflictError as error:
         asked = form.model_dump(mode="json", exclude={"emails"}, exclude_defaults=True)
         return notices.redirect(f"/review/bulk?{urlencode(asked, doseq=True)}", str(error), "bad")
-    said = f"Coded {done.emails - done.read_otherwise - done.not_read_whole:,} at once: "
-    return notices.redirect("/review", f"{said}{form.coding()}. One undo takes it all back.")
+    coded = done.emails - done.read_otherwise - done.not_read_whole
+    said = f"Coded {coded:,} at once: {form.coding()}. One undo takes it all back."
+    return notices.redirect("/review", said)

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Annotated, Any
-from urllib.parse import quote
 
 from fastapi import APIRouter, Form, Query, Request, Response
 from starlette.responses import RedirectResponse
@@ -16,50 +15,31 @@ from review.display.viewer import Viewer
 from review.errors import ConflictError, UninspectedError
 from review.privilege import marks as privilege
 from review.privilege.evidence import Highlighter
+from review.production.volumes import records
 from review.ranking import state
+from review.redaction import redactions, suggestions
+from review.redaction.reasons import Reason
 from review.reporting import progress
-from review.storage import disclosures, embeddings, requests, reviewers, samples
+from review.storage import disclosures, embeddings, requests, samples
 from review.storage.control_numbers import control_number, number_of
 from review.storage.matter import Matter
 from review.validation import elusion
 from service.matter.coding.form import DecisionForm
 from service.matter.coding.viewer import with_frame_styles
 from service.matter.handling import notices
-from service.matter.handling.context import NAME_COOKIE, Opened, Visitor, page
+from service.matter.handling.context import SHOWN_CHARACTERS, Opened, Visitor, page
+from service.matter.handling.fields import EmailName
 from service.matter.handling.roles import for_reviewers
-from service.matter.redaction.pages import beside
-from service.matter.search import searches as searching
+from service.matter.search.trail import trail_to
 
-router = APIRouter(prefix="/review", include_in_schema=False)
+pages = APIRouter(prefix="/review", include_in_schema=False)
 
-SHOWN_CHARACTERS = 200_000
-"""A longer text stalls a browser, so the page says so and links to the whole."""
 _SIDE_QUEUES: tuple[Queue, ...] = ("unreadable", "skipped")
 
 
-def ask_name(request: Request, error: Exception | None = None) -> Response:
-    """Once the name is given, the visitor goes on to the page that was asked for."""
-    asked = f"{quote(request.scope['path'])}?{request.url.query}".rstrip("?")
-    return page(request, "name", next=asked if error and request.method == "GET" else "")
-
-
-@router.get("/name")
+@pages.get("")
 @for_reviewers
-def name_page(request: Request) -> Response:
-    return RedirectResponse("/review", 303) if request.state.reviewer else ask_name(request)
-
-
-@router.post("/name")
-@for_reviewers
-def give_name(name: Annotated[str, Form()] = "", next: Annotated[str, Form()] = "") -> Response:
-    response = RedirectResponse(next if next.startswith("/review") else "/review", 303)
-    response.set_cookie(NAME_COOKIE, quote(reviewers.checked(name)), httponly=True, samesite="lax")
-    return response
-
-
-@router.get("")
-@for_reviewers
-def next_email(
+def queue_page(
     request: Request,
     matter: Opened,
     reviewer: Visitor,
@@ -74,30 +54,30 @@ def next_email(
         return page(request, "coded", previous=undoing.latest_step(matter, reviewer))
     if served.number is None:
         held, sealed = queue.waiting(matter, served.queue)
-        return page(request, "empty", held=held, sealed=sealed, status=progress.status(matter))
-    return _email_page(request, matter, reviewer, served.number, served.queue)
+        status = progress.status(matter)
+        return page(request, "empty", queue=served.queue, held=held, sealed=sealed, status=status)
+    return _render(request, matter, reviewer, served.number, served.queue)
 
 
-@router.get("/emails/{name}")
+@pages.get("/emails/{name}")
 @for_reviewers
-def one_email(
+def email_page(
     request: Request,
     matter: Opened,
     reviewer: Visitor,
-    name: str,
+    name: EmailName,
     whole: bool = False,
 ) -> Response:
-    number = number_of(matter, name)
-    return _email_page(request, matter, reviewer, number, None, whole=whole)
+    return _render(request, matter, reviewer, number_of(matter, name), None, whole=whole)
 
 
-@router.post("/emails/{name}")
+@pages.post("/emails/{name}")
 @for_reviewers
-def decide(
+def decision_form(
     request: Request,
     matter: Opened,
     reviewer: Visitor,
-    name: str,
+    name: EmailName,
     form: Annotated[DecisionForm, Form()],
 ) -> Response:
     number, note = number_of(matter, name), form.note.strip()
@@ -105,7 +85,7 @@ def decide(
         if decision := form.decision(codes.of(matter, number)):
             decisions.decide(matter, reviewer, number, form.version, decision)
     except UninspectedError:
-        return _email_page(
+        return _render(
             request,
             matter,
             reviewer,
@@ -117,19 +97,21 @@ def decide(
             typed_tags=requests.checked_tags(form.tags),
         )
     except ConflictError as error:
-        return _stopped(request, error, form.queue, control_number(number), note)
-    # The email's own page says that it must be asked back, which the next in the queue would not.
-    is_recalled = (
+        # That page has no decision keys, so a quick reader cannot type past the refusal.
+        unsaved = {"queue": form.queue, "name": control_number(number), "note": note}
+        return page(request, "stopped", 409, problem=str(error), **unsaved)
+    # The reviewer stays on a produced email, since its page says that it must be asked back.
+    needs_clawback = (
         form.action == "privileged"
         and disclosures.of(matter, number)
         and not samples.holds(matter, number)
     )
-    return _on_to(None if is_recalled else form.queue, number, request.url.query)
+    return _on_to(None if needs_clawback else form.queue, number, request.url.query)
 
 
-@router.post("/undo")
+@pages.post("/undo")
 @for_reviewers
-def undo(request: Request, matter: Opened, reviewer: Visitor) -> Response:
+def undo_form(request: Request, matter: Opened, reviewer: Visitor) -> Response:
     try:
         undone = undoing.undo(matter, reviewer)
     except ConflictError as error:
@@ -141,7 +123,7 @@ def undo(request: Request, matter: Opened, reviewer: Visitor) -> Response:
 
 
 def _on_to(wanted: str | None, number: int, search: str = "") -> Response:
-    """The queue serves the same email again until it is settled, as after a note."""
+    """Go back to the queue, which serves this email again if it is undecided, or to the email."""
     if wanted is None:
         return RedirectResponse(
             f"/review/emails/{control_number(number)}?{search}".rstrip("?"), 303
@@ -149,14 +131,7 @@ def _on_to(wanted: str | None, number: int, search: str = "") -> Response:
     return RedirectResponse("/review" if wanted == "review" else f"/review?queue={wanted}", 303)
 
 
-def _stopped(
-    request: Request, error: Exception, wanted: Queue | None, name: str = "", note: str = ""
-) -> Response:
-    """A page with no decision keys, so that a quick reader cannot type past the refusal."""
-    return page(request, "stopped", 409, problem=str(error), queue=wanted, name=name, note=note)
-
-
-def _email_page(
+def _render(
     request: Request,
     matter: Matter,
     reviewer: str,
@@ -169,7 +144,7 @@ def _email_page(
     found = privilege.of(matter, number)
     counsel = Highlighter(matter, [] if seen.blind else found.terms)
     marked: Callable[[str], Iterator[tuple[str, bool]]]
-    trail = None if served or seen.blind else searching.trail(request, matter, number)
+    trail = None if served or seen.blind else trail_to(request, matter, number)
     if trail and trail.query:
         marked = trail.highlight
     elif not seen.blind and (served == "privilege" or (not served and seen.awaiting_check)):
@@ -184,7 +159,10 @@ def _email_page(
         "email",
         shown=shown,
         seen=seen,
-        production=beside(matter, number),
+        sent=records.of_family(matter, number),
+        redactions=len(redactions.of(matter, number).redactions),
+        suggested=len(suggestions.open_in(matter, number)),
+        reasons=list(Reason),
         is_encoded=embeddings.has(matter, number),
         queue=served,
         highlight=marked,

@@ -1,20 +1,20 @@
-"""Checking a group of emails for privilege at once, and what the counsel list may lack."""
+"""Checking a group of emails for privilege at once."""
 
 from typing import Annotated
 
-from fastapi import APIRouter, Form, Query, Request, Response
+from fastapi import APIRouter, Form, Request, Response
 from pydantic import BaseModel, Field
 
 from review.coding import check_groups, privilege_checks
 from review.coding.privilege_checks import LONGEST_DESCRIPTION, MOST_AT_ONCE, Claim, Ground
-from review.privilege import counsel, entries, marks, suggestions
+from review.privilege import marks
 from review.privilege.evidence import Highlighter
 from review.storage import disclosures
 from review.storage.control_numbers import control_number, number_of
 from review.storage.matter import Matter
-from service.matter.coding.schemas import Closed
 from service.matter.handling import notices
 from service.matter.handling.context import Caller, Opened, Visitor, page
+from service.matter.handling.fields import Closed, EmailName
 from service.matter.handling.roles import for_reviewers
 
 api = APIRouter(prefix="/v1/review", tags=["review"])
@@ -59,7 +59,7 @@ class Checked(BaseModel):
 
 @api.get("/emails/{name}/group", summary="The emails of a group that await a privilege check")
 @for_reviewers
-def read_group(matter: Opened, name: str, kind: check_groups.Kind = "thread") -> GroupReply:
+def read_group(matter: Opened, name: EmailName, kind: check_groups.Kind = "thread") -> GroupReply:
     found = check_groups.group(matter, number_of(matter, name), kind)
     emails = [Member(control_number=m.email.id, privilege_marks=m.marks) for m in found.members]
     return GroupReply(version=found.version, total=found.total, emails=emails)
@@ -69,18 +69,12 @@ def read_group(matter: Opened, name: str, kind: check_groups.Kind = "thread") ->
 @for_reviewers
 def check(matter: Opened, reviewer: Caller, body: GroupCheck) -> Checked:
     """All are saved or none. One undo takes them all back."""
-    privileged, cleared = (
-        _numbers(matter, each) for each in (body.privileged, body.not_privileged)
-    )
+    privileged = _numbers(matter, body.privileged)
+    cleared = _numbers(matter, body.not_privileged)
     claim = Claim(body.grounds, body.description)
     privilege_checks.check_group(matter, reviewer, body.version, privileged, cleared, claim)
     produced = [control_number(each) for each in privileged if disclosures.of(matter, each)]
     return Checked(privileged=len(privileged), not_privileged=len(cleared), clawback=produced)
-
-
-@api.get("/counsel/suggestions", summary="Addresses and spellings that the counsel list may lack")
-def suggest(matter: Opened) -> list[suggestions.Suggestion]:
-    return suggestions.suggestions(matter)
 
 
 @pages.get("/emails/{name}/group")
@@ -89,8 +83,8 @@ def group_page(
     request: Request,
     matter: Opened,
     _: Visitor,
-    name: str,
-    kind: Annotated[check_groups.Kind, Query()] = "thread",
+    name: EmailName,
+    kind: check_groups.Kind = "thread",
 ) -> Response:
     number = number_of(matter, name)
     found = check_groups.group(matter, number, kind)
@@ -113,7 +107,7 @@ def group_page(
 
 @pages.post("/privilege/checks")
 @for_reviewers
-def check_page(matter: Opened, reviewer: Visitor, form: Annotated[GroupForm, Form()]) -> Response:
+def check_form(matter: Opened, reviewer: Visitor, form: Annotated[GroupForm, Form()]) -> Response:
     shown = form.shown.split()[:MOST_AT_ONCE]
     privileged = shown if form.everything else form.privileged
     body = GroupCheck(
@@ -128,15 +122,6 @@ def check_page(matter: Opened, reviewer: Visitor, form: Annotated[GroupForm, For
     if done.clawback:
         said += f" Already produced, and now on the clawback list: {', '.join(done.clawback)}."
     return notices.redirect("/review?queue=privilege", said, "bad" if done.clawback else "good")
-
-
-@pages.post("/counsel")
-def add_counsel(
-    matter: Opened, reviewer: Visitor, entry: Annotated[list[str] | None, Form()] = None
-) -> Response:
-    terms = entries.parse(entry or []).terms
-    counsel.add(matter, reviewer, terms)
-    return notices.redirect("/review/setup", f"Entries added to the counsel list: {len(terms):,}.")
 
 
 def _numbers(matter: Matter, names: list[str]) -> list[int]:

@@ -1,39 +1,28 @@
-"""The bodies of a matter's JSON API."""
+"""The JSON bodies in which an email is served and decided."""
 
-from typing import Annotated, Self
+from typing import Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StrictBool, StrictInt
+from pydantic import BaseModel, ConfigDict, Field, StrictBool, StrictInt
 
 from review.coding import view
 from review.coding.privilege_checks import LONGEST_DESCRIPTION, Ground
 from review.coding.queue import Queue
 from review.coding.related_mail import Relatives
-from review.privilege.entries import MOST_TERMS
-from review.production.exports.parts import USUAL, Part
-from review.ranking import start
 from review.ranking.state import Order
-from review.search import query
 from review.storage.copies import Copy
 from review.storage.disclosures import Sent
-from review.storage.requests import LAST_NUMBER, LONGEST_TEXT, MOST_TAGS
+from review.storage.requests import LAST_NUMBER
+from service.matter.handling.fields import Closed, Tags
 from sources.record import Form, Status
 
 LONGEST_NOTE = 10_000
 
-BlankIsNone = BeforeValidator(lambda value: None if value == "" else value)
-"""A form sends a field that was left empty as the empty text."""
-RequestNumbers = Annotated[list[int], Field(max_length=LAST_NUMBER)]
-Tags = Annotated[list[Annotated[str, Field(max_length=2_000)]], Field(max_length=2 * MOST_TAGS + 1)]
-
-
-class Closed(BaseModel):
-    """An unknown field is refused, so that nothing sent is silently ignored."""
-
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
-
 
 class NextRequest(Closed):
-    queue: Queue = Field(default="review", description="An open sample replaces all but privilege.")
+    queue: Queue = Field(
+        default="review",
+        description="An open sample takes the place of every queue but `privilege`.",
+    )
 
 
 class DecisionRequest(Closed):
@@ -55,7 +44,8 @@ class DecisionRequest(Closed):
     )
     skip: StrictBool = False
     undecidable: StrictBool = Field(
-        default=False, description="In a sample. It counts as responsive."
+        default=False,
+        description="Only in a sample, where it counts as a responsive email that was missed.",
     )
     note: str = Field(default="", max_length=LONGEST_NOTE)
     inspected: StrictBool = Field(
@@ -67,7 +57,8 @@ class DecisionRequest(Closed):
     version: int = Field(
         default=0,
         ge=0,
-        description="As you got it. A decision, sample or privilege mark since then gives 409.",
+        description="The email's `version` when you read it. A later decision, sample or "
+        "privilege mark gives 409.",
     )
 
 
@@ -95,7 +86,7 @@ class EmailReply(BaseModel):
     subject: str
     text: str
     attachments: list[AttachmentReply]
-    blind: bool = Field(description="In the open sample: with nothing to hint at the answer.")
+    blind: bool = Field(description="It is in the open sample, so nothing hints at the answer.")
     responsive: bool | None
     coded_unread: bool = Field(description="Its decision was made for many emails at once.")
     requests: list[int]
@@ -118,17 +109,20 @@ class EmailReply(BaseModel):
     @classmethod
     def of(cls, seen: view.View) -> Self:
         email = seen.email
-        same = ("status", "reason", "sender", "to", "cc", "bcc", "subject", "text")
-        shown = ("copies", "version", "blind", "responsive", "privileged", "terms", "history")
         return cls(
-            **{name: getattr(email, name) for name in same},
-            **{name: getattr(seen, name) for name in shown},
             control_number=email.id,
-            coded_unread=seen.coded_unread,
-            requests=seen.codes.requests,
-            tags=seen.codes.tags,
             id=seen.copies[0].id,
+            copies=seen.copies,
+            version=seen.version,
+            status=email.status,
+            reason=email.reason,
+            sender=email.sender,
+            to=list(email.to),
+            cc=list(email.cc),
+            bcc=list(email.bcc),
             date=email.date.isoformat() if email.date else None,
+            subject=email.subject,
+            text=email.text,
             attachments=[
                 AttachmentReply(
                     name=each.name,
@@ -140,6 +134,12 @@ class EmailReply(BaseModel):
                 )
                 for position, each in enumerate(email.attachments, 1)
             ],
+            blind=seen.blind,
+            responsive=seen.responsive,
+            coded_unread=seen.coded_unread,
+            requests=seen.codes.requests,
+            tags=seen.codes.tags,
+            privileged=seen.privileged,
             privilege_marks=list(seen.marks),
             awaiting_privilege_check=seen.awaiting_check,
             grounds=list(seen.claim.grounds or ()),
@@ -147,6 +147,8 @@ class EmailReply(BaseModel):
             disclosures=list(seen.disclosures),
             clawback=seen.clawback,
             original=seen.original.form,
+            terms=list(seen.terms),
+            history=seen.history,
             thread=seen.thread,
             near_duplicates=seen.near_duplicates,
         )
@@ -156,27 +158,3 @@ class NextReply(BaseModel):
     queue: Queue
     email: EmailReply | None = Field(description="Null if nothing in the queue is free.")
     order: Order = Field(description="Whether the review queue is likeliest first yet.")
-
-
-class NumberedRequest(Closed):
-    number: int = Field(ge=1, le=LAST_NUMBER)
-    text: str = Field(max_length=LONGEST_TEXT)
-
-
-class Setup(Closed):
-    """In a request, what is left out stays as it is."""
-
-    request: str | None = Field(default=None, max_length=start.LONGEST_REQUEST)
-    requests: list[NumberedRequest] | None = Field(
-        default=None, max_length=LAST_NUMBER, description="The whole list of numbered requests."
-    )
-    tags: Tags | None = Field(default=None, description="Those that reviewers are offered.")
-    search: str | None = Field(default=None, max_length=query.LONGEST)
-    counsel: list[Annotated[str, Field(max_length=500_000)]] | None = Field(
-        default=None, max_length=MOST_TERMS, description="The whole list, in place of the old one."
-    )
-
-
-class ExportRequest(Closed):
-    parts: list[Part] = Field(default=list(USUAL), min_length=1)
-    waive_privilege: bool = False

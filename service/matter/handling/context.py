@@ -16,6 +16,8 @@ from service.rendering import render
 from sources.errors import InputError
 
 NAME_COOKIE = "mailsift_name"
+SHOWN_CHARACTERS = 200_000
+"""A longer text stalls a browser, so the page says so and links to the whole."""
 
 
 class NamelessError(Exception):
@@ -23,7 +25,7 @@ class NamelessError(Exception):
 
 
 def name_of(request: Request) -> str | None:
-    """A locked server trusts the token alone. Otherwise reviewers say who they are."""
+    """The token's holder on a server with a key, and otherwise the name that was given."""
     if request.app.state.settings.api_key:
         name: str = request.state.reviewer
         return name
@@ -40,6 +42,7 @@ def may_open(request: Request, address: str, method: str = "GET") -> bool:
 
 
 def page(request: Request, name: str, /, status_code: int = 200, **context: Any) -> HTMLResponse:
+    """Render a matter's template with the navigation and any notice that is waiting."""
     context |= {
         "reviewer": name_of(request),
         "lead": request.state.lead,
@@ -80,5 +83,8 @@ async def _visitor(request: Request) -> str:
 
 
 Opened = Annotated[Matter, Depends(_opened, scope="function")]
+"""The matter, open for the length of one request."""
 Caller = Annotated[str, Depends(_caller)]
+"""Who calls the API. A caller who gives no name is refused."""
 Visitor = Annotated[str, Depends(_visitor)]
+"""Who asks for a page. A visitor who has given no name is asked for one."""

@@ -15,7 +15,7 @@ _SECTIONS = (
 
 @dataclass(frozen=True)
 class Section:
-    """It goes by the first of its pages that the visitor may open."""
+    """A section is named after the first of its pages that the visitor may open."""
 
     address: str
     label: str

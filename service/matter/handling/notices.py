@@ -14,7 +14,7 @@ Tone = Literal["good", "warn", "bad"]
 
 _COOKIE = "mailsift_notice"
 _LONGEST = 300
-"""Characters. However they are encoded, they then fit in a cookie."""
+"""A message of this many characters fits in a cookie, however it is encoded."""
 
 
 def redirect(to: str, message: str, tone: Tone = "good") -> Response:

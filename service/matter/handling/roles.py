@@ -27,7 +27,10 @@ def for_reviewers(endpoint: Endpoint) -> Endpoint:
 
 
 class MatterTeam:
-    """Judges by method and path alone, so that a refusal need not wait for the request's body."""
+    """The holders of a matter's tokens, and the routes that each may use.
+
+    It judges by method and path alone, so that a refusal need not wait for the request's body.
+    """
 
     def __init__(self, app: FastAPI, path: Path) -> None:
         self._app = app

@@ -7,10 +7,10 @@ from service.matter.handling.context import Opened, Visitor, may_open, page
 from service.matter.handling.roles import for_reviewers
 from service.matter.overview import steps
 
-router = APIRouter(prefix="/review", include_in_schema=False)
+pages = APIRouter(prefix="/review", include_in_schema=False)
 
 
-@router.get("/overview")
+@pages.get("/overview")
 @for_reviewers
 def overview_page(request: Request, matter: Opened, _: Visitor) -> Response:
     status = progress.status(matter)

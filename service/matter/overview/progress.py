@@ -1,59 +1,32 @@
-"""The pages on which a review is followed and exported."""
+"""The counts of a review, and the advice on when to stop."""
 
-from typing import Annotated
+from fastapi import APIRouter, Request, Response
 
-from fastapi import APIRouter, Form, Request, Response
-
-from review.production import gate
 from review.production.exports import methods
-from review.production.exports.parts import DESCRIPTIONS, USUAL, Part
-from review.production.provenance import Provenance
 from review.reporting import progress, recall_wording
 from review.reporting.advice import advice
 from service.matter.handling.context import Opened, Visitor, page
-from service.matter.handling.downloads import zipped_export
 from service.matter.handling.roles import for_reviewers
-from sources.errors import InputError
 
-router = APIRouter(prefix="/review", include_in_schema=False)
+api = APIRouter(prefix="/v1/review", tags=["review"])
+pages = APIRouter(prefix="/review", include_in_schema=False)
 
 
-@router.get("/progress")
+@api.get("/status", summary="Counts, stopping guidance and validations")
+@for_reviewers
+def status(matter: Opened) -> progress.Status:
+    return progress.status(matter)
+
+
+@pages.get("/progress")
 @for_reviewers
 def progress_page(request: Request, matter: Opened, _: Visitor) -> Response:
-    status, curve = progress.status(matter), methods.gain_curve(matter)
+    found = progress.status(matter)
     return page(
         request,
         "progress",
-        status=status,
-        curve=curve,
-        advice=advice(status),
+        status=found,
+        curve=methods.gain_curve(matter),
+        advice=advice(found),
         wording=recall_wording,
     )
-
-
-@router.get("/export")
-def export_page(request: Request, matter: Opened, _: Visitor) -> Response:
-    status = progress.status(matter)
-    return page(
-        request,
-        "export",
-        status=status,
-        lack=gate.lacks_counsel(matter),
-        unconfirmed=Provenance(matter).unconfirmed(),
-        parts=DESCRIPTIONS,
-        usual=USUAL,
-        wording=recall_wording,
-    )
-
-
-@router.post("/export")
-def export(
-    matter: Opened,
-    reviewer: Visitor,
-    parts: Annotated[list[Part] | None, Form()] = None,
-    waive_privilege: Annotated[bool, Form()] = False,
-) -> Response:
-    if not parts:
-        raise InputError("Tick at least one part to export.")
-    return zipped_export(matter, reviewer, parts, waive_privilege)

@@ -13,7 +13,7 @@ from review.reporting.advice import advice
 from review.reporting.progress import Status
 from review.storage.matter import Matter
 
-State = Literal["urgent", "to do", "ready", "up to date", "done", "optional", "later"]
+State = Literal["urgent", "to do", "ready", "under way", "up to date", "done", "optional", "later"]
 """A step that is `ready` can be taken now, though others may come first."""
 
 MOST_PLANNED = 2_000
@@ -52,6 +52,7 @@ def steps(matter: Matter, status: Status) -> list[Step]:
 
 
 def next_of(among: list[Step]) -> Step | None:
+    """The most pressing step and, of several such, the earliest in the case."""
     return next((step for state in _PRESSING for step in among if step.state == state), None)
 
 
@@ -162,7 +163,9 @@ def _redaction(matter: Matter, is_small: bool) -> Step:
 
 def _validation(status: Status) -> Step:
     state: State = "later"
-    if status.passed:
+    if status.open_sample and status.open_sample.kind == "validation":
+        state = "under way"
+    elif status.passed:
         state = "to do" if status.gaps else "done"
     elif status.responsive and not status.open_sample:
         state = "to do" if status.guidance.time_to_validate or not status.undecided else "later"

@@ -20,8 +20,8 @@ from service import problems
 from sources.errors import InputError
 
 _SETTING = "volume_job"
-_PATIENCE = 3
-"""Seconds for which a request waits, so that a small job needs no page of progress."""
+_WAIT_SECONDS = 3
+"""A request waits this long, so that a small job needs no page of progress."""
 
 Progress = Callable[[float], None]
 
@@ -29,7 +29,7 @@ Progress = Callable[[float], None]
 @dataclass(frozen=True)
 class Job:
     doing: str = ""
-    """Empty once it has ended."""
+    """What the page says while the job runs. It is empty once the job has ended."""
     share: float = 0.0
     said: str = ""
     failure: str = ""
@@ -47,19 +47,19 @@ def folder_of(matter: Matter) -> Path:
 
 
 def latest(matter: Matter) -> Job:
-    job = _JOB.validate_python(matter.setting(_SETTING, {}))
-    if not job.doing:
+    """The job that is running or ran last. One that has lost its lock was killed."""
+    if not (job := _saved(matter)).doing:
         return job
     try:
         with producing.lock_of(matter).acquire(timeout=0):
-            job = _JOB.validate_python(matter.setting(_SETTING))
+            job = _saved(matter)  # It may have ended just now.
     except Timeout:
         return job
-    return (
-        Job(failure="The last run stopped before its end. Preview again to see what is left.")
-        if job.doing
-        else job
-    )
+    if job.doing:
+        return Job(
+            failure="The last run stopped before its end. Preview again to see what is left."
+        )
+    return job
 
 
 def forget(matter: Matter) -> None:
@@ -68,12 +68,12 @@ def forget(matter: Matter) -> None:
 
 
 def start(path: Path, doing: str, work: Callable[[Matter, Progress], Job]) -> None:
-    """Raises what keeps it from starting, as another job does."""
+    """Start the job, or raise whatever prevents that, such as another job that is running."""
     started = Future[None]()
     thread = threading.Thread(target=_run, args=(path, Job(doing), work, started), daemon=True)
     thread.start()
     started.result()
-    thread.join(_PATIENCE)
+    thread.join(_WAIT_SECONDS)
 
 
 def _run(
@@ -90,7 +90,7 @@ def _run(
             _save(matter, ended)
     except Exception as error:
         if started.done():
-            # Its message may quote mail.
+            # The error's message may quote mail, so only its type is logged.
             problems.log.error("Making a volume failed with %s.", type(error).__name__)
         else:
             started.set_exception(error)
@@ -106,6 +106,10 @@ def _reporter(matter: Matter, job: Job) -> Progress:
             _save(matter, replace(job, share=share))
 
     return report
+
+
+def _saved(matter: Matter) -> Job:
+    return _JOB.validate_python(matter.setting(_SETTING, {}))
 
 
 def _save(matter: Matter, job: Job) -> None:

@@ -13,27 +13,32 @@ from review.production.privilege_log import entries as log_entries
 from review.production.privilege_log import files as log_files
 from review.production.volumes import notes, producing, protocol, records
 from review.production.volumes.formats import Format
+from review.reporting import progress, recall_wording
 from review.storage.matter import Matter
+from service.matter.handling import notices
 from service.matter.handling.context import Opened, Visitor, page
-from service.matter.handling.downloads import download, zipped_folder
-from service.matter.handling.notices import redirect
+from service.matter.handling.downloads import download, writing_in, zip_download
 from service.matter.production import volume_jobs as jobs
 from service.matter.production.volume_jobs import Job, Progress
 from sources.errors import InputError
 
-router = APIRouter(prefix="/review", include_in_schema=False)
+pages = APIRouter(prefix="/review", include_in_schema=False)
 
 _HOME = "/review/volumes"
 
 Flag = Annotated[bool, Form()]
 
 
-@router.get("/volumes")
+@pages.get("/volumes")
 def volumes_page(request: Request, matter: Opened, _: Visitor) -> Response:
+    job = jobs.latest(matter)
     return page(
         request,
         "volumes",
-        job=jobs.latest(matter),
+        job=job,
+        # While a job runs, the page reloads itself too often to work this out.
+        status=None if job.doing else progress.status(matter),
+        wording=recall_wording,
         protocol=protocol.of(matter),
         formats=list(Format),
         volumes=[(each, _folder(matter, each)) for each in records.every(matter)],
@@ -43,8 +48,8 @@ def volumes_page(request: Request, matter: Opened, _: Visitor) -> Response:
     )
 
 
-@router.post("/volumes/preview")
-def preview(
+@pages.post("/volumes/preview")
+def preview_form(
     matter: Opened,
     reviewer: Visitor,
     prefix: Annotated[str, Form()] = "",
@@ -54,13 +59,13 @@ def preview(
     try:
         chosen = protocol.of(matter).changed(prefix=prefix.strip() or None, format=format)
     except InputError as error:
-        return redirect(_HOME, str(error), "bad")
+        return notices.redirect(_HOME, str(error), "bad")
     protocol.remember(matter, reviewer, chosen)
     return _start(matter, "Previewing", producing.Run(reviewer, chosen, None, waive_privilege))
 
 
-@router.post("/volumes")
-def produce(
+@pages.post("/volumes")
+def produce_form(
     matter: Opened, reviewer: Visitor, seal: Annotated[str, Form()], waive_privilege: Flag = False
 ) -> Response:
     run = producing.Run(
@@ -69,41 +74,40 @@ def produce(
     return _start(matter, "Producing", run)
 
 
-@router.post("/volumes/protocol")
-def set_protocol(matter: Opened, reviewer: Visitor, file: UploadFile) -> Response:
+@pages.post("/volumes/protocol")
+def protocol_form(matter: Opened, reviewer: Visitor, file: UploadFile) -> Response:
     try:
         given = protocol.parsed(file.file.read(protocol.LONGEST_FILE + 1))
     except InputError as error:
-        return redirect(_HOME, str(error), "bad")
+        return notices.redirect(_HOME, str(error), "bad")
     protocol.remember(matter, reviewer, given.after(protocol.of(matter)))
     jobs.forget(matter)
-    return redirect(_HOME, "The protocol is saved.")
+    return notices.redirect(_HOME, "The protocol is saved.")
 
 
-@router.get("/volumes/{name}")
-def take(matter: Opened, _: Visitor, name: str) -> Response:
+@pages.get("/volumes/{name}")
+def download_volume(matter: Opened, _: Visitor, name: str) -> Response:
     volume = records.named(matter, name)
     if not (folder := _folder(matter, volume)):
         raise NotFoundError("That volume is no longer on the server. Write it again.")
-    return zipped_folder(f"{matter.path.stem}-{volume.name}.zip", folder)
+    with writing_in(folder.parent):
+        return zip_download(f"{matter.path.stem}-{volume.name}.zip", folder, root=folder.parent)
 
 
-@router.post("/volumes/{name}")
-def again(matter: Opened, reviewer: Visitor, name: str) -> Response:
+@pages.post("/volumes/{name}")
+def again_form(matter: Opened, reviewer: Visitor, name: str) -> Response:
     volume = records.named(matter, name)
 
-    def work(matter: Matter, progress: Progress) -> Job:
-        _, changed = producing.again(
-            matter, reviewer, volume.name, jobs.folder_of(matter), progress
-        )
+    def work(matter: Matter, report: Progress) -> Job:
+        _, changed = producing.again(matter, reviewer, volume.name, jobs.folder_of(matter), report)
         return Job(said=f"{volume.name} is written again. {notes.differing(changed)}")
 
     jobs.start(matter.path, f"Writing {volume.name} again", work)
     return RedirectResponse(_HOME, 303)
 
 
-@router.post("/privilege-log")
-def served_log(
+@pages.post("/privilege-log")
+def download_log(
     matter: Opened,
     reviewer: Visitor,
     kind: Annotated[Literal["xlsx", "pdf"], Form()],
@@ -115,8 +119,8 @@ def served_log(
 
 
 def _start(matter: Matter, doing: str, run: producing.Run) -> Response:
-    def work(matter: Matter, progress: Progress) -> Job:
-        done = producing.produce(matter, replace(run, progress=progress))
+    def work(matter: Matter, report: Progress) -> Job:
+        done = producing.produce(matter, replace(run, progress=report))
         return Job(preview=done, is_written=run.out is not None, waive=run.waive)
 
     jobs.start(matter.path, doing, work)
@@ -124,6 +128,6 @@ def _start(matter: Matter, doing: str, run: producing.Run) -> Response:
 
 
 def _folder(matter: Matter, volume: records.Volume) -> Path | None:
-    """Only in the server's own folder. What stands now where a command once wrote is unknown."""
+    """The volume in the server's own folder. Where a command wrote one, anything may be now."""
     folder = jobs.folder_of(matter) / volume.name
     return folder if folder.is_dir() else None

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, Self
 
-from fastapi import APIRouter, Path, Response
+from fastapi import APIRouter, Response
 from pydantic import BaseModel, ConfigDict, Field, StrictBool, model_validator
 
 from review.coding.privilege_checks import LONGEST_DESCRIPTION
@@ -13,20 +13,18 @@ from review.redaction.reasons import Reason
 from review.redaction.redactions import Redaction
 from review.storage.control_numbers import control_number
 from review.storage.matter import Matter
-from service.matter.coding.api import Name
-from service.matter.coding.schemas import Closed
 from service.matter.handling.context import Caller, Opened
+from service.matter.handling.fields import LARGEST_ORDINAL, Closed, EmailName, Ordinal
 from service.matter.handling.roles import for_reviewers
 from sources.errors import InputError
 from sources.text.charsets import valid
 
-router = APIRouter(prefix="/v1/review", tags=["redaction"])
+api = APIRouter(prefix="/v1/review", tags=["redaction"])
 
-Number = Annotated[int, Path(ge=1, le=10**9)]
 Share = Annotated[float, Field(ge=0, le=1)]
 
 _FEWEST_LETTERS = 4
-"""Fewer under a box are no secret in themselves, and stand in all mail."""
+"""A box over fewer letters is not also redacted as text, since so few stand in all mail."""
 
 
 class RedactionRequest(Closed):
@@ -38,8 +36,10 @@ class RedactionRequest(Closed):
 
     reason: Reason
     text: str | None = Field(default=None, max_length=actions.LONGEST_TEXT)
-    attachment: int | None = Field(default=None, ge=1, le=10**9, description="Counted from 1.")
-    page: int | None = Field(default=None, ge=1, le=10**9)
+    attachment: int | None = Field(
+        default=None, ge=1, le=LARGEST_ORDINAL, description="Counted from 1."
+    )
+    page: int | None = Field(default=None, ge=1, le=LARGEST_ORDINAL)
     box: tuple[Share, Share, Share, Share] | None = Field(
         default=None, description="Left, top, right and bottom, as shares of the page."
     )
@@ -73,7 +73,7 @@ class RedactionReply(BaseModel):
     )
 
     @classmethod
-    def of(cls, matter: Matter, made: Redaction, emails: list[int]) -> Self:
+    def of(cls, matter: Matter, made: Redaction, elsewhere: list[int]) -> Self:
         return cls(
             number=made.number,
             kind=made.kind,
@@ -83,7 +83,7 @@ class RedactionReply(BaseModel):
             subject=overview.subject(matter, made),
             page=made.page or None,
             box=made.box,
-            elsewhere=list(map(control_number, emails)),
+            elsewhere=list(map(control_number, elsewhere)),
         )
 
 
@@ -93,7 +93,7 @@ class RedactionsReply(BaseModel):
     suggestions: list[suggestions.Suggestion]
 
 
-class DecisionRequest(Closed):
+class ElsewhereRequest(Closed):
     apply: StrictBool = Field(description="False lets the emails go as they are.")
     emails: list[str] | None = Field(
         default=None, max_length=100_000, description="By default, all that still show it."
@@ -105,21 +105,23 @@ class DecidedReply(BaseModel):
 
 
 def make(matter: Matter, reviewer: str, number: int, body: RedactionRequest) -> None:
+    actions.redact(matter, reviewer, number, *_asked_for(matter, number, body))
+
+
+def _asked_for(matter: Matter, number: int, body: RedactionRequest) -> list[Redaction]:
     why = body.reason, " ".join(valid(body.description).split())
     if body.attachment is None:
-        wanted = [
-            actions.checked_text(matter, number, Redaction("text", *why, valid(body.text or "")))
-        ]
-    elif not (body.box and body.page):
-        digest = actions.digest_at(matter, number, body.attachment)
-        wanted = [Redaction("attachment", *why, digest=digest)]
-    else:
-        digest = actions.digest_at(matter, number, body.attachment)
-        made = renditions.of(matter, number, body.attachment, body.page)
-        wanted = [Redaction("box", *why, digest=digest, page=body.page, box=body.box)]
-        words = renditions.words_under(made, body.page, body.box) if body.words else ""
-        wanted += [Redaction("text", *why, words)] * (len(Phrase(words).letters) >= _FEWEST_LETTERS)
-    actions.redact(matter, reviewer, number, *wanted)
+        text = Redaction("text", *why, valid(body.text or ""))
+        return [actions.checked_text(matter, number, text)]
+    digest = actions.digest_at(matter, number, body.attachment)
+    if not (body.box and body.page):
+        return [Redaction("attachment", *why, digest=digest)]
+    box = Redaction("box", *why, digest=digest, page=body.page, box=body.box)
+    rendition = renditions.of(matter, number, body.attachment, body.page)
+    words = renditions.words_under(rendition, body.page, body.box) if body.words else ""
+    if len(Phrase(words).letters) < _FEWEST_LETTERS:
+        return [box]
+    return [box, Redaction("text", *why, words)]
 
 
 def of_email(matter: Matter, number: int) -> RedactionsReply:
@@ -135,53 +137,53 @@ def of_email(matter: Matter, number: int) -> RedactionsReply:
     )
 
 
-@router.get("/emails/{name}/redactions", summary="List an email's redactions")
+@api.get("/emails/{name}/redactions", summary="List an email's redactions")
 @for_reviewers
-def listed(matter: Opened, name: Name) -> RedactionsReply:
+def listed(matter: Opened, name: EmailName) -> RedactionsReply:
     return of_email(matter, actions.number_for(matter, name))
 
 
-@router.post(
-    "/emails/{name}/redactions", summary="Redact words or a box, or withhold an attachment"
-)
+@api.post("/emails/{name}/redactions", summary="Redact words or a box, or withhold an attachment")
 @for_reviewers
-def redact(matter: Opened, reviewer: Caller, name: Name, body: RedactionRequest) -> RedactionsReply:
+def redact(
+    matter: Opened, reviewer: Caller, name: EmailName, body: RedactionRequest
+) -> RedactionsReply:
     """A redaction by text covers every occurrence in the family, headers and attachments too."""
-    make(matter, reviewer, number := actions.number_for(matter, name), body)
+    number = actions.number_for(matter, name)
+    make(matter, reviewer, number, body)
     return of_email(matter, number)
 
 
-@router.delete("/emails/{name}/redactions/{redaction}", status_code=204, summary="Undo a redaction")
+@api.delete("/emails/{name}/redactions/{redaction}", status_code=204, summary="Undo a redaction")
 @for_reviewers
-def undo(matter: Opened, reviewer: Caller, name: Name, redaction: Number) -> None:
+def undo(matter: Opened, reviewer: Caller, name: EmailName, redaction: Ordinal) -> None:
     actions.undo(matter, reviewer, actions.number_for(matter, name), redaction)
 
 
-@router.get(
+@api.get(
     "/emails/{name}/attachments/{position}/produced/{page}",
     summary="See the page on which a box is drawn",
     response_class=Response,
     responses={200: {"content": {"image/png": {}, "image/jpeg": {}}}},
 )
 @for_reviewers
-def picture(matter: Opened, name: Name, position: Number, page: Number) -> Response:
-    drawn = renditions.picture(
-        renditions.of(matter, actions.number_for(matter, name), position, page), page
-    )
+def picture(matter: Opened, name: EmailName, position: Ordinal, page: Ordinal) -> Response:
+    rendition = renditions.of(matter, actions.number_for(matter, name), position, page)
+    drawn = renditions.picture(rendition, page)
     return Response(drawn.content, media_type=drawn.media_type)
 
 
-@router.post(
+@api.post(
     "/emails/{name}/attachments/{position}/cleared",
     status_code=204,
     summary="Say that an attachment shows no redacted words but under boxes",
 )
 @for_reviewers
-def clear(matter: Opened, reviewer: Caller, name: Name, position: Number) -> None:
+def clear(matter: Opened, reviewer: Caller, name: EmailName, position: Ordinal) -> None:
     actions.clear(matter, reviewer, actions.number_for(matter, name), position)
 
 
-@router.get("/redactions", summary="List the redactions that responsive mail still shows")
+@api.get("/redactions", summary="List the redactions that responsive mail still shows")
 @for_reviewers
 def pending(matter: Opened) -> list[RedactionReply]:
     return [
@@ -189,10 +191,10 @@ def pending(matter: Opened) -> list[RedactionReply]:
     ]
 
 
-@router.post("/redactions/{redaction}", summary="Apply a redaction to other mail, or decline to")
+@api.post("/redactions/{redaction}", summary="Apply a redaction to other mail, or decline to")
 @for_reviewers
 def decide(
-    matter: Opened, reviewer: Caller, redaction: Number, body: DecisionRequest
+    matter: Opened, reviewer: Caller, redaction: Ordinal, body: ElsewhereRequest
 ) -> DecidedReply:
     if body.emails is None:
         found = overview.pending(matter, redactions.numbered(matter, [redaction]))

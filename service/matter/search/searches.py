@@ -1,26 +1,20 @@
 """Search over HTTP: its API, its page, saved searches and downloads."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
 from datetime import date
 from functools import partial
 from typing import Annotated
 from urllib.parse import urlencode
 
 from fastapi import APIRouter, Form, Query, Request, Response
-from pydantic import Field, ValidationError
+from pydantic import Field
 
-from review.display.highlights import Highlight
-from review.search import highlighting, hit_lists, hits, saved, selection
+from review.search import hit_lists, hits, saved, selection
 from review.search.query import LONGEST, QueryError
-from review.search.query import Query as Parsed
 from review.search.selection import Selection, State
-from review.storage.control_numbers import control_number
-from review.storage.matter import Matter
-from service.matter.coding.schemas import BlankIsNone, Closed
 from service.matter.handling import notices
 from service.matter.handling.context import Caller, Opened, Visitor, page
 from service.matter.handling.downloads import csv_download, file_reply
+from service.matter.handling.fields import BlankIsNone, Closed
 from service.matter.handling.roles import for_reviewers
 from sources.errors import InputError
 
@@ -50,13 +44,14 @@ class SearchQuery(Search):
 
 class PageQuery(SearchQuery):
     list: str = Field(default="", max_length=40)
+    """The key of a kept list of hits, which stays as it was while its emails are coded."""
 
 
 class NamedSearch(Search):
     name: str = Field(max_length=saved.LONGEST_NAME)
 
 
-class Name(Closed):
+class SavedName(Closed):
     name: str = Field(max_length=saved.LONGEST_NAME)
 
 
@@ -89,7 +84,7 @@ def save(matter: Opened, reviewer: Caller, body: NamedSearch) -> list[saved.Save
 
 
 @api.post("/searches/remove", summary="Remove a saved search")
-def remove(matter: Opened, reviewer: Caller, body: Name) -> list[saved.Saved]:
+def remove(matter: Opened, reviewer: Caller, body: SavedName) -> list[saved.Saved]:
     saved.remove(matter, reviewer, body.name)
     return saved.every(matter)
 
@@ -101,7 +96,8 @@ def search_page(
 ) -> Response:
     show = partial(
         page,
-        *(request, "search"),
+        request,
+        "search",
         query=query,
         sorts=hits.SORTS,
         states=selection.STATES,
@@ -109,7 +105,8 @@ def search_page(
         saved=saved.every(matter),
         scoped=bool(matter.setting("scope")),
     )
-    chosen, kept = query.selection(), hit_lists.kept(matter, query.list, query.parameters())
+    chosen = query.selection()
+    kept = hit_lists.kept(matter, query.list, query.parameters())
     try:
         found = kept.found if kept else hits.find(matter, chosen, query.sort)
     except InputError as error:
@@ -135,56 +132,6 @@ def save_form(matter: Opened, reviewer: Visitor, form: Annotated[NamedSearch, Fo
 
 
 @pages.post("/saved/remove")
-def remove_form(matter: Opened, reviewer: Visitor, form: Annotated[Name, Form()]) -> Response:
+def remove_form(matter: Opened, reviewer: Visitor, form: Annotated[SavedName, Form()]) -> Response:
     saved.remove(matter, reviewer, form.name)
     return notices.redirect("/review/search", "The saved search is removed.")
-
-
-@dataclass(frozen=True)
-class Trail:
-    """The search from which an email's page was opened."""
-
-    query: Parsed | None
-    place: hit_lists.Place | None
-    previous: str | None
-    next: str | None
-    back: str
-
-    def highlight(self, text: str, field: str = "text") -> Iterator[tuple[str, bool]]:
-        return (
-            highlighting.highlighted(self.query, text, field)
-            if self.query
-            else iter([(text, False)])
-        )
-
-    def highlight_subject(self, text: str) -> Iterator[tuple[str, bool]]:
-        return self.highlight(text, "subject")
-
-    def highlight_header(self, field: str, counsel: Highlight) -> Highlight:
-        """A search's matches must not hide that counsel is among an email's people."""
-        if (query := self.query) is None:
-            return counsel
-        return lambda text: highlighting.highlighted(query, text, field, counsel(text))
-
-
-def trail(request: Request, matter: Matter, number: int) -> Trail | None:
-    given = {k: v for k, v in request.query_params.items() if k in PageQuery.model_fields}
-    if not given:
-        return None
-    try:
-        asked = PageQuery.model_validate(given)
-        query, _ = selection.read(matter, asked.selection())
-    except (ValidationError, InputError):
-        # The email can still be read. The search page says what is wrong with the search.
-        return Trail(None, None, None, None, f"/review/search?{urlencode(given)}")
-    kept = hit_lists.kept(matter, asked.list, asked.parameters())
-    place = hit_lists.place(matter, kept.found, number) if kept else None
-    if place is None:
-        return Trail(query, None, None, None, f"/review/search?{urlencode(asked.parameters())}")
-    listed = urlencode(asked.parameters() | {"list": asked.list})
-    previous, following = (
-        f"/review/emails/{control_number(each)}?{listed}" if each else None
-        for each in (place.previous, place.next)
-    )
-    back = f"/review/search?{listed}&page={place.page}#{control_number(number)}"
-    return Trail(query, place, previous, following, back)

@@ -1,4 +1,4 @@
-"""A lead has the partial mail read again, with OCR or with passwords."""
+"""The page and API through which a lead has partial mail read again, with OCR or passwords."""
 
 from dataclasses import replace
 from typing import Annotated
@@ -11,8 +11,8 @@ from starlette.responses import RedirectResponse
 from review.intake import rereading
 from review.reporting import intake_wording
 from review.storage.matter import Matter
-from service.matter.coding.schemas import Closed
 from service.matter.handling.context import Caller, Opened, Visitor, page
+from service.matter.handling.fields import Closed
 from service.matter.setup import reread_job
 from service.uploads import forms, ocr
 from sources.files.passwords import MOST_PASSWORDS, parse_passwords

@@ -27,6 +27,7 @@ State = Literal["reading", "finished", "interrupted"]
 _SETTING = "reading again"
 _REPORT_SECONDS = 1
 _SILENT_SECONDS = 60
+"""A run that has not reported for this long is taken to have been killed."""
 
 
 @dataclass
@@ -52,21 +53,22 @@ def start(matter: Matter, reviewer: str, options: ReadOptions) -> None:
             raise ConflictError("The mail is being read again already. Wait until that has ended.")
         _save(matter, Run())
     job = [reviewer, options.ocr, options.ocr_languages, options.passwords]
-    threading.Thread(target=_keep, args=(matter.path.resolve(), job), daemon=True).start()
+    threading.Thread(target=_supervise, args=(matter.path.resolve(), job), daemon=True).start()
 
 
 def _save(matter: Matter, run: Run) -> None:
     matter.set(_SETTING, asdict(replace(run, at=time.time())))
 
 
-def _keep(path: Path, job: list[object]) -> None:
+def _supervise(path: Path, job: list[object]) -> None:
+    """Run the child process, and record it as interrupted if it fails."""
     command = [sys.executable, "-P", "-m", __name__, str(path)]
     # A process group of its own spares it the Ctrl-C that is meant for the server.
     with subprocess.Popen(command, stdin=subprocess.PIPE, process_group=0) as child:
         assert child.stdin
         child.stdin.write(f"{json.dumps(job)}\n".encode())
         child.stdin.flush()
-        job.clear()
+        job.clear()  # This thread need not hold the passwords while it waits.
         if child.wait():
             with open_matter(path) as matter, matter.writing():
                 _save(matter, replace(latest(matter) or Run(), state="interrupted"))
@@ -82,7 +84,7 @@ def _report(path: Path, run: Run, ended: threading.Event) -> None:
 
 
 def _end_with_server() -> None:
-    """The pipe closes even if the server is killed. What was read so far has been saved."""
+    """Exit when the server's pipe closes, as it does even after a kill. No work is lost."""
     os.read(sys.stdin.fileno(), 1)
     pool.own().close()
     os._exit(1)

@@ -1,32 +1,25 @@
-"""The scope and the term report over HTTP. Both are a lead's."""
+"""The scope and the time zone, which a lead sets."""
 
 from datetime import date
-from functools import partial
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Form, Query, Request, Response, UploadFile
+from fastapi import APIRouter, Form, Query, Request, Response
 from pydantic import BaseModel, Field
 from starlette.responses import RedirectResponse
 
 from review.errors import ConflictError
-from review.reporting import scope_wording, term_wording
-from review.search import hits, scope, term_list, term_report
-from review.storage import log, timezone
-from review.storage.matter import Matter
+from review.reporting import scope_wording
+from review.search import hits, scope
+from review.storage import log, samples, timezone
 from review.validation import elusion
-from service.matter.coding.schemas import BlankIsNone, Closed
 from service.matter.handling import notices
 from service.matter.handling.context import Caller, Opened, Visitor, page
-from service.matter.handling.downloads import csv_download, file_reply
+from service.matter.handling.fields import BlankIsNone, Closed
+from service.matter.search.terms import Terms
 from sources.errors import InputError
 
 api = APIRouter(prefix="/v1/review", tags=["review"])
 pages = APIRouter(prefix="/review", include_in_schema=False)
-
-Lines = Annotated[
-    list[Annotated[str, Field(max_length=term_list.MOST_BYTES)]],
-    Field(max_length=term_list.MOST_TERMS, description="One query in each."),
-]
 
 
 class ScopeRequest(Closed):
@@ -35,7 +28,7 @@ class ScopeRequest(Closed):
     since: Annotated[date | None, BlankIsNone] = Field(default=None, description="The first day.")
     until: Annotated[date | None, BlankIsNone] = Field(default=None, description="The last day.")
     custodians: list[str] = Field(default=[], max_length=10_000)
-    terms: Lines = Field(default=[])
+    terms: Terms = Field(default=[])
     timezone: str | None = Field(default=None, description="Left out, it stays as it is.")
 
     def scope(self) -> scope.Scope:
@@ -52,10 +45,6 @@ class ScopeReply(BaseModel):
     scope: scope.Standing | None
 
 
-class TermsRequest(Closed):
-    terms: Lines
-
-
 @api.get("/scope", summary="The scope, what each rule leaves out, and the time zone")
 def read_scope(matter: Opened) -> ScopeReply:
     scope.catch_up(matter)
@@ -68,16 +57,6 @@ def set_scope(matter: Opened, reviewer: Caller, body: ScopeRequest) -> ScopeRepl
     """It goes on record, and a new scope makes a validation stale."""
     scope.change(matter, reviewer, body.scope(), body.timezone)
     return read_scope(matter)
-
-
-@api.post("/terms", summary="Count what each search term hits")
-def count_terms(matter: Opened, body: TermsRequest) -> term_report.Report:
-    return term_report.report(matter, term_list.terms_of("\n".join(body.terms)))
-
-
-@api.post("/terms/download", summary="The term report as CSV", **file_reply("text/csv"))
-def download_terms(matter: Opened, body: TermsRequest) -> Response:
-    return csv_download("term-report.csv", term_report.table(count_terms(matter, body)))
 
 
 @pages.get("/scope")
@@ -98,65 +77,33 @@ def scope_page(
         except InputError as error:
             context = {"problem": str(error)}
     return page(
-        *(request, "scope", 422 if "problem" in context else 200),
+        request,
+        "scope",
+        422 if "problem" in context else 200,
         now=now,
         form=form,
         custodians=dict.fromkeys(form.custodians, 0) | hits.custodians(matter),
         zones=timezone.names(),
         validated=elusion.standing(matter),
+        sample=samples.current(matter),
         wording=scope_wording,
         **context,
     )
 
 
 @pages.post("/scope/draft")
-def draft_scope(matter: Opened, reviewer: Visitor, form: Annotated[ScopeForm, Form()]) -> Response:
-    # A list of terms is too long for an address, and a page in answer to a form would break Back.
+def draft_form(matter: Opened, reviewer: Visitor, form: Annotated[ScopeForm, Form()]) -> Response:
+    # The draft is kept in the matter, because a list of terms is too long for an address.
     with matter.writing(durable=False):
         matter.set(f"scope draft of {reviewer}", form.model_dump(mode="json"))
     return RedirectResponse("/review/scope?draft=preview", 303)
 
 
 @pages.post("/scope")
-def save_scope(matter: Opened, reviewer: Visitor, form: Annotated[ScopeForm, Form()]) -> Response:
+def scope_form(matter: Opened, reviewer: Visitor, form: Annotated[ScopeForm, Form()]) -> Response:
     if any(log.changed_since(matter, form.version, None, name) for name in ("scope", "timezone")):
         raise ConflictError(
             "The scope has changed since you opened its page, so nothing was saved."
         )
     scope.change(matter, reviewer, form.scope(), form.timezone)
     return notices.redirect("/review/scope", "The scope is set, and on record.")
-
-
-@pages.get("/terms")
-def terms_page(request: Request, matter: Opened, reviewer: Visitor) -> Response:
-    typed = _typed_terms(matter, reviewer)
-    show = partial(page, request, "terms", typed=typed, wording=term_wording)
-    try:
-        return show(
-            report=term_report.report(matter, term_list.terms_of(typed)) if typed.strip() else None
-        )
-    except InputError as error:
-        return show(422, problem=str(error))
-
-
-@pages.post("/terms")
-def type_terms(
-    matter: Opened,
-    reviewer: Visitor,
-    typed: Annotated[str, Form(alias="terms", max_length=term_list.MOST_BYTES)] = "",
-    file: UploadFile | None = None,
-) -> Response:
-    if file and file.filename:
-        typed = term_list.text_of(file.file.read(term_list.MOST_BYTES + 1), "That file")
-    with matter.writing(durable=False):
-        matter.set(f"terms of {reviewer}", typed)
-    return RedirectResponse("/review/terms", 303)
-
-
-@pages.post("/terms/download")
-def download_form(matter: Opened, _: Visitor, form: Annotated[TermsRequest, Form()]) -> Response:
-    return download_terms(matter, form)
-
-
-def _typed_terms(matter: Matter, reviewer: str) -> str:
-    return str(matter.setting(f"terms of {reviewer}", "\n".join(scope.current(matter).terms)))

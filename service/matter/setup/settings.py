@@ -1,39 +1,47 @@
-"""The Setup page: the requests, the tags and the counsel list, and adding mail."""
+"""The Setup page and its API: the requests, the tags, the starting search and counsel."""
 
 from typing import Annotated
 
 from fastapi import APIRouter, Form, Request, Response
-from pydantic import BaseModel
-from starlette.concurrency import run_in_threadpool
-from starlette.responses import RedirectResponse
+from pydantic import BaseModel, Field
 
-from review.errors import NotFoundError
 from review.privilege import counsel, entries, suggestions
 from review.ranking import start
 from review.reporting import progress
+from review.search import query
 from review.storage import requests
-from review.storage.matter import Matter, open_matter
+from review.storage.matter import Matter
+from review.storage.requests import LAST_NUMBER, LONGEST_TEXT
 from service.capacity import GIB, MAX_FILES, MAX_MAILBOXES
 from service.matter.handling import notices
 from service.matter.handling.context import Caller, Opened, Visitor, page
+from service.matter.handling.fields import Closed, Tags
 from service.matter.uploading import record
-from service.matter.uploading.adding import Uploads
-from service.matter.uploading.record import Upload
+from sources.errors import InputError
 
 api = APIRouter(prefix="/v1/review", tags=["review"])
 pages = APIRouter(prefix="/review", include_in_schema=False)
 
-STREAMED = ("/v1/review/mail", "/review/setup/mail")
 
-_UPLOAD_FIELDS = {
-    "files": {
-        "type": "array",
-        "items": {"type": "string", "format": "binary"},
-        "description": "Messages, mailboxes, archives or tables. Repeat the field.",
-    },
-    "custodian": {"type": "string", "description": "Whose mail it is."},
-}
-_UPLOAD = {"schema": {"type": "object", "properties": _UPLOAD_FIELDS, "required": ["files"]}}
+class NumberedRequest(Closed):
+    number: int = Field(ge=1, le=LAST_NUMBER)
+    text: str = Field(max_length=LONGEST_TEXT)
+
+
+class Setup(Closed):
+    """A field that you leave out stays as it is."""
+
+    request: str | None = Field(default=None, max_length=start.LONGEST_REQUEST)
+    requests: list[NumberedRequest] | None = Field(
+        default=None, max_length=LAST_NUMBER, description="The whole list of numbered requests."
+    )
+    tags: Tags | None = Field(default=None, description="Those that reviewers are offered.")
+    search: str | None = Field(default=None, max_length=query.LONGEST)
+    counsel: list[Annotated[str, Field(max_length=500_000)]] | None = Field(
+        default=None,
+        max_length=entries.MOST_TERMS,
+        description="The whole list, in place of the old one.",
+    )
 
 
 class SetupForm(BaseModel):
@@ -49,24 +57,37 @@ class SetupForm(BaseModel):
     search_before: str = ""
     counsel: str = ""
     listed: str = ""
+    """The counsel list as it was shown, with semicolons between its entries."""
 
 
-@api.post(
-    "/mail",
-    summary="Add mail",
-    openapi_extra={"requestBody": {"required": True, "content": {"multipart/form-data": _UPLOAD}}},
-)
-async def add_mail(request: Request, reviewer: Caller) -> Upload:
-    """The answer comes once all of it has been read. The reading goes on if you hang up."""
-    uploads: Uploads = request.app.state.uploads
-    return await uploads.add(request, reviewer)
+@api.put("/setup", summary="Set the requests, tags, starting search or counsel list")
+def set_up(matter: Opened, reviewer: Caller, body: Setup) -> Setup:
+    with matter.writing():
+        start.set_words(matter, reviewer, body.request, body.search)
+        if body.requests is not None:
+            numbered = {each.number: each.text for each in body.requests}
+            if len(numbered) < len(body.requests):
+                raise InputError("Two requests have the same number.")
+            requests.replace(matter, reviewer, numbered)
+        if body.tags is not None:
+            requests.offer_tags(matter, reviewer, body.tags)
+        if body.counsel is not None:
+            counsel.replace(matter, reviewer, entries.parse(body.counsel).terms)
+    return Setup(
+        request=matter.setting("request", ""),
+        requests=[
+            NumberedRequest(number=number, text=text)
+            for number, text in requests.every(matter).items()
+        ],
+        tags=requests.offered_tags(matter),
+        search=matter.setting("search", ""),
+        counsel=counsel.listed(matter),
+    )
 
 
-@api.get("/mail", summary="How far your latest upload has been read")
-def latest_upload(matter: Opened, reviewer: Caller) -> Upload:
-    if upload := record.latest(matter, reviewer):
-        return upload
-    raise NotFoundError("You have no upload under way.")
+@api.get("/counsel/suggestions", summary="Addresses and spellings that the counsel list may lack")
+def suggest(matter: Opened) -> list[suggestions.Suggestion]:
+    return suggestions.suggestions(matter)
 
 
 @pages.get("/setup")
@@ -84,7 +105,7 @@ def setup_page(request: Request, matter: Opened, reviewer: Visitor) -> Response:
 
 
 @pages.post("/setup")
-def set_up(matter: Opened, reviewer: Visitor, form: Annotated[SetupForm, Form()]) -> Response:
+def setup_form(matter: Opened, reviewer: Visitor, form: Annotated[SetupForm, Form()]) -> Response:
     with matter.writing():
         start.set_words(
             matter,
@@ -106,24 +127,20 @@ def set_up(matter: Opened, reviewer: Visitor, form: Annotated[SetupForm, Form()]
     return notices.redirect("/review/setup", "Saved.")
 
 
-@pages.post("/setup/mail")
-async def upload(request: Request, reviewer: Visitor) -> Response:
-    await add_mail(request, reviewer)
-    if "text/html" in request.headers.get("accept", ""):
-        return RedirectResponse("/review/setup", 303)
-
-    # A program has no Back button to spare, and may not follow a redirect.
-    def reply() -> Response:
-        with open_matter(request.app.state.matter) as matter:
-            return setup_page(request, matter, reviewer)
-
-    return await run_in_threadpool(reply)
+@pages.post("/counsel")
+def add_counsel(
+    matter: Opened, reviewer: Visitor, entry: Annotated[list[str] | None, Form()] = None
+) -> Response:
+    terms = entries.parse(entry or []).terms
+    counsel.add(matter, reviewer, terms)
+    return notices.redirect("/review/setup", f"Entries added to the counsel list: {len(terms):,}.")
 
 
 def _edit_requests(matter: Matter, reviewer: str, form: SetupForm) -> None:
+    """Apply the lines that were changed, and keep what a colleague has done meanwhile."""
     before = requests.numbered(form.requests_before.splitlines(), {})
     now = requests.every(matter)
-    # A line with no number takes over neither a colleague's new request nor one that is removed.
+    # A line with no number must not get the number of a colleague's request, or of a removed one.
     added = [text for number, text in now.items() if number not in before]
     lines = [line for line in form.requests.splitlines() if line.strip() not in added]
     typed = requests.numbered(lines, {}, after=max(now, default=0))

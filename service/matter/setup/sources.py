@@ -10,27 +10,29 @@ from review.intake.corrections import LONGEST_CUSTODIAN, LONGEST_REASON, Removal
 from review.production.provenance import Provenance
 from review.search import hits
 from review.storage import gaps
-from service.matter.coding.schemas import BlankIsNone, Closed
 from service.matter.handling import notices
 from service.matter.handling.context import Caller, Opened, Visitor, page
+from service.matter.handling.fields import BlankIsNone, Closed
 
 api = APIRouter(prefix="/v1/review/sources", tags=["review"])
 pages = APIRouter(prefix="/review/sources", include_in_schema=False)
 
 _LONGEST_PATH = 4_096
 
-Place = Annotated[str, Field(min_length=1, max_length=_LONGEST_PATH)]
+SourcePath = Annotated[str, Field(min_length=1, max_length=_LONGEST_PATH)]
 
 
 class Reasoned(Closed):
-    path: Place
+    path: SourcePath
     reason: str = Field(max_length=LONGEST_REASON, description="It goes on record.")
 
 
 class Correction(Closed):
     custodian: str = Field(max_length=LONGEST_CUSTODIAN, description="The right name.")
     was: Annotated[str | None, BlankIsNone] = Field(default=None, description="The wrong one.")
-    path: Annotated[Place | None, BlankIsNone] = Field(default=None, description="Only here.")
+    path: Annotated[SourcePath | None, BlankIsNone] = Field(
+        default=None, description="Only the mail from this path."
+    )
 
 
 class Sources(BaseModel):
@@ -54,7 +56,7 @@ def listing(matter: Opened) -> Sources:
 
 
 @api.get("/removal", summary="What removing a source would erase")
-def removal(matter: Opened, path: Annotated[Place, Query()]) -> Removal:
+def removal(matter: Opened, path: Annotated[SourcePath, Query()]) -> Removal:
     return corrections.removal(matter, path)
 
 
@@ -82,19 +84,19 @@ def sources_page(request: Request, matter: Opened, _: Visitor) -> Response:
 
 @pages.get("/removal")
 def removal_page(
-    request: Request, matter: Opened, _: Visitor, path: Annotated[Place, Query()]
+    request: Request, matter: Opened, _: Visitor, path: Annotated[SourcePath, Query()]
 ) -> Response:
     return page(request, "removal", removal=removal(matter, path))
 
 
 @pages.post("/removal")
-def remove_page(matter: Opened, reviewer: Visitor, form: Annotated[Reasoned, Form()]) -> Response:
+def remove_form(matter: Opened, reviewer: Visitor, form: Annotated[Reasoned, Form()]) -> Response:
     done = remove(matter, reviewer, form)
     return notices.redirect("/review/sources", f"Emails erased: {done.emails:,}.")
 
 
 @pages.post("/custodian")
-def correct_page(
+def correct_form(
     matter: Opened, reviewer: Visitor, form: Annotated[Correction, Form()]
 ) -> Response:
     corrections.correct_custodian(matter, reviewer, form.custodian, form.was, form.path)
@@ -102,7 +104,7 @@ def correct_page(
 
 
 @pages.post("/dismissal")
-def dismiss_page(matter: Opened, reviewer: Visitor, form: Annotated[Reasoned, Form()]) -> Response:
+def dismiss_form(matter: Opened, reviewer: Visitor, form: Annotated[Reasoned, Form()]) -> Response:
     corrections.dismiss_gap(matter, reviewer, form.path, form.reason)
     return notices.redirect(
         "/review/sources", "The gap is dismissed, and your reason is on record."

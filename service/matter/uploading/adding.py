@@ -30,17 +30,19 @@ _SAVE_SECONDS = 0.4
 
 
 class Uploads:
+    """The uploads of one server process, of which only a few may run at once."""
+
     def __init__(self, path: Path) -> None:
         self._path = path.resolve()
         self._running = 0
 
     async def add(self, request: Request, reviewer: str) -> Upload:
         """Once the files are in, the adding goes on even if the sender hangs up."""
-        # Beside the matter, since the system's temporary folder may be small or unencrypted.
+        # The system's temporary folder may be small or unencrypted.
         folder = self._path.parent
         _check_size(int(request.headers.get("content-length", 0)), folder)
         try:
-            with self._place(), ExitStack() as open_files:
+            with self._slot(), ExitStack() as open_files:
                 receiver = Receiver(request.headers.get("content-type", ""), folder, open_files)
                 await _receive(request, receiver)
                 return await self._read_all(receiver, reviewer)
@@ -59,7 +61,7 @@ class Uploads:
         return upload
 
     async def _read(self, spool: Spool, job: Job, upload: Upload, unpacked: Path) -> None:
-        size, told = spool.stream.tell(), len(upload.outcomes)
+        size, reported = spool.stream.tell(), len(upload.outcomes)
         spool.stream.write(json.dumps(asdict(job)).encode())
         spool.stream.flush()
         child = await asyncio.create_subprocess_exec(
@@ -67,7 +69,7 @@ class Uploads:
             stdin=spool.stream,
             stdout=asyncio.subprocess.PIPE,
             env={**os.environ, "TMPDIR": str(unpacked)},
-            # It is spared the Ctrl-C that is meant for the server, which lets it finish if it can.
+            # In a session of its own, it is spared the Ctrl-C that is meant for the server.
             start_new_session=True,
             limit=MIB,
         )
@@ -80,23 +82,22 @@ class Uploads:
             with suppress(ProcessLookupError):
                 child.kill()
             await child.wait()
-        for place, (name, _) in enumerate(job.files[len(upload.outcomes) - told :]):
-            text = (
-                f"{name} was not reached. Add it again." if place else f"{name} stopped: {cause}."
-            )
+        unfinished = job.files[len(upload.outcomes) - reported :]
+        for at, (name, _) in enumerate(unfinished):
+            text = f"{name} was not reached. Add it again." if at else f"{name} stopped: {cause}."
             upload.outcomes.append(Outcome(text, whole=False))
 
     async def _follow(
         self, child: asyncio.subprocess.Process, reviewer: str, upload: Upload
     ) -> None:
         emails, bytes_read = upload.emails, upload.bytes_read
-        async with asyncio.timeout(STALL_SECONDS) as patience:
+        async with asyncio.timeout(STALL_SECONDS) as deadline:
             while child.stdout and (line := await child.stdout.readline()):
                 report = _REPORT.validate_python(json.loads(line))
                 if report.fault:
                     raise StorageError(report.fault)
                 if emails + report.emails != upload.emails:
-                    patience.reschedule(asyncio.get_running_loop().time() + STALL_SECONDS)
+                    deadline.reschedule(asyncio.get_running_loop().time() + STALL_SECONDS)
                 upload.emails = emails + report.emails
                 upload.bytes_read = bytes_read + report.bytes_read
                 upload.outcomes += report.outcomes
@@ -105,7 +106,7 @@ class Uploads:
             await child.wait()
 
     @contextmanager
-    def _place(self) -> Iterator[None]:
+    def _slot(self) -> Iterator[None]:
         if self._running >= MAX_UPLOADS:
             raise problems.busy()
         self._running += 1

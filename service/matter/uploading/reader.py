@@ -1,6 +1,6 @@
-"""The child process that adds one spool to a matter, where a parser may crash at no other's cost.
+"""The child process that adds one spool to a matter, so that a parser's crash spares the server.
 
-Its standard input is the spool, with a `Job` after the files. It prints a `Report` a line.
+Its standard input is the spool, with a `Job` after the files. It prints one `Report` on each line.
 """
 
 import _thread
@@ -84,7 +84,7 @@ class _Reader:
 
     def _add(self, matter: Matter, name: str, size: int, served: ReadOptions) -> Outcome:
         job, tally = self._job, self._tally
-        # Else one custodian's `archive.pst` would pass for the repair of another's.
+        # Without the custodian, one person's `archive.pst` would pass for a repair of another's.
         source = f"{job.custodian}/{name}" if job.custodian else name
         options = replace(served, custodian=job.custodian or None, labels=True, originals=True)
         try:

@@ -13,12 +13,12 @@ from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import MultipartParser, parse_options_header
 from starlette.exceptions import HTTPException
 
+from review.intake.corrections import LONGEST_CUSTODIAN
 from service.capacity import MAX_FILES, MIB
 from service.uploads import forms
 
 SMALL = 8 * MIB
 """Files up to this size share a spool, since a process may hold only so many open."""
-_LONGEST_CUSTODIAN = 200
 
 
 @dataclass
@@ -32,6 +32,8 @@ class Spool:
 
 
 class Receiver:
+    """Parses a multipart form piece by piece, and writes its files to spools."""
+
     def __init__(self, content_type: str, folder: Path, open_files: ExitStack) -> None:
         self.custodian = ""
         self.spools: list[Spool] = []
@@ -101,10 +103,8 @@ class Receiver:
     def _take_field(self, name: bytes | None, value: str) -> None:
         if name != b"custodian":
             raise HTTPException(422, f"The one field besides files is `custodian`. {forms.HOW}")
-        if len(value) > _LONGEST_CUSTODIAN:
-            raise HTTPException(
-                422, f"A custodian's name may have {_LONGEST_CUSTODIAN} characters."
-            )
+        if len(value) > LONGEST_CUSTODIAN:
+            raise HTTPException(422, f"A custodian's name may have {LONGEST_CUSTODIAN} characters.")
         self.custodian = value.strip()
 
     def _take_file(self, name: str) -> None:

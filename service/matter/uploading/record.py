@@ -36,7 +36,7 @@ def latest(matter: Matter, reviewer: str) -> Upload | None:
 
 
 def take(matter: Matter, reviewer: str) -> Upload | None:
-    """The latest upload, for a page. One that has ended is told of once."""
+    """The latest upload, which is forgotten if it has ended, so that a page reports it once."""
     upload = latest(matter, reviewer)
     if upload and upload.state != "reading":
         with matter.writing(durable=False):
