@@ -67,7 +67,13 @@ def serve():
 
 
 @pytest.fixture(scope="module")
-def browser(pytestconfig):
+def downloads(tmp_path_factory):
+    """Where the browser saves files."""
+    return tmp_path_factory.mktemp("downloads")
+
+
+@pytest.fixture(scope="module")
+def browser(pytestconfig, downloads):
     """The system's own Chromium or Firefox. Playwright downloads none."""
     from playwright.sync_api import sync_playwright
 
@@ -76,12 +82,16 @@ def browser(pytestconfig):
     program = next(filter(None, map(shutil.which, names)), None)
     if program is None:
         pytest.skip(f"{names[0]} is not on PATH")
+    options = {"executable_path": program, "downloads_path": downloads}
     with sync_playwright() as playwright:
         if firefox:
             # This channel speaks WebDriver BiDi, so it needs no patched build of Firefox.
-            launched = playwright.firefox.launch(channel="moz-firefox", executable_path=program)
+            # As in headless Chromium, scroll bars take none of the page's width.
+            launched = playwright.firefox.launch(
+                channel="moz-firefox", firefox_user_prefs={"ui.useOverlayScrollbars": 1}, **options
+            )
         else:
-            launched = playwright.chromium.launch(executable_path=program)
+            launched = playwright.chromium.launch(**options)
         yield launched
         launched.close()
 

@@ -157,7 +157,9 @@ def test_the_page_stands_alone_and_fits_the_screen(page, tmp_path, scheme, width
     page.emulate_media(color_scheme=scheme)
     page.set_viewport_size({"width": width, "height": 800})
     page.goto(address := (tmp_path / "report.html").as_uri())
-    assert (fetched, problems) == ([address], [])
+    # Firefox does not count the opening of a file as a request.
+    own = [] if page.context.browser.browser_type.name == "firefox" else [address]
+    assert (fetched, problems) == (own, [])
     assert page.locator("script, [style]").count() == 0
     assert page.get_by_text(CARD.notes[0]).is_visible()
     for name in ("ROC curve", "Recall against reading", "error by class", "Training loss"):

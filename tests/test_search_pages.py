@@ -90,18 +90,24 @@ def test_the_term_report_and_the_scope(served, page):
     assert desk.get("scope")["timezone"] == "America/Chicago"
 
 
+def retype(page, label, number):
+    """In Firefox, Playwright's `fill` adds to what a number field holds."""
+    page.get_by_label(label).clear()
+    page.get_by_label(label).fill(number)
+
+
 def test_a_sample_is_drawn_as_typed_and_its_last_code_can_be_corrected(served, page):
     desk, url = served
     sign_in(page, url, "Ann")
     page.goto(f"{url}/review/progress")
     expect(page.locator("#guidance")).to_contain_text("Keep reading")
     expect(page.locator("#guidance")).not_to_contain_text("p =")
-    page.get_by_label("Target recall").fill("75")
+    retype(page, "Target recall", "75")
     click(page, "button", "Set the target")
     click(page, "link", re.compile("^Validation$"))
     expect(page.get_by_label("Target recall")).to_have_value("0.75")
-    page.get_by_label("Target recall").fill("0.7")
-    page.get_by_label("Sample size").fill("2")
+    retype(page, "Target recall", "0.7")
+    retype(page, "Sample size", "2")
     click(page, "button", "Draw the sample")
     expect(page.locator("main")).to_contain_text("70%")
     desk.decide("found0", "bob", responsive=False)
@@ -123,7 +129,7 @@ def test_a_sample_is_drawn_as_typed_and_its_last_code_can_be_corrected(served, p
     expect(page.locator("#guidance")).to_contain_text("did not show its 70% target")
 
     click(page, "link", re.compile("^Validation$"))
-    page.get_by_label("Decisions to check").fill("1")
+    retype(page, "Decisions to check", "1")
     click(page, "button", "Start a second look")
     click(page, "link", "Code the sample")
     for key in "nn":

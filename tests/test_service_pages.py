@@ -9,6 +9,7 @@ from models.bundle import load_model, save_model
 from reports.formats import figure
 from tests.matters import rows
 from tests.test_service import BIDS, LUNCH, eml
+from tests.waiting import until
 
 KEY = "correct-horse-battery-staple"
 MARKUP = '<img src="/x" onerror="document.title=1"><script>document.title=1</script></textarea>'
@@ -88,7 +89,11 @@ def test_dropped_files_are_listed_in_the_order_to_read_them(page, server):
     expect(page.get_by_role("article").locator(".text")).to_have_text("Grüße, and the bids")
 
 
-def test_every_result_can_be_sorted_and_downloaded(page, server):
+def test_every_result_can_be_sorted_and_downloaded(page, server, downloads):
+    def saved():
+        whole = (path for path in downloads.iterdir() if path.suffix in ("", ".csv"))
+        return b"".join(path.read_bytes() for path in whole)
+
     sign_in(page, server.url)
     lines = [f"{n},=Ünder {n},{BIDS if n % 3 == 0 else 'Lunch'}\n" for n in range(303)]
     files = {"mail.csv": "id,subject,text\n" + "".join(lines), "broken.csv": 'id,text\n1,"open\n'}
@@ -104,9 +109,10 @@ def test_every_result_can_be_sorted_and_downloaded(page, server):
     assert names.all_inner_texts() == [*map(str, range(303)), "broken.csv"]
     page.get_by_role("button", name="Scores higher than").click()
     assert all(int(name) % 3 == 0 for name in names.all_inner_texts()[:101])
-    with page.expect_download() as download:
-        page.get_by_role("link", name="Download CSV").click()
-    table = rows(download.value.path().read_bytes())
+    # Firefox saves a file that a script made, but tells Playwright nothing of it.
+    page.get_by_role("link", name="Download CSV").click()
+    until(saved)
+    table = rows(saved())
     assert (len(table), sum(row["flagged"] == "true" for row in table)) == (304, 102)
     assert table[0]["subject"].startswith("'=Ünder")
     page.set_viewport_size({"width": 375, "height": 700})

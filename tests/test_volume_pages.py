@@ -10,6 +10,27 @@ from tests.test_review_pages import click, press, sign_in
 from tests.volumes import Case, Volume, name
 
 
+def drag_over(page, text, word):
+    """Select a word with the mouse. In Firefox, Playwright's double click selects nothing."""
+    text.scroll_into_view_if_needed()
+    box = text.evaluate(
+        """(text, word) => {
+          const nodes = document.createTreeWalker(text, NodeFilter.SHOW_TEXT);
+          while (nodes.nextNode() && !nodes.currentNode.data.includes(word));
+          const range = new Range(), start = nodes.currentNode.data.indexOf(word);
+          range.setStart(nodes.currentNode, start);
+          range.setEnd(nodes.currentNode, start + word.length);
+          return range.getBoundingClientRect().toJSON();
+        }""",
+        word,
+    )
+    middle = (box["top"] + box["bottom"]) / 2
+    page.mouse.move(box["left"] + 1, middle)
+    page.mouse.down()
+    page.mouse.move(box["right"] - 1, middle, steps=3)
+    page.mouse.up()
+
+
 def test_redact_produce_find_privilege_and_claw_back(serve, page, tmp_path):
     case = Case(
         tmp_path,
@@ -36,7 +57,7 @@ def test_redact_produce_find_privilege_and_claw_back(serve, page, tmp_path):
     with serve("--matter", case.path, env={"MAILSIFT_TESSERACT": "no-tesseract"}) as server:
         sign_in(page, server.url, "Zoë")
         page.goto(f"{server.url}/review/emails/{name(1)}")
-        page.locator("#email .text").dblclick(position={"x": 20, "y": 12})
+        drag_over(page, page.locator("#email .text"), "Quillfeather")
         click(page, "button", "Redact these words")
         expect(page.locator("mark.redacted")).to_have_text("Quillfeather")
         click(page, "button", "Apply it there too")
