@@ -32,7 +32,7 @@ def sign_in(page, url):
 
 def paste(page, text):
     page.get_by_label("Email text").fill(text)
-    page.get_by_role("button", name="Score").click()
+    page.locator("#mail").get_by_role("button", name="Score").click()
 
 
 def test_pasted_mail_gets_both_verdicts_and_its_words_marked(page, server):
