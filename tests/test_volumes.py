@@ -367,10 +367,10 @@ def test_a_file_that_hangs_libreoffice_costs_only_a_slip_sheet(tmp_path, monkeyp
 
 
 def test_a_page_that_cannot_be_drawn_costs_only_a_slip_sheet(tmp_path, monkeypatch):
-    def failing(process, made, *arguments, real=stamping.stamped):
+    def failing(isolated, made, *arguments, real=stamping.stamped):
         if "Cover page" in pages_of(made.pdf)[0]:
             raise UnreadableError("past the limit")
-        return real(process, made, *arguments)
+        return real(isolated, made, *arguments)
 
     monkeypatch.setattr(stamping, "stamped", failing)
     case = Case(tmp_path, mime("One", "Attached", [("a.pdf", pdf_with())]), mime("Two", "Next"))
@@ -382,10 +382,10 @@ def test_a_page_that_cannot_be_drawn_costs_only_a_slip_sheet(tmp_path, monkeypat
 def test_a_withheld_file_stays_back_if_its_slip_sheet_fails(tmp_path, monkeypatch):
     failures = [UnreadableError("past the limit")]
 
-    def failing_once(process, made, *arguments, real=stamping.stamped):
+    def failing_once(isolated, made, *arguments, real=stamping.stamped):
         if pages_of(made.pdf)[0].startswith("Withheld") and failures:
             raise failures.pop()
-        return real(process, made, *arguments)
+        return real(isolated, made, *arguments)
 
     monkeypatch.setattr(stamping, "stamped", failing_once)
     case = Case(tmp_path, mime("One", "Ask Quillfeather", [("a.png", red_picture())]))

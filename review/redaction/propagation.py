@@ -55,7 +55,7 @@ def with_holds(
     """The holds, with one added for each email that awaits a decision on a redaction."""
     if not detector:
         return holds
-    changed = set(adrift(matter))
+    changed = set(with_changed_files(matter))
 
     def reason(number: int) -> str | None:
         if number in changed:
@@ -94,7 +94,7 @@ def save_hits(matter: Matter, hits: Mapping[int, Iterable[FileHit]]) -> None:
         matter.run_many("INSERT OR IGNORE INTO sightings VALUES (?, ?, ?)", rows)
 
 
-def adrift(matter: Matter) -> list[int]:
+def with_changed_files(matter: Matter) -> list[int]:
     """The emails that were read again, and no longer have a file that was boxed or withheld."""
     return matter.column(
         "SELECT DISTINCT c.email FROM codes c JOIN redactions r ON r.number = c.value "

@@ -1,6 +1,7 @@
 """Writes the privilege log as a workbook and as a PDF."""
 
 import io
+from functools import partial
 from pathlib import Path
 
 import xlsxwriter
@@ -8,7 +9,7 @@ import xlsxwriter
 from review.production.privilege_log.entries import HEADER, Log
 from review.production.rendering import blocks, pages, stamping, typesetting
 from sources.errors import InputError, UnreadableError
-from sources.processes.isolated import IsolatedProcess
+from sources.processes.isolated import isolated
 from sources.writing import write_files
 
 NAME = "privilege-log"
@@ -18,6 +19,7 @@ _KEY = "An asterisk (*) marks an attorney or a member of an attorney's staff."
 _CUT = "... (the PDF has the rest)"
 _PEOPLE = slice(HEADER.index("To"), HEADER.index("Bcc") + 1)
 _ROWS_AT_ONCE = 200
+_WIDE_PAGES = partial(typesetting.typeset, wide=True)
 _LONGEST_CELL = 32_767
 """The characters that a workbook's cell holds."""
 
@@ -46,21 +48,20 @@ def workbook(log: Log) -> bytes:
 
 
 def pdf(log: Log) -> bytes:
-    (header, *rows), process = map(_narrowed, log.rows), IsolatedProcess()
+    header, *rows = map(_narrowed, log.rows)
     header[_PEOPLE.start] = "Recipients"
-    title = blocks.body(f"PRIVILEGE LOG\n{_KEY}" + "\n\nNothing is withheld." * (not rows))
+    title = blocks.body(f"PRIVILEGE LOG\n{_KEY}" + ("" if rows else "\n\nNothing is withheld."))
     try:
         parts = []
         for at in range(0, len(rows) or 1, _ROWS_AT_ONCE):
             table = blocks.listing([header, *rows[at : at + _ROWS_AT_ONCE]])
-            parts.append(process.call(typesetting.typeset, [*title * (not at), table], True))
-        whole = process.call(pages.joined, parts) if len(parts) > 1 else parts[0]
+            parts.append(isolated(_WIDE_PAGES, [table] if at else [*title, table]))
+        whole = isolated(pages.joined, parts) if len(parts) > 1 else parts[0]
         numbers = [f"Page {page} of {whole.count}" for page in range(1, whole.count + 1)]
-        return stamping.stamped(process, whole, numbers)[0][1]
+        [(_, content)] = stamping.stamped(isolated, whole, numbers)
     except UnreadableError as error:
         raise InputError(f"The privilege log cannot be set as a PDF: {error}.") from error
-    finally:
-        process.stop()
+    return content
 
 
 def _narrowed(row: list[str]) -> list[str]:

@@ -1,12 +1,11 @@
 """Puts Bates numbers and legends on pages."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from review.production.rendering import images
 from review.production.rendering.pages import Pages, each_page, opened, place, saved, write
 from sources import limits
-from sources.processes.isolated import IsolatedProcess
 
 _FONT, _SIZE, _ADVANCE = "Courier-Bold", 10.0, 0.6
 """Every reader has this font, and each of its letters is as wide as the next."""
@@ -22,17 +21,20 @@ Files = list[tuple[str, bytes]]
 
 
 def stamped(
-    process: IsolatedProcess,
+    isolated: Callable[..., Files],
     pages: Pages,
     numbers: Sequence[str],
     legend: str = "",
     as_images: bool = False,
 ) -> Files:
-    """The suffix and content of one PDF, or of an image for each page."""
+    """The suffix and content of one PDF, or of an image for each page.
+
+    `isolated` calls a function in an isolated process.
+    """
     if pages.is_typeset and not as_images and (updated := _updated(pages.pdf, numbers, legend)):
         return [("pdf", updated)]
     seconds = limits.DOCUMENT_SECONDS + _SECONDS_A_PAGE * len(numbers)
-    return process.call(_stamped, pages, numbers, legend, as_images, seconds=seconds)
+    return isolated(_stamped, pages, numbers, legend, as_images, seconds=seconds)
 
 
 def _stamps(width: float, number: str, legend: str) -> Iterator[tuple[str, float, float]]:

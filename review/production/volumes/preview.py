@@ -63,7 +63,7 @@ class Preview:
     format: Format
     volume: Tally
     clawback: Tally
-    recalls: list[Replacement]
+    replacements: list[Replacement]
     held: dict[str, list[str]]
     """The control numbers of responsive mail that stays back, by its reason."""
     notes: list[str]

@@ -166,7 +166,7 @@ def of_family(matter: Matter, number: int) -> list[Produced]:
     return list(produced(matter, among, [number]))
 
 
-def unrecalled(matter: Matter) -> list[str]:
+def to_claw_back(matter: Matter) -> list[str]:
     """Produced mail that is now privileged, and that no clawback has asked for yet."""
     now_privileged = produced(
         matter, f"{_FAMILY} IN (SELECT number FROM emails WHERE privileged = 1)"

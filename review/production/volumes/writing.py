@@ -109,7 +109,7 @@ class Layout:
     ) -> Written:
         document, stamps = placed.document, placed.stamps
         legend, as_images = family.record.state.legend, family.record.details.format is Format.TIFF
-        images = stamping.stamped(process, document.pages, stamps, legend, as_images)
+        images = stamping.stamped(process.call, document.pages, stamps, legend, as_images)
         files = {
             f"{stem}.{kind}": data for stem, (kind, data) in zip(placed.images, images, strict=True)
         }
