@@ -119,9 +119,9 @@ def _lines(preview: "Preview") -> Iterator[str]:
         yield from _counts(volume)
     else:
         yield "There is nothing new to produce."
-    if preview.recalls:
+    if preview.replacements:
         yield f"\n{preview.clawback.name} replaces these numbers:"
-        for each in preview.recalls:
+        for each in preview.replacements:
             numbers = f"{each.begins} to {each.ends} in {each.volume}"
             yield f"  {numbers} ({each.control_number}): {each.cause}"
     for why, names in preview.held.items():

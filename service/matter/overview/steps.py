@@ -149,7 +149,10 @@ def _privilege(matter: Matter, status: Status) -> Step:
 
 def _redaction(matter: Matter, is_small: bool) -> Step:
     pending = overview.pending(matter) if is_small else []
-    if held := {*propagation.adrift(matter), *(n for each in pending for n in each.emails)}:
+    if held := {
+        *propagation.with_changed_files(matter),
+        *(n for each in pending for n in each.emails),
+    }:
         text = f"{counted(len(held), 'email awaits', 'emails await')} a decision on a redaction."
         return Step("Redaction", "to do", text, "Decide on redactions", "/review/redactions")
     count = matter.value(f"SELECT count(*) FROM emails e WHERE {redactions.REDACTED}")
@@ -178,7 +181,7 @@ def _production(matter: Matter, status: Status, plan: planning.Plan | None) -> S
     text = "No volume has been produced."
     if made:
         text = f"{counted(len(made), 'volume has', 'volumes have')} gone, up to {made[-1].ends}."
-    if replaced := len(plan.replacements if plan else records.unrecalled(matter)):
+    if replaced := len(plan.replacements if plan else records.to_claw_back(matter)):
         text += f" {counted(replaced, 'email')} that went must be replaced."
         return Step("Production", "urgent", text, "Write the clawback", _VOLUMES)
     if exported := {each.control_number for each in status.clawback if not each.bates}:

@@ -44,7 +44,7 @@ def volumes_page(request: Request, matter: Opened, _: Visitor) -> Response:
         volumes=[(each, _folder(matter, each)) for each in records.every(matter)],
         lack=gate.lacks_counsel(matter),
         incomplete=log_entries.incomplete(matter),
-        to_claw_back=records.unrecalled(matter),
+        to_claw_back=records.to_claw_back(matter),
     )
 
 

@@ -173,7 +173,7 @@ def pending_page(request: Request, matter: Opened, _: Visitor, suggest: bool = F
         request,
         "redactions",
         groups=groups,
-        adrift=list(map(control_number, propagation.adrift(matter))),
+        changed=list(map(control_number, propagation.with_changed_files(matter))),
         suggested=_suggested(matter) if suggest else None,
     )
 
