@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import time
+from dataclasses import replace
 from email import message_from_bytes
 
 import pytest
@@ -228,3 +229,14 @@ def test_writing_a_file_removes_a_killed_run_s_draft_and_no_live_one(tmp_path):
     with replacing(tmp_path / "live"):
         write_files({"manifest.json": "{}"}, tmp_path)
     assert sorted(each.name for each in tmp_path.iterdir()) == ["live", "manifest.json"]
+
+
+@pytest.mark.parametrize("original", [None, mime("Archived", "This message is in the vault.")])
+def test_a_fault_that_a_newer_reader_sees_reaches_the_same_email(tmp_path, original):
+    stub = mail("a", "This message is in the vault.", original=original)
+    desk = Desk(tmp_path, [stub])
+    desk.decide("a", responsive=False)
+    flawed = replace(stub, status="partial", reason="it is a stub")
+    added = [desk.add([flawed]) for _ in range(2)]
+    assert [(each.new, each.returned) for each in added] == [(0, 1), (0, 0)]
+    assert (desk.email("a")["status"], desk.next(queue="unreadable")["id"]) == ("partial", "a")

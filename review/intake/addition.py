@@ -38,7 +38,7 @@ class Added:
     attachments: int = 0
     """Rows of a load file that are kept with their email."""
     revised: int = 0
-    """Emails of the matter that gained text."""
+    """Emails of the matter that gained text, or turned out not to have been read whole."""
     returned: int = 0
     """Those of them that were not responsive, and are undecided again."""
     cautions: int = 0

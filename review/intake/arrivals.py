@@ -1,8 +1,8 @@
 """A record from the reader, and the email of the matter that it is, if there is one."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from review.storage import copies, store
+from review.storage import copies, keys, store
 from review.storage.folding import words
 from review.storage.matter import Matter
 from review.storage.rows import Rows, rows_of
@@ -17,6 +17,8 @@ _KEPT_WORDS = 0.9
 class Arrival:
     copy: copies.Copy
     rows: Rows
+    fingerprint_if_whole: bytes | None
+    """For mail that was not read whole, the fingerprint that a reader blind to that gave it."""
     responsive: bool | None
     cautions: tuple[str, ...]
     attached_to: str
@@ -25,9 +27,11 @@ class Arrival:
 
 
 def prepare(email: Email) -> Arrival:
+    is_whole = email.status == "ok"
     return Arrival(
         copy=copies.copy_of(email),
         rows=rows_of(email),
+        fingerprint_if_whole=None if is_whole else keys.fingerprint(replace(email, status="ok")),
         responsive=email.responsive,
         cautions=tuple(map(valid, email.cautions)),
         attached_to=valid(email.attached_to),
@@ -43,7 +47,7 @@ def recognise(matter: Matter, arrival: Arrival, has_format_1: bool) -> int | Non
     """
     rows = arrival.rows
     number = matter.value("SELECT email FROM keys WHERE fingerprint = ?", [rows.fingerprint])
-    number = number or _by_bytes(matter, arrival)
+    number = number or _by_bytes(matter, arrival) or _once_thought_whole(matter, arrival)
     return number or (from_format_1(matter, arrival) if has_format_1 else None)
 
 
@@ -76,6 +80,18 @@ def _moved(matter: Matter, arrival: Arrival) -> int | None:
         if (is_that_item and old.date) or _resembles(old, rows, is_same_place=False):
             return int(number)
     return None
+
+
+def _once_thought_whole(matter: Matter, arrival: Arrival) -> int | None:
+    """The email that an earlier reader made of this very record, without seeing its fault."""
+    if arrival.fingerprint_if_whole is None:
+        return None
+    number: int | None = matter.value(
+        "SELECT email FROM keys JOIN copies USING (email) "
+        "WHERE fingerprint = ? AND id = ? AND source = ? AND NOT is_attachment",
+        [arrival.fingerprint_if_whole, arrival.copy.id, arrival.copy.source],
+    )
+    return number
 
 
 def _by_bytes(matter: Matter, arrival: Arrival) -> int | None:

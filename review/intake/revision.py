@@ -20,7 +20,7 @@ class Revised:
 
 
 def improves(matter: Matter, number: int, rows: Rows) -> bool:
-    """Whether this reading has something that the matter's lacks, and loses nothing."""
+    """Whether this reading has words or a fault that the matter's lacks, and loses nothing."""
     status, revision, fingerprint = matter.run(
         "SELECT status, revision, fingerprint FROM emails JOIN keys ON email = number "
         "WHERE number = ?",
@@ -32,12 +32,14 @@ def improves(matter: Matter, number: int, rows: Rows) -> bool:
         return False
     if revision == 0 or WHOLENESS[rows.status] > WHOLENESS[status]:
         return True
-    if WHOLENESS[rows.status] < WHOLENESS[status] or (status, fingerprint) == (
-        "ok",
-        rows.fingerprint,
-    ):
+    if status == rows.status == "ok" and fingerprint == rows.fingerprint:
         return False
-    return rows.index_entry.content_words > store.index_entry(matter, number).content_words
+    had, has = store.index_entry(matter, number).content_words, rows.index_entry.content_words
+    if WHOLENESS[rows.status] == WHOLENESS[status]:
+        return has > had
+    # A newer reader may see a fault that an older one missed. A run without OCR sees no more.
+    had_ocr = matter.value("SELECT 1 FROM attachments WHERE email = ? AND ocr", [number])
+    return has >= had and not had_ocr
 
 
 def with_own_fingerprint(matter: Matter, number: int, rows: Rows) -> Rows:
@@ -53,7 +55,7 @@ def revise(matter: Matter, reviewer: str, number: int, rows: Rows) -> Revised:
     """
     old = matter.run("SELECT * FROM emails WHERE number = ?", [number]).fetchone()
     gain = gains.of(store.index_entry(matter, number), rows, is_format_1=old["revision"] == 0)
-    if WHOLENESS[rows.status] < WHOLENESS[old["status"]]:
+    if has_new_fault := WHOLENESS[rows.status] < WHOLENESS[old["status"]]:
         gain = Gain.TEXT
     sql = "SELECT 1 FROM keys WHERE fingerprint = ? AND email != ?"
     if matter.value(sql, [rows.fingerprint, number]):
@@ -71,7 +73,8 @@ def revise(matter: Matter, reviewer: str, number: int, rows: Rows) -> Revised:
     if gain == Gain.NOTHING:
         return Revised(False, False)
     action = log.begin(matter, reviewer, "revision")
-    action.record(number, "revision", None, "read again, with more text")
+    finding = "and found not to be whole" if has_new_fault else "with more text"
+    action.record(number, "revision", None, f"read again, {finding}")
     action.change(number, "checked", 0)
     if gain == Gain.PROPERTIES:
         return Revised(True, False)

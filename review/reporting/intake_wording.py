@@ -9,14 +9,14 @@ from review.intake.rereading import Reread
 def addition(added: Added) -> list[str]:
     lines = [
         f"Added {counted(added.new, 'new email')} and {counted(added.duplicates, 'duplicate')}; "
-        f"{added.known:,} were in the matter already."
+        f"{added.known:,} {'was' if added.known == 1 else 'were'} in the matter already."
     ]
     counts = {
         "Rows of a load file kept with their emails, as attachments: {:,}.": added.attachments,
         "Emails that their source calls privileged or the like, marked for a check: {:,}.": (
             added.cautions
         ),
-        "Emails of the matter that gained text: {:,}.": added.revised,
+        "Emails of the matter that gained text, or proved not to be whole: {:,}.": added.revised,
         "Of those, not responsive before and now back in the queue: {:,}.": added.returned,
     }
     lines += [text.format(count) for text, count in counts.items() if count]
