@@ -279,13 +279,14 @@ def test_stopping_lets_open_requests_finish(serve, bundle, tmp_path, workers, st
         assert len(server.log().splitlines()) == 1
 
 
-def test_ctrl_c_while_workers_start_is_no_failure(bundle):
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_a_stop_while_workers_start_is_no_failure(bundle, stop):
     command = [sys.executable, *SERVE, "--model", bundle, "--workers", "2"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, start_new_session=True) as process:
         children = psutil.Process(process.pid).children
         try:
             until(lambda: sum(child.cpu_times().user > 0.1 for child in children()) == 2)
         finally:
-            os.killpg(process.pid, signal.SIGINT)
+            os.killpg(process.pid, stop)
         assert b"Traceback" not in process.stderr.read()
     assert process.returncode == 0
