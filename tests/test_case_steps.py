@@ -10,6 +10,7 @@ from review.storage import reviewers
 from review.storage.matter import open_matter
 from tests.matters import Desk, mail, mime, numbered
 from tests.volumes import Case
+from tests.waiting import until
 
 
 def shown(desk, path, selector="main", **options):
@@ -91,3 +92,12 @@ def test_simulate_says_when_a_request_is_only_a_form_of_words(tmp_path):
     options = ["--out", str(tmp_path / "order.csv"), "--request", "All documents concerning"]
     done = CliRunner().invoke(app, ["simulate", str(table), *options], catch_exceptions=False)
     assert done.exit_code == 0 and "The request names no subject" in done.output
+
+
+def test_a_preview_links_to_the_mail_that_it_warns_of(tmp_path):
+    case = Case(tmp_path, mime("Hire", "Her Social Security number is 987-65-4320."))
+    asked = {"prefix": "ABC", "format": "native", "waive_privilege": True}
+    case.ask("POST", "/review/volumes/preview", data=asked)
+    link = "#preview .notice a"
+    until(lambda: LexborHTMLParser(case.ask("GET", "/review/volumes").text).css_first(link))
+    assert shown(case, "/review/volumes", link) == "MS0000001"
