@@ -1,4 +1,4 @@
-"""How much the service takes on. docs/http.md states each of these."""
+"""How much the service takes on. docs/http.md and docs/ocr.md state these for users."""
 
 KIB = 1024
 MIB = 1024 * KIB

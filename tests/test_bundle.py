@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from models.bundle import load_model, save_model
+from models.bundle import VERSION, load_model, save_model
 from reports.page import render_report
 from sources.errors import InputError
 
@@ -68,16 +68,15 @@ def test_a_full_disk_leaves_the_old_model(copy):
     assert contents(copy) == before
 
 
-@pytest.mark.parametrize(
-    ("version", "expected", "percentiles"),
-    [
-        (1, [1.86683, 26.65126, 1.97085, 3.79421], [None, None]),
-        (2, [1.65140, 22.44036, 1.83181, 3.87484], [100, pytest.approx(94.3868, rel=1e-4)]),
-    ],
-)
-def test_a_saved_bundle_opens_with_the_same_results(
-    mailsift, tmp_path, version, expected, percentiles
-):
+SAVED_RESULTS = {
+    1: ([1.86683, 26.65126, 1.97085, 3.79421], [None, None]),
+    2: ([1.65140, 22.44036, 1.83181, 3.87484], [100, pytest.approx(94.3868, rel=1e-4)]),
+}
+
+
+@pytest.mark.parametrize("version", range(1, VERSION + 1))
+def test_a_bundle_of_every_format_opens_with_the_same_results(mailsift, tmp_path, version):
+    expected, percentiles = SAVED_RESULTS[version]
     saved = Path(__file__).parent / "saved" / f"bundle-{version}"
     texts = [
         "Please raise our day-ahead BIDS to the price cap; schedule 271828 is attached.",
