@@ -452,9 +452,10 @@ def test_an_export_looks_in_unread_scans_wherever_they_are_packed(tmp_path, tess
 
 def test_suggestions_and_refusals(tmp_path):
     wanted = ["078-05-1120", "123456789", "4111 1111 1111 1111", "GB82 WEST 1234 5698 7654 32"]
-    wanted += ["55-123456", "021000021", "4/12/1961", "hunter22"]
+    wanted += ["55-123456", "021000021", "4/12/1961", "hunter22", "gridweb7"]
     body = (
         "Mine is {}, SSN: {}, card {}, IBAN {}, Acct. No. {}, ABA# {}, DOB {}, password: {}.\n"
+        "User ID: dana\nPW:    {}\n"
         "Not 713-853-1234, 000-12-3456, 4111 1111 1111 1112, the account 12, or password: please"
     )
     case = Case(tmp_path, mime("Numbers", body.format(*wanted)))

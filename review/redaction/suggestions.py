@@ -86,7 +86,7 @@ _KINDS: tuple[tuple[str, re.Pattern[str], Callable[[str], bool]], ...] = (
     ("Date of birth", _pattern(rf"\b(?:dob|date of birth|born(?: on)?){_CALLED}({_DATE})"), bool),
     (
         "Password",
-        _pattern(r"\b(?:password|passcode|pin)(?: is\b|\s*[:=])+[ \t]*(\S{3,39}\w)"),
+        _pattern(r"\b(?:password|passcode|passwd|pwd?|pin)(?: is\b|\s*[:=])+[ \t]*(\S{3,39}\w)"),
         _is_no_word,
     ),
 )
