@@ -4,6 +4,7 @@ import csv
 import json
 import mailbox
 import os
+import re
 import shutil
 import signal
 import sqlite3
@@ -14,7 +15,9 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 import pytest
+from typer.testing import CliRunner
 
+from cli.review.app import app
 from review.errors import StorageError
 from review.intake import ingest
 from review.production.exports import exporting, tables
@@ -37,6 +40,18 @@ def refused(done, cause):
     assert done.returncode == 1, done.stderr
     assert "Traceback" not in done.stderr
     assert cause in done.stderr.splitlines()[-1]
+
+
+def review(*arguments):
+    """Run a command in this process, which spares the test Python's start-up."""
+    done = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+    assert done.exit_code == 0, done.output
+    return done
+
+
+def refuses(cause, *arguments):
+    with pytest.raises(InputError, match=re.escape(cause)):
+        review(*arguments)
 
 
 def status(path):
@@ -67,24 +82,24 @@ def test_a_whole_review_from_the_command_line(mailsift, sample, tmp_path):
     assert "125 new emails and 2 duplicates" in added.stderr
     assert os.name != "posix" or case.stat().st_mode & 0o777 == 0o600
     first = dump(case)
-    assert "127 were in the matter already" in mailsift("review", "add", case, table).stderr
+    assert "127 were in the matter already" in review("add", case, table).stderr
     assert dump(case) == first
 
-    assert "Nothing is drawn yet" in mailsift("review", "validate", case).stdout
-    mailsift("review", "validate", case, "--draw", "--out", sheet, check=True)
+    assert "Nothing is drawn yet" in review("validate", case).stdout
+    review("validate", case, "--draw", "--out", sheet)
     codes = [f"{row['control_number']};{truth[row['id']]}" for row in rows(sheet.read_bytes())]
     sheet.write_text("\n".join(["Control Number;Responsive", *codes[1:], "MS0000001;yes"]))
-    refused(mailsift("review", "validate", case, "--codes", sheet), f"line {len(codes) + 1}")
+    refuses(f"line {len(codes) + 1}", "validate", case, "--codes", sheet)
     assert status(case).open_sample.coded == 0
     sheet.write_text("\n".join(["Control Number;Responsive", *codes]))
-    assert "95% lower bound" in mailsift("review", "validate", case, "--codes", sheet).stdout
+    assert "95% lower bound" in review("validate", case, "--codes", sheet).stdout
 
-    counts = json.loads(mailsift("review", "status", case, "--json").stdout)
+    counts = json.loads(review("status", case, "--json").stdout)
     assert (counts["responsive"], counts["undecided"]) == (22, 0)
     out = tmp_path / "out"
-    mailsift("review", "export", case, "--out", out, check=True)
+    review("export", case, "--out", out)
     assert len(list(out.glob("production/emails/*.eml"))) == counts["to_produce"] < 22
-    refused(mailsift("review", "export", case, "--out", out), "new or empty folder")
+    refuses("new or empty folder", "export", case, "--out", out)
 
 
 def test_only_exact_duplicates_are_merged(tmp_path):
@@ -152,7 +167,7 @@ def test_an_export_screens_mail_that_a_crash_left_unscreened(tmp_path):
 
 @pytest.fixture(scope="module")
 def large(tmp_path_factory):
-    """Several shares, so that worker processes read it."""
+    """Several chunks, so that worker processes read it."""
     path = tmp_path_factory.mktemp("large") / "large.csv"
     lines = (
         f"n{n},{' '.join(f'w{(n + 1) * k % 9973}' for k in range(150))}\n" for n in range(5_000)
@@ -255,8 +270,9 @@ def test_a_truncated_matter_is_refused_and_left_as_it_is(mailsift, sample, tmp_p
         with pytest.raises(StorageError, match=r"damaged|empty"), open_matter(case):
             pass
     case.write_bytes(cut := whole[: len(whole) // 2])
-    for command, *rest in [["add", sample], ["status"], ["validate"], ["export", "--out", "x"]]:
-        refused(mailsift("review", command, case, *rest, cwd=tmp_path), "damaged or cut short")
+    refused(mailsift("review", "status", case), "damaged or cut short")
+    for command, *rest in [["add", sample], ["validate"], ["export", "--out", tmp_path / "out"]]:
+        refuses("damaged or cut short", command, case, *rest)
     assert case.read_bytes() == cut
 
 
@@ -265,9 +281,9 @@ def test_a_mistyped_add_changes_and_leaves_nothing(mailsift, sample, tmp_path):
     refused(mailsift("review", "add", table, sample), "not a matter")
     assert table.read_bytes() == sample.read_bytes()
     case = tmp_path / "case.matter"
-    refused(mailsift("review", "add", case, tmp_path / "none.csv"), "none.csv")
+    refuses("none.csv", "add", case, tmp_path / "none.csv")
     refused(mailsift("review", "add", case, sample, "--counsel", "lawyers.txt"), "lawyers.txt")
-    refused(mailsift("review", "add", case, sample, "--model", tmp_path / "none"), "none")
+    refuses("none", "add", case, sample, "--model", tmp_path / "none")
     assert list(tmp_path.iterdir()) == [table]
 
 
@@ -330,11 +346,9 @@ def test_a_newer_matter_is_refused(tmp_path):
         pass
 
 
-def test_simulate_reads_the_start_first_and_stops_at_the_last_responsive(
-    mailsift, sample, tmp_path
-):
+def test_simulate_reads_the_start_first_and_stops_at_the_last_responsive(sample, tmp_path):
     out = tmp_path / "order.csv"
-    mailsift("review", "simulate", sample, "--start", "S002,S001", "--out", out, check=True)
+    review("simulate", sample, "--start", "S002,S001", "--out", out)
     order = [row["id"] for row in rows(out.read_bytes())]
     wanted = {e.id for e in read_emails([sample], ReadOptions(labels=True)) if e.responsive}
     assert order[:2] == ["S002", "S001"]

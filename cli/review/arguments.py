@@ -16,6 +16,13 @@ Counsel = Annotated[
         "the counsel list. Repeat it for more. Mail that mentions one is withheld until checked.",
     ),
 ]
+Waiver = Annotated[
+    bool,
+    typer.Option(
+        "--waive-privilege",
+        help="Go on though no counsel list matches the mail. Privileged mail stays withheld.",
+    ),
+]
 
 
 def user() -> str:

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from cli.review import output
-from cli.review.arguments import Counsel, MatterPath, user
+from cli.review.arguments import Counsel, MatterPath, Waiver, user
 from cli.review.counsel import producing_with
 from review.production.exports.parts import USUAL, Part
 
@@ -19,13 +19,7 @@ def export(
         list[Part] | None, typer.Option(help="Export just this part. Repeat it for more.")
     ] = None,
     counsel: Counsel = None,
-    waive_privilege: Annotated[
-        bool,
-        typer.Option(
-            "--waive-privilege",
-            help="Export though no counsel list matches the mail. Privileged mail stays withheld.",
-        ),
-    ] = False,
+    waive_privilege: Waiver = False,
 ) -> None:
     """Write the decisions, the logs and the mail as .eml.
 

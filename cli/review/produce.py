@@ -8,7 +8,7 @@ import typer
 
 from cli.progress import progress_bar
 from cli.review import output
-from cli.review.arguments import Counsel, MatterPath, user
+from cli.review.arguments import Counsel, MatterPath, Waiver, user
 from cli.review.counsel import producing_with
 from review.production.volumes.formats import Format
 from sources.errors import InputError
@@ -41,13 +41,7 @@ def produce(
         str | None, typer.Option(metavar="VOLUME", help="Write an earlier volume again.")
     ] = None,
     counsel: Counsel = None,
-    waive_privilege: Annotated[
-        bool,
-        typer.Option(
-            "--waive-privilege",
-            help="Produce with no counsel list. Mail that is marked privileged stays withheld.",
-        ),
-    ] = False,
+    waive_privilege: Waiver = False,
 ) -> None:
     """Write the next volume, with Bates numbers.
 
