@@ -8,7 +8,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from review.errors import ConflictError
-from review.search.selection import IN_SCOPE
+from review.search.scope import IN_SCOPE
 from review.storage import log, requests, samples
 from review.storage.control_numbers import control_number
 from review.storage.matter import Matter

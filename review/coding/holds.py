@@ -4,7 +4,7 @@ Every count and every kind of production goes by these, once `screening` has cau
 """
 
 from review.privilege import marks
-from review.search.selection import IN_SCOPE
+from review.search.scope import IN_SCOPE
 from review.storage.matter import Matter
 
 DUE = f"e.responsive = 1 AND {IN_SCOPE}"

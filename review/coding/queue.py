@@ -6,7 +6,8 @@ from typing import Literal
 
 from review.privilege import marks as privilege
 from review.privilege import screening
-from review.search.selection import IN_SCOPE, UNSEALED
+from review.search.scope import IN_SCOPE
+from review.search.selection import UNSEALED
 from review.storage import disclosures, samples
 from review.storage.matter import Matter
 

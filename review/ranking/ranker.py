@@ -172,7 +172,7 @@ class QueueRanker:
                 "SELECT number - 1 FROM retired WHERE number <= ?", [self._size]
             )
             wanted[retired] = False
-            wanted[where(f"(status != 'ok' OR skipped > 0 OR NOT {scope.INSIDE})")] = False
+            wanted[where(f"(status != 'ok' OR skipped > 0 OR NOT {scope.IN_SCOPE})")] = False
         return labels, wanted
 
     def _answers(self) -> dict[int, NDArray[np.intp]]:

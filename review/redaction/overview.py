@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 from review.redaction import detection, propagation, redactions
 from review.redaction.redactions import Redaction
-from review.search.selection import IN_SCOPE, UNSEALED
+from review.search.scope import IN_SCOPE
+from review.search.selection import UNSEALED
 from review.storage.disclosures import PRODUCED
 from review.storage.matter import Matter
 

@@ -9,8 +9,7 @@ from review.privilege import counsel, marks, screening
 from review.redaction import propagation
 from review.search import hits as search
 from review.search import scope
-from review.search.scope import Standing
-from review.search.selection import IN_SCOPE
+from review.search.scope import IN_SCOPE, Standing
 from review.storage import disclosures, embeddings, gaps, samples, timezone
 from review.storage.disclosures import Disclosure, Sent
 from review.storage.matter import Matter

@@ -22,7 +22,8 @@ from review.storage import copies, log, samples, timezone
 from review.storage.matter import Matter
 from sources.errors import InputError
 
-INSIDE = "e.number NOT IN (SELECT email FROM outside)"
+IN_SCOPE = "e.number NOT IN (SELECT email FROM outside)"
+"""SQL that holds for an email `e` in the scope. Counts, samples and productions keep to it."""
 
 RULES = ("dates", "custodians", "terms")
 EARLIEST_YEAR = 1990

@@ -16,6 +16,7 @@ from review.privilege import screening
 from review.search import matching, scope, vocabulary
 from review.search.parsing import parse
 from review.search.query import Days, Query, QueryError
+from review.search.scope import IN_SCOPE
 from review.storage import samples
 from review.storage.conditions import among
 from review.storage.control_numbers import named
@@ -23,8 +24,6 @@ from review.storage.matter import Matter
 
 SCREENING_SECONDS = 30
 
-IN_SCOPE = scope.INSIDE
-"""Counts, samples and productions keep to this."""
 UNSEALED = f"e.number NOT IN ({samples.SEALED})"
 """The email is not in the open blind sample."""
 OPEN = f"{IN_SCOPE} AND {UNSEALED}"

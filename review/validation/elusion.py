@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from review.errors import ConflictError
 from review.search import scope
-from review.search.selection import IN_SCOPE
+from review.search.scope import IN_SCOPE
 from review.storage import log, samples
 from review.storage.control_numbers import control_number
 from review.storage.matter import Matter

@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 
 from review.coding import holds, privilege_checks
 from review.privilege import marks as privilege
-from review.search.selection import IN_SCOPE
+from review.search.scope import IN_SCOPE
 from review.storage import copies, disclosures, log, samples, store, timezone
 from review.storage.control_numbers import control_number
 from review.storage.matter import Matter
