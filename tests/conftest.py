@@ -22,6 +22,8 @@ settings.load_profile("seeded")
 
 
 def pytest_addoption(parser):
+    # Playwright 1.65 and later send a command that Firefox ESR 153 lacks, so run this as
+    # `uv run --with playwright==1.64.1 python -m pytest --firefox`.
     parser.addoption(
         "--firefox", action="store_true", help="Run only the page tests, and run them in Firefox."
     )
