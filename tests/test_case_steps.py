@@ -71,6 +71,9 @@ def test_whatever_makes_a_validation_stale_says_so(tmp_path):
     ):
         assert "The validation is now stale." in case.run(*command), command
         case.post("validation/abandon")
+        # Mail that a sample has drawn cannot be removed, and responsive mail is never drawn.
+        for each in case.get("search", q="subject:late")["emails"]:
+            case.decide(each["control_number"], responsive=True)
         case.post("validation", size=2)
 
 

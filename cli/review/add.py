@@ -9,7 +9,6 @@ import typer
 
 from cli.encoder import EncoderChoice, say
 from cli.reading import reading, with_read_options
-from cli.review import output
 from cli.review.arguments import Counsel, MatterPath, user
 from cli.review.counsel import comment_on
 from sources.options import ReadOptions
@@ -71,7 +70,7 @@ def add(
             encoding.choose(matter, user(), chosen)
         add_counsel(matter, user(), entries.terms)
         if sources:
-            with output.telling_if_stale(matter), reading(sources) as tally:
+            with reading(sources) as tally:
                 added = ingest.add_sources(matter, user(), sources, options, tally, workers)
             typer.echo("\n".join(intake_wording.addition(added)), err=True)
         screening.catch_up(matter)

@@ -30,7 +30,7 @@ def reread(
     def so_far() -> tuple[str, int, int]:
         return f"{done.done:,} of {done.emails:,} emails", done.done, done.emails
 
-    with open_matter(path) as matter, output.telling_if_stale(matter):
+    with open_matter(path) as matter:
         with reading_bars(so_far) if sys.stderr.isatty() else nullcontext():
             rereading.reread(matter, user(), options, done)
         if done.gained_text:
