@@ -183,6 +183,16 @@ def test_a_custodian_goes_out_once_it_is_known_to_be_a_name(mailsift, tmp_path):
     }
 
 
+def test_a_file_is_no_duplicate_of_itself_when_its_custodian_is_guessed_anew(tmp_path):
+    desk = Desk(tmp_path)
+    found = mail("a", source="mail/maildir/lay-k/1.eml", custodian="maildir")
+    desk.add([found])
+    desk.add([replace(found, custodian="lay-k")])
+    assert "lay-k" not in str(desk.get("sources")["custodians"])
+    desk.add([replace(found, custodian="Ken Lay", custodian_given=True)])
+    assert "Ken Lay" in str(desk.get("sources")["custodians"])
+
+
 def test_a_gap_is_told_at_export_and_dismissed_with_a_reason(mailsift, tmp_path):
     desk = Desk(tmp_path)
 

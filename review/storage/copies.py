@@ -54,10 +54,14 @@ def all_custodians(matter: Matter) -> list[str]:
 
 
 def add(matter: Matter, number: int, copy: Copy) -> bool:
-    """Record a copy of the email, and tell whether the matter lacked it."""
+    """Record a copy of the email, and tell whether the matter lacked it.
+
+    The same file is no new copy when another release guesses another custodian from its path.
+    """
     known = matter.run(
-        "SELECT * FROM copies WHERE email = ? AND id = ? AND read_as = ?",
-        [number, copy.id, copy.custodian],
+        "SELECT * FROM copies WHERE email = ? AND id = ? AND (read_as = ?3 OR source = ?) "
+        "ORDER BY read_as != ?3",
+        [number, copy.id, copy.custodian, None if copy.custodian_given else copy.source],
     ).fetchone()
     flags = [copy.id_given, copy.custodian_given, copy.is_attachment, copy.unlisted]
     if known is None:
