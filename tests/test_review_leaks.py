@@ -101,6 +101,18 @@ def leaks():
         "labelled.eml": mime(
             "labelled", "Hi", msip_labels="MSIP_Label_7_Name=Attorney-Client Privileged"
         ),
+        "label-and-footer.eml": mime(
+            "both",
+            "Go on.\n\nThis email may be attorney-client privileged. Delete it if it is not yours.",
+            **{"X-Classification": "Attorney-Client Privileged"},
+        ),
+        "one-word.eml": mime("one word", "Hi", msip_labels="MSIP_Label_7_Name=Privileged; a=b"),
+        "classed.eml": mime("classed", "Hi", Keywords="Gas, WORK PRODUCT"),
+        "misspelt-label.eml": html("note", '<p title="x"><!-- priviledged and confidential -->Hi'),
+        "spaced-name.eml": mime("name", "Look", [("P R I V I L E G E D.txt", b"We knew in May")]),
+        "unbroken.eml": html(
+            "unbroken", f'<a b="{quoted(140, 152).replace(" ", "&nbsp;")}">Hi</a>'
+        ),
         "forwarded-file.eml": mime("file", "Look", [("other.bin", scan)]),
         "zipped-file.eml": mime("zip", "Look", [("a.zip", zipped({"b.zip": zipped({"c": scan})}))]),
         "in-msg.msg": msg("Look", "msg", {"memo.docx": docx(quoted(300, 320))}),

@@ -101,7 +101,7 @@ class Guard:
             found.whole = False
         said = words(shown)
         found.hidden = hidden.not_in(said, prose)
-        found.legend = legends.in_hidden(found.hidden, said)
+        found.legend = legends.in_labels(prose) or legends.in_hidden(found.hidden, said)
         return found
 
     def _find_counsel(self, found: Found, place: str, text: str) -> None:

@@ -13,7 +13,8 @@ from review.storage.folding import words
 
 _LINE = re.compile(r"[^\n<>{}\0]{6,}")
 _PROSE = re.compile(
-    r"[^\W\d_]{2}[,;:]? (?:[^\W\d_]+,?|&) [^\W\d_]{2}|[\u0e00-\u0eff\u3040-\ud7af]{6}|(?i:privileg)"
+    r"[^\W\d_]{2}[,;:]?[ \xa0](?:[^\W\d_]+,?|&)[ \xa0][^\W\d_]{2}"
+    r"|[\u0e00-\u0eff\u3040-\ud7af]{6}|(?i:privileg)"
 )
 """Markup and drawing commands seldom have three words in a row."""
 _PHRASE = 3

@@ -46,6 +46,11 @@ _HEADING = frozenset(
         "settlement solicitor strictly subject the this to under work workproduct e email"
     )
 )
+_LABEL = re.compile(
+    r"(?i)(^(x-[\w-]+|keywords|comments|sensitivity|classification):|msip_label_[\w-]+_name=)"
+    r"(?P<value>[^;=]*)"
+)
+"""A header that classifies an email, or the name of a Microsoft sensitivity label."""
 _HEADER = re.compile(r"(?i)[\s>]*(subject|to|cc|importance):")
 _GREETING = re.compile(r"(?i)[\s>]*((\w+\W{1,3}){0,3}\w+ ?[,:-]+|(hi|hello|dear)\b.{0,30})\s*")
 _LEAD = re.compile(r"[:,;\u2013\u2014]|\s-+\s")
@@ -84,22 +89,36 @@ def catch_up(matter: Matter) -> None:
 
 def legend(email: Email) -> str | None:
     """The words that head the email or one of its attachments, if any do."""
-    for title in (email.subject, *(each.name for each in email.attachments)):
+    titles = (email.subject, *(each.name for each in email.attachments))
+    for title in titles:
         plain = _plain(title)
         if _IN_TITLE.search(plain) or _LEGEND.search(plain):
             return title
     texts = (email.text, *(each.text for each in email.attachments))
-    for text in (email.subject, *texts):
+    for text in (*titles, *texts):
         if spaced := _SPACED.search(text):
             return spaced[0] + text[spaced.end() :].partition("\n")[0]
     return next(filter(None, map(_heading, filter(_HINT.search, texts))), None)
 
 
+def in_labels(lines: Iterable[str]) -> str | None:
+    """The first label in these lines of headers to call the email privileged.
+
+    It counts even if a footer has the same words, since a footer is on all of a firm's mail.
+    """
+    for line in filter(_HINT.search, lines):
+        for label in _LABEL.finditer(line):
+            values = label["value"].split(",")
+            if not footers.has_cue(words(label["value"])) and any(map(_is_heading, values)):
+                return " ".join(words(label[0]))
+    return None
+
+
 def in_hidden(lines: Iterable[str], shown: Sequence[str]) -> str | None:
     """The first of the folded lines to have a legend which the shown words do not."""
     for line in filter(_HINT.search, lines):
-        found = _LEGEND.search(line)
-        if found and not footers.has_cue(line.split()) and found[0] not in " ".join(shown):
+        found = _LEGEND.search(_plain(line))
+        if found and not footers.has_cue(line.split()) and found[0] not in _plain(" ".join(shown)):
             return line
     return None
 
