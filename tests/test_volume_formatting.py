@@ -95,6 +95,17 @@ def test_different_secrets_give_the_same_formatted_page():
     assert page("Quillfeather") == page("you sign the hour")
 
 
+def test_ink_can_be_read_on_its_highlight_and_no_figure_is_broken():
+    figures = [f"1,234,5{n}.89" for n in range(10, 18)]
+    cells = "".join(f"<td>{each}" for each in figures)
+    html = f'A <span style="color: yellow; background: navy">warning</span><table><tr>{cells}'
+    text = "A warning\n" + "\t".join(figures)
+    head = blocks.fields([("Subject", "")])
+    page = Page(html_formatting.typeset(head, text, message(html), Finder()).pdf)
+    assert 0 < max(page.colour("warning")) < 100
+    assert set(figures) < set(page.layer.get_text_bounded().split())
+
+
 MARKUP = ["<b>", "</b>", "<s>", "<font color=red>", "<table>", "</table>", "<tr>", "<td>", "<br>"]
 
 

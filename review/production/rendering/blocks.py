@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from functools import cache
-from itertools import groupby
+from itertools import groupby, zip_longest
 from typing import Any
 
 Block = dict[str, Any]
@@ -13,6 +13,7 @@ _LINE, _TABLE_LINE, _CELL_EDGES = 92, 104, 1.4
 """In characters: a line of text, a line of a table, and what each cell's edges take."""
 _WIDE_TABLE_LINE = 142
 _COLUMNS = 8
+_FIGURE = re.compile(r"(?<!\S)[-($€£\d][-$€£\d,.%)]{0,19}(?!\S)")
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\u202d\u202e]")
 _RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 
@@ -68,11 +69,16 @@ def _ends_blank(text: str) -> bool:
 def _tables(rows: list[list[str]]) -> Iterator[Block]:
     """A wide table is set in parts, one below another, with its rows numbered."""
     count = max(map(len, rows))
-    if count <= _COLUMNS:
+    # Half of a figure reads as another figure, so each must fit on one line of its cell.
+    figures = (each for row in rows for cell in row for each in _FIGURE.findall(cell))
+    need = max(map(len, figures), default=1) + _CELL_EDGES
+    widths = (max(1, *map(_width, column)) for column in zip_longest(*rows, fillvalue=""))
+    if count <= _COLUMNS and sum(min(need, w + _CELL_EDGES) for w in widths) <= _TABLE_LINE:
         yield _table(rows, count)
         return
-    for first in range(0, count, _COLUMNS):
-        last = min(count, first + _COLUMNS)
+    at_once = min(_COLUMNS, int((_TABLE_LINE - len(f"({len(rows)})") - _CELL_EDGES) // need))
+    for first in range(0, count, at_once):
+        last = min(count, first + at_once)
         part = [
             [f"({n})", *row[first:last]] for n, row in enumerate(rows, 1) if any(row[first:last])
         ]

@@ -29,15 +29,17 @@ _LONGEST_CELL = 500
 """A table with a longer cell lays out a page, and holds no data."""
 _GREY = 48
 """A colour whose red, green and blue differ by less is printed as black."""
-_BRIGHTEST_INK = 0.25
-"""In luminance. A paler colour is darkened until it can be read on white."""
+_LEAST_CONTRAST = 3.5
+"""As WCAG measures it. A colour is darkened until it has this much with what it is written on."""
+_FLARE = 0.05
+_WHITE = (255, 255, 255)
 _BOLD = {"b", "strong", "th", "h1", "h2", "h3", "h4", "h5", "h6"}
 
 
 @dataclass(frozen=True, slots=True)
 class _Style:
-    colour: str = ""
-    highlight: str = ""
+    colour: styles.Colour | None = None
+    highlight: styles.Colour | None = None
     bold: bool = False
     italic: bool = False
     underline: bool = False
@@ -189,7 +191,7 @@ def _style_of(node: LexborNode, outer: _Style, is_link: bool, is_inline: bool) -
     slant = rules.get("font-style")
     is_highlighted = is_inline and "background-color" in rules
     return _Style(
-        colour=_ink(look.ink) if "color" in rules and not is_link else outer.colour,
+        colour=_unless_grey(look.ink) if "color" in rules and not is_link else outer.colour,
         highlight=_tint(look.paper) if is_highlighted else outer.highlight,
         bold=weight not in ("normal", "400", "500") if weight else outer.bold or tag in _BOLD,
         italic=slant != "normal" if slant else outer.italic or tag in ("i", "em"),
@@ -198,18 +200,23 @@ def _style_of(node: LexborNode, outer: _Style, is_link: bool, is_inline: bool) -
     )
 
 
-def _ink(colour: styles.Colour) -> str:
-    if max(colour) - min(colour) < _GREY:
-        return ""
-    while styles.luminance(colour) > _BRIGHTEST_INK:
-        colour = tuple(level * 9 // 10 for level in colour)
-    return styles.as_hex(colour)
+def _unless_grey(colour: styles.Colour) -> styles.Colour | None:
+    return None if max(colour) - min(colour) < _GREY else colour
 
 
-def _tint(colour: styles.Colour) -> str:
+def _tint(colour: styles.Colour) -> styles.Colour | None:
     """A highlight is made paler, so that it hides nothing that is written on it."""
-    is_grey = max(colour) - min(colour) < _GREY
-    return "" if is_grey else styles.as_hex(tuple(255 - (255 - level) // 3 for level in colour))
+    return _unless_grey(colour) and tuple(255 - (255 - level) // 3 for level in colour)
+
+
+def _printed(style: _Style) -> Block:
+    """The style as document.typ takes it, with ink that can be read on its highlight."""
+    ink, paper = style.colour, style.highlight
+    brightest = (styles.luminance(paper or _WHITE) + _FLARE) / _LEAST_CONTRAST - _FLARE
+    while ink and styles.luminance(ink) > brightest:
+        ink = tuple(level * 9 // 10 for level in ink)
+    colours = {"colour": ink, "highlight": paper}
+    return asdict(style) | {name: styles.as_hex(c) if c else "" for name, c in colours.items()}
 
 
 def _is_a_grid(table: LexborNode) -> bool:
@@ -243,7 +250,7 @@ def _spans(text: str, found: list[_Style]) -> Iterator[list[Block]]:
     for piece in text.split("\0"):
         styled = zip(piece, found[start : start + len(piece)], strict=True)
         yield [
-            {"text": "".join(letter for letter, _ in run), **asdict(style)}
+            {"text": "".join(letter for letter, _ in run), **_printed(style)}
             for style, run in groupby(styled, lambda each: each[1])
         ]
         start += len(piece) + 1
