@@ -83,6 +83,7 @@ def _tour(path: Path, emails: list[Email]) -> dict[str, str]:
     """What to do at each stop, by its page's address."""
     from review.storage.control_numbers import control_number, named
     from review.storage.matter import open_matter
+    from sources.ocr import tesseract
 
     ids = {email.subject: email.id for email in emails}
     with open_matter(path) as matter:
@@ -91,6 +92,8 @@ def _tour(path: Path, emails: list[Email]) -> dict[str, str]:
             for subject, advice in _STOPS.items()
             for number in named(matter, ids[subject])[-1:]
         }
+    if not tesseract.program():
+        stops["/review/redactions"] = "Without Tesseract the fax cannot be searched. Let it show."
     return {**stops, "/review/volumes": "Give a Bates prefix, preview the volume, and produce it."}
 
 

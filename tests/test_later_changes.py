@@ -6,6 +6,8 @@ import shutil
 import pytest
 
 from cli.demo import SAMPLE
+from sources.reader import read_upload
+from tests.mail_samples import dat
 from tests.matters import mime, numbered
 from tests.volumes import Case, name
 
@@ -45,7 +47,19 @@ def test_a_scan_that_is_read_later_shows_what_was_redacted_elsewhere(tmp_path, m
     case = Case(tmp_path, box.get_bytes(0), mime("Plan", "The evening peak is ours"))
     box.close()
     case.redact(2, "evening peak")
-    assert case.get("redactions") == []
     monkeypatch.delenv("MAILSIFT_TESSERACT")
+    assert case.get("redactions") == []
     case.run("reread")
     assert [each["elsewhere"] for each in case.get("redactions")] == [[name(1)]]
+
+
+def test_an_attachment_that_joins_a_redacted_email_is_not_called_privileged(tmp_path):
+    case, head = Case(tmp_path), ["BEGBATES", "PARENTBATES", "FROM", "TEXT"]
+    case.add(read_upload("2.dat", dat(head, ["AB2", "AB1", "", "The annex of Quillfeather"])))
+    case.decide("AB2", responsive=True, privileged=False)
+    case.produce("--prefix", "A")
+    case.add(read_upload("1.dat", dat(head, ["AB1", "", "al@example.com", "See it"])))
+    case.post("emails/AB1/redactions", text="Quillfeather", reason="personal")
+    assert f"A0000001 in VOL001 ({name(1)}): Withdrawn" in case.produce()
+    assert "privilege" not in case.volume("CLAWBACK001").letters()
+    assert case.volume("VOL002").texts()[1] == "The annex of [REDACTED: Personal]"

@@ -110,6 +110,8 @@ def test_the_demos_tour_reaches_a_volume(tmp_path, monkeypatch, capsys, equipped
         case.decide(each, privileged=privileged)
     [suggested] = case.get(f"emails/{personal}/redactions")["suggestions"]
     case.post(f"emails/{personal}/redactions", text=suggested["text"], reason="personal")
+    assert ("/review/redactions" in printed) != equipped
+    assert case.post("redactions/1", apply=False)["emails"] == [scan] * (not equipped)
     case.run("produce", "--out", case.out, "--prefix", "DEMO")
 
     volume = Volume(case.out / "VOL001")

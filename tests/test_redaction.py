@@ -16,12 +16,14 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from review.intake import revision
+from review.production import staging
 from review.production.privilege_log import entries as log_entries
 from review.production.rendering import office
 from review.redaction.matching import Finder, Phrase
 from review.storage import store
 from review.storage.matter import open_matter
 from review.storage.rows import rows_of
+from sources.errors import InputError
 from tests.document_samples import pdf_with
 from tests.mail_samples import zipped
 from tests.matters import mail, mime, rows
@@ -81,6 +83,7 @@ def recognised(volume):
         ("Søren Müller", "SOREN MULLER; søren_müller.pdf; Soren%20Muller", "[x]; [x].pdf; [x]"),
         ("confidential", "Confi-\ndential, confi\xadden\u200btial", "[x], [x]"),
         ("078-05-1120", "ssn\t78051120", "ssn\t[x]"),
+        ("Dana Ruiz", "Dana\tRuiz\t9\n\tDana\nRuiz\t8", "[x]\t[x]\t9\n\t[x]\n[x]\t8"),
         ("0042", "42 of them", "42 of them"),
         ("Dana Ruiz", "Ruiz, Dana or ruizdana@x or Dana M. Ruiz", "[x] or [x]@x or [x]"),
         ("Ruiz, Dana M.", "Dana Ruiz; RUIZ DANA", "[x]; [x]"),
@@ -288,6 +291,8 @@ def test_pages_carry_no_withheld_picture_and_no_redacted_caption(tmp_path, monke
     )
     case.redact(1, attachment=1)
     case.redact(1, "Quillfeather")
+    # Letting an unread scan go does not let its file go unsearched.
+    assert name(3) in case.post("redactions/2", apply=False)["emails"]
     said = case.produce("--prefix", "A", "--dry-run")
     assert f"redacted elsewhere: 2\n  {name(2)}, {name(3)}" in said
 
@@ -448,6 +453,50 @@ def test_an_export_looks_in_unread_scans_wherever_they_are_packed(tmp_path, tess
     assert f"may show words that were redacted elsewhere: {name(5)}." in said
     written = sorted(each.name for each in (case.out / "production").rglob("*"))
     assert written == [f"{name(5)}.eml", "emails", "production.dat"]
+
+
+def test_without_tesseract_an_unread_scan_waits_for_a_decision(tmp_path):
+    picture = scan("Send the sum to Quillfeather today")
+    inline = f'<p>See <img src="data:image/png;base64,{b64encode(picture).decode()}">'
+    case = Case(
+        tmp_path,
+        mime("One", "Ask Quillfeather", [("a.png", picture)]),
+        mime("Zipped", "See it", [("a.zip", zipped({"a.png": picture}))]),
+        f"Subject: Inline\nMIME-Version: 1.0\nContent-Type: text/html\n\n{inline}".encode(),
+        mime("Damaged", "See it", [("a.pdf", b"%PDF-1.7 and nothing more")]),
+    )
+    case.redact(1, "Quillfeather")
+    assert "cannot be read without Tesseract" in case.ask("GET", "/review/redactions").text
+    assert "were not read whole" in case.ask("GET", "/review/export").text
+    said = case.run("export", "--out", tmp_path / "x", "--waive-privilege", "--only", "production")
+    assert f"without Tesseract: 2 ({name(2)}, {name(3)})" in said
+    assert f"without Tesseract: 2\n  {name(2)}, {name(3)}" in case.produce("--prefix", "A")
+    case.post("redactions/1", apply=True, emails=[name(2)])
+    case.post("redactions/1", apply=False, emails=[name(3)])
+    assert set(case.get("status")["held"]) == set()
+
+
+@pytest.mark.parametrize("command", ["produce", "again", "export"])
+def test_files_are_searched_for_a_redaction_that_is_made_while_they_are_written(
+    tmp_path, monkeypatch, command
+):
+    case = Case(tmp_path, mime("One", "Hello", **{"X-Note": "Quillfeather"}))
+    case.receive(mime("Two", "Ask Quillfeather or Zorvalik"))
+    case.decide(name(2), responsive=False)
+    run = ["produce", "--prefix", "A", "--format", "native", "--waive-privilege"]
+    if command == "again":
+        case.run(*run, "--out", case.out)
+        run = ["produce", "--again", "VOL001"]
+    elif command == "export":
+        run = ["export", "--waive-privilege", "--only", "production"]
+    monkeypatch.setattr(staging, "flush", lambda: case.redact(2, "Quillfeather"))
+    with pytest.raises(InputError, match="Someone withheld"):
+        case.run(*run, "--out", tmp_path / "late")
+    assert not list(tmp_path.glob("late/*"))
+    if command == "export":
+        case.ask("DELETE", f"/v1/review/emails/{name(2)}/redactions/1")
+        monkeypatch.setattr(staging, "flush", lambda: case.redact(2, "Zorvalik"))
+        assert "Produced 1 of 1" in case.run(*run, "--out", tmp_path / "late")
 
 
 def test_suggestions_and_refusals(tmp_path):

@@ -46,6 +46,8 @@ def test_a_strict_loader_accepts_every_format(tmp_path):
         case.receive(mime(subject, "A line.\n" * 70, files), mime("Alone", f"Locker {number}417"))
         case.decide(name(case.size - 1), tags=setup["tags"], requests=[3])
         case.redact(case.size, f"{number}417")
+        for each in case.get("redactions"):
+            case.post(f"redactions/{each['number']}", apply=False)
         case.produce("--prefix", "ABC", "--format", kind)
         documents = strict_volume.load(case.out / f"VOL00{number}")
         first, sheet, *_, last = documents

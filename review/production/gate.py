@@ -2,10 +2,12 @@
 
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from review.coding import holds
 from review.errors import ConflictError
 from review.privilege import counsel, screening
+from review.production import inspection
 from review.redaction import detection, propagation, redactions
 from review.redaction.detection import Detector
 from review.redaction.propagation import Holds
@@ -16,6 +18,10 @@ from review.storage.matter import Matter
 REDACTED = "redacted, which only a volume can carry"
 
 _TRIES = 5
+_WITHHELD_MEANWHILE = (
+    "Someone withheld one of these emails while they were being written, so nothing went out. "
+    "Try again."
+)
 
 
 class WaiverNeededError(ConflictError):
@@ -76,6 +82,28 @@ def screened(matter: Matter, writing: bool = False) -> Iterator[None]:
     raise ConflictError("The matter is changing, as when mail is added. Try again.")
 
 
+@contextmanager
+def inspected(
+    matter: Matter, numbers: Collection[int], detector: Detector, folder: Path
+) -> Iterator[None]:
+    """`screened` for writing, once these emails' files have been searched for every redaction.
+
+    They were written with `detector`, so only newer redactions are looked for. That may be slow,
+    and is done before the matter is locked. `folder` takes the scratch files.
+    """
+    known = set(detector.redactions)
+    for _ in range(_TRIES):
+        with screened(matter, writing=True):
+            new = [each for each in redactions.standing(matter) if each.number not in known]
+            if not new:
+                yield
+                return
+        if inspection.any_shown(matter, numbers, detection.detector_for(matter, new), folder):
+            raise ConflictError(_WITHHELD_MEANWHILE)
+        known.update(each.number for each in new)
+    raise ConflictError("People keep making new redactions, so nothing went out. Try again.")
+
+
 def record(
     matter: Matter,
     reviewer: str,
@@ -87,14 +115,11 @@ def record(
 ) -> int:
     """Put it on record that these emails leave, unless one has been held since it was written.
 
-    Call it within `screened(matter, writing=True)`, before anyone can take the files.
+    Call it within `inspected`, before anyone can take the files.
     """
     held = reasons(matter, detection.detector_for(matter), as_files)
     if any(held.get(number, "not due") for number in numbers):
-        raise ConflictError(
-            "Someone withheld one of these emails while they were being written, so nothing "
-            "went out. Try again."
-        )
+        raise ConflictError(_WITHHELD_MEANWHILE)
     if waived:
         log.begin(matter, reviewer, "setup").record(None, "waiver", None, waived)
     return disclosures.record(matter, reviewer, kind, name, numbers)

@@ -4,19 +4,25 @@ Exports and volumes both inspect what they are about to send, and keep back a fa
 """
 
 import re
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
 
 from review.production.eml import eml, is_body_unread
 from review.production.rendering import page_redaction
 from review.production.rendering.kinds import Kind, kind_of
 from review.production.rendering.renderer import Renderer
+from review.redaction import propagation
 from review.redaction.detection import Detector
 from review.redaction.propagation import FileHit
 from review.redaction.redactions import FamilyRedactions
+from review.storage import store
+from review.storage.matter import Matter
 from sources.errors import UnreadableError
 from sources.options import ReadOptions
 from sources.reader import read_upload
 from sources.record import Attachment, Email
+from sources.writing.temporary import temporary_folder
 
 # The header of a JPEG, and a packet of XMP.
 _METADATA = re.compile(
@@ -75,6 +81,25 @@ class Inspector:
         for read in _read(message):
             texts += [read.text, *(a.text for a in read.attachments if a.original not in known)]
         return self._detector.in_texts(texts, self._own)
+
+
+@contextmanager
+def of_whole_families(detector: Detector, folder: Path) -> Iterator[Inspector]:
+    """An inspector that takes no redaction as made. `folder` takes its scratch files."""
+    with temporary_folder(folder, "pages") as scratch, closing(Renderer(scratch)) as renderer:
+        yield Inspector(detector, renderer, FamilyRedactions())
+
+
+def any_shown(matter: Matter, numbers: Iterable[int], detector: Detector, folder: Path) -> bool:
+    """Whether any file of these emails shows a redaction that nobody has let it show."""
+    with of_whole_families(detector, folder) as inspector:
+        for number in numbers:
+            with matter.snapshot():
+                email = store.with_originals(matter, number)
+            hits = inspector.in_whole_family(email, eml(email))
+            if {each.redaction for each in hits} - propagation.allowed(matter, number):
+                return True
+    return False
 
 
 def _read(message: bytes) -> list[Email]:

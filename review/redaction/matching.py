@@ -26,6 +26,7 @@ _ESCAPED = re.compile(
     r"|&(?:nbsp|amp|gt|quot|#32|#39|#160);|<br ?/?>|\n(?:[ \t>]{0,20}\w{1,12}>){1,9}",
     re.IGNORECASE,
 )
+_MORE_CELLS = re.compile(r"[^\n\t]{0,1000}\t")
 _QUOTATION = re.compile(r"(?:^[ \t]*>.*\n?)+", re.MULTILINE)
 
 
@@ -109,7 +110,7 @@ class Finder:
         """The text with a label for each passage, which does not even show its length."""
         pieces, at = [], 0
         for passage in self.passages(text):
-            pieces += [text[at : passage.start], f"[{passage.phrase.label}]"]
+            pieces += [text[at : passage.start], _label_in_place(text, passage)]
             at = passage.end
         return "".join([*pieces, text[at:]])
 
@@ -150,6 +151,16 @@ class Finder:
         for first, run in enumerate(runs(words) if self._runs else ()):
             for phrase in self._runs.get(run, ()):
                 yield Match(spans[first][1], spans[first + RUN - 1][2], phrase)
+
+
+def _label_in_place(text: str, passage: Match) -> str:
+    """The label, laid out so that the cells after it in a table stay in their row and column."""
+    label, hidden = f"[{passage.phrase.label}]", text[passage.start : passage.end]
+    if not _MORE_CELLS.match(text, passage.end):
+        return label
+    _, next_row, in_last_row = hidden.rpartition("\n")
+    edges = next_row + "\t" * in_last_row.count("\t")
+    return f"{label}{edges}{label}" if edges else label
 
 
 def merged(matches: Iterable[Match]) -> list[Match]:

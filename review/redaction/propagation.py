@@ -11,12 +11,18 @@ from functools import lru_cache
 from review.redaction import detection, redactions
 from review.redaction.detection import Detector
 from review.redaction.matching import RUN, merged
-from review.redaction.redactions import ALLOWED, MADE, FamilyRedactions, Redaction
+from review.redaction.redactions import ALLOWED, MADE, SCANS_SEEN, FamilyRedactions, Redaction
 from review.storage import log, store
 from review.storage.matter import Matter
+from sources.content import SCANNED
+from sources.ocr import tesseract
 
 SHOWING = "still showing what was redacted elsewhere"
+UNSEARCHED = "holding a scan that cannot be searched for redacted words without Tesseract"
 FILE_CHANGED = "changed since an attachment was redacted"
+
+_DECISIONS = (MADE, ALLOWED, SCANS_SEEN)
+"""The kinds of code by which someone settles what a redaction does to an email."""
 
 Holds = dict[int, str | None]
 """Each email that is due to be produced, with the reason that holds it back, if any does."""
@@ -37,9 +43,41 @@ def allowed(matter: Matter, number: int) -> frozenset[int]:
 
 
 def shown(matter: Matter, number: int, detector: Detector) -> set[int]:
-    """The redactions that the email shows, and that nobody has decided on."""
+    """The redactions that the email shows or may show, and that nobody has decided on."""
     if not detector:
         return set()
+    return _seen(matter, number, detector) | _unsearched(matter, number, detector)
+
+
+def has_unsearchable_scan(matter: Matter, number: int) -> bool:
+    """Whether the email would leave with a scan that nothing here can read."""
+    if tesseract.program():
+        return False
+    status, reason = matter.run(
+        "SELECT status, reason FROM emails JOIN contents ON email = number WHERE number = ?",
+        [number],
+    ).fetchone()
+    if status == "ok":
+        return False
+    own = redactions.of(matter, number)
+    sql = "SELECT digest FROM attachments WHERE email = ? AND instr(reason, ?)"
+    # A family's own redacted words keep back each unread file until someone has looked at it.
+    scans = matter.column(sql, [number, SCANNED])
+    if any(own.is_cleared(each) and not own.withheld(each) for each in scans):
+        return True
+    # A scan in the body leaves in the email's own file, which any redaction keeps back.
+    return not own and SCANNED in (reason or "")
+
+
+def _unsearched(matter: Matter, number: int, detector: Detector) -> set[int]:
+    """The redactions of other mail whose words may stand in such a scan."""
+    if not (detector.finder and has_unsearchable_scan(matter, number)):
+        return set()
+    settled = {int(n) for kind in _DECISIONS for n in log.codes(matter, number, kind)}
+    return {n for n, each in detector.redactions.items() if each.kind == "text"} - settled
+
+
+def _seen(matter: Matter, number: int, detector: Detector) -> set[int]:
     own, digests = redactions.of(matter, number), redactions.digests(matter, number)
     found = detector.in_email(store.email(matter, number), digests, own)
     for hit in _saved_hits(matter, number):
@@ -60,7 +98,11 @@ def with_holds(
     def reason(number: int) -> str | None:
         if number in changed:
             return FILE_CHANGED
-        return SHOWING if number not in known_clear and shown(matter, number, detector) else None
+        if number in known_clear:
+            return None
+        if _seen(matter, number, detector):
+            return SHOWING
+        return UNSEARCHED if _unsearched(matter, number, detector) else None
 
     return {number: why or reason(number) for number, why in holds.items()}
 
@@ -74,9 +116,9 @@ def with_holds_for_counting(matter: Matter, holds: Holds) -> Holds:
         return holds
     clear = _clear_revisions(matter.path, *detector.redactions.values(), *detector.finder.phrases)
     # What these emails show can change while their text and the set of redactions stay the same.
-    changeable = "SELECT email FROM codes WHERE kind IN (?, ?) UNION SELECT email FROM sightings"
+    changeable = "SELECT email FROM codes WHERE kind IN (?,?,?) UNION SELECT email FROM sightings"
     sql = f"SELECT number, revision FROM emails WHERE responsive AND number NOT IN ({changeable})"
-    revisions = {(number, revision) for number, revision in matter.run(sql, [MADE, ALLOWED])}
+    revisions = {(number, revision) for number, revision in matter.run(sql, _DECISIONS)}
     found = with_holds(matter, holds, detector, {number for number, _ in revisions & clear})
     clear |= {each for each in revisions if found.get(each[0], "not due") is None}
     return found
@@ -105,9 +147,12 @@ def with_changed_files(matter: Matter) -> list[int]:
 
 
 def allow(action: log.Action, numbers: Collection[int], redaction: Redaction) -> None:
-    """Let these emails go although they show the redaction."""
+    """Let these emails go although they show the redaction, or have scans that may."""
+    matter = action.matter
+    detector = detection.detector_for(matter, [redaction])
     for number in numbers:
-        action.code(number, ALLOWED, str(redaction.number))
+        is_for_scans = _unsearched(matter, number, detector) and not _seen(matter, number, detector)
+        action.code(number, SCANS_SEEN if is_for_scans else ALLOWED, str(redaction.number))
 
 
 def apply(action: log.Action, numbers: Collection[int], redaction: Redaction) -> None:

@@ -26,6 +26,8 @@ ALLOWED = "unredacted"
 """The email may go although it shows the redaction's words."""
 CLEARED = "cleared"
 """Someone looked at one of the email's files, and did not see the words."""
+SCANS_SEEN = "scans seen"
+"""The email's scans may go unsearched for the words. Its text and files are still searched."""
 
 WITHHELD = "Withheld"
 """What stands in place of a withheld file's name."""

@@ -33,6 +33,7 @@ _DESCRIPTIONS = {
         for field, text in {
             "redaction": "redacted",
             "unredacted": "may show what is redacted elsewhere",
+            "scans seen": "scans may go unsearched for a redaction",
             "cleared": "an attachment was looked over for redacted words",
         }.items()
     },

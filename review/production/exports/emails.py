@@ -2,24 +2,20 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator
-from contextlib import closing
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from review.production import staging
 from review.production.eml import eml
-from review.production.inspection import Inspector
+from review.production.inspection import Inspector, of_whole_families
 from review.production.provenance import Provenance
-from review.production.rendering.renderer import Renderer
 from review.redaction import propagation
 from review.redaction.detection import Detector
 from review.redaction.propagation import FileHit
-from review.redaction.redactions import FamilyRedactions
 from review.storage import copies, store, timezone
 from review.storage.matter import Matter
 from sources.record import Email
 from sources.writing import loadfile
-from sources.writing.temporary import temporary_folder
 
 _HEADER = (*loadfile.HEADER, "ORIGINALIDS", "ATTACHMENTNAMES", "SHA256", "NATIVEPATH")
 
@@ -50,11 +46,7 @@ def write(
                 sent.numbers.append(number)
                 yield _write_email(matter, number, email, message, folder, provenance)
 
-    with (
-        temporary_folder(folder.parent, "pages") as scratch,
-        closing(Renderer(scratch)) as renderer,
-    ):
-        inspector = Inspector(detector, renderer, FamilyRedactions())
+    with of_whole_families(detector, folder.parent) as inspector:
         loadfile.write_load_file(folder / "production.dat", _HEADER, rows(inspector))
     staging.flush()
     return sent

@@ -7,13 +7,14 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
+from review.coding import holds
 from review.production import gate, staging, wording
 from review.production.exports import emails, methods, tables
 from review.production.exports.parts import Part
 from review.production.privilege_log import entries as log_entries
 from review.production.privilege_log import files as log_files
 from review.production.provenance import Provenance
-from review.redaction import detection, propagation
+from review.redaction import detection, propagation, redactions
 from review.reporting import progress
 from review.storage import log
 from review.storage.matter import Matter
@@ -62,7 +63,7 @@ def export(
             warnings = wording.unread_warning(matter, sent.numbers) if detector else []
             waived_by = reviewer if waived else None
             ambiguous = _write_records(matter, folder, parts, status, held, waived_by)
-        with gate.screened(matter, writing=True):
+        with gate.inspected(matter, sent.numbers, detector, folder):
             propagation.save_hits(matter, sent.hits)
             if produces:
                 called = name or str(out.resolve())
@@ -70,6 +71,15 @@ def export(
             done = "; ".join(part for part in Part if part in parts)
             log.begin(matter, reviewer, "setup").record(None, "export", None, done)
     return Exported(status, sent.numbers, held, warnings, ambiguous, list(provenance.left_out))
+
+
+def forewarnings(matter: Matter) -> list[str]:
+    """What an export would warn of, for a page that cannot speak once the download has begun."""
+    if not detection.detector_for(matter):
+        return []
+    reasons = propagation.with_holds_for_counting(matter, holds.reasons(matter))
+    free = (number for number, why in reasons.items() if not why)
+    return wording.unread_warning(matter, (n for n in free if not redactions.of(matter, n)))
 
 
 def _write_records(

@@ -16,7 +16,7 @@ from review.production.rendering.renderer import Renderer, unshown
 from review.production.volumes import labels
 from review.production.volumes.family import Document, Family, Native
 from review.production.volumes.formats import Format
-from review.production.volumes.records import Treatment
+from review.production.volumes.records import REGROUPED, Treatment
 from review.redaction import detection
 from review.redaction.detection import Detector
 from review.redaction.matching import Finder
@@ -45,7 +45,9 @@ class DocumentMaker:
     def documents(self) -> list[Document]:
         family, ranges = self._family, self._family.record.ranges
         if family.record.state.withdrawn:
-            made = [self._withheld(labels.withheld_as(Reason.PRIVILEGED))] * len(ranges)
+            is_privileged = family.record.cause != REGROUPED
+            said = labels.withheld_as(Reason.PRIVILEGED) if is_privileged else labels.WITHDRAWN
+            made = [self._withheld(said)] * len(ranges)
         else:
             attached = list(map(self._attachment, family.email.attachments, family.digests))
             for position, why in family.undrawable.items():

@@ -9,6 +9,7 @@ from review.redaction.redactions import WITHHELD
 AS_NATIVE = "Produced in native format"
 NO_CONTENT = "This file was empty, or was not in the collected email"
 UNREDACTABLE = "Withheld: it cannot be redacted"
+WITHDRAWN = "Withdrawn: these numbers are no longer in use"
 WITHHELD_NAME = f"[{WITHHELD}]"
 NO_NAME = "(no name)"
 BLANK = "This page was left blank by a redaction"
@@ -29,7 +30,7 @@ def withheld_as(reason: Reason) -> str:
 
 _SAID = [AS_NATIVE, NO_CONTENT, UNREDACTABLE, WITHHELD_NAME, NO_NAME, BLANK, APPENDIX, "Appendix:"]
 _SAID += [said for reason in Reason for said in (reason.label, withheld_as(reason))]
-_SAID += [f"{name}:" for name in (*HEADERS.values(), ATTACHMENTS)]
+_SAID += [WITHDRAWN, *(f"{name}:" for name in (*HEADERS.values(), ATTACHMENTS))]
 _NUMBERING = r"\(Columns \d+ to \d+ of \d+, by row\)|^\(\d+\)"
 
 

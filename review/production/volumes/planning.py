@@ -68,7 +68,9 @@ def plan(matter: Matter, protocol: Protocol) -> Plan:
         if (wanted := _wanted(matter, last, protocol, reasons)) is None:
             undecided.append(number)
         elif wanted != last.state:
-            replacements.append(replace(last, state=wanted, cause=_cause(last.state, wanted)))
+            is_privileged = log.current(matter, number, "privileged")
+            cause = "Privileged" if is_privileged else _cause(last.state, wanted)
+            replacements.append(replace(last, state=wanted, cause=cause))
     provenance, usual = Provenance(matter), Details(protocol.format, timezone.of(matter).key)
     due = [
         Produced(n, n, _state(matter, n, protocol), _details(matter, n, provenance, usual))
@@ -167,8 +169,9 @@ def _details(matter: Matter, number: int, provenance: Provenance, usual: Details
 
 
 def _cause(earlier: State, wanted: State) -> str:
+    """Why mail that is not privileged is replaced."""
     if wanted.withdrawn:
-        return "Privileged"
+        return records.REGROUPED
     if set(wanted.redactions) - set(earlier.redactions):
         return "Redacted"
     if wanted.redactions == earlier.redactions and wanted.unread != earlier.unread:

@@ -126,7 +126,7 @@ def again(
             _list_replacements(families, staged / volume.name)
         propagation.save_hits(matter, build.hits)
         staging.flush()
-        with gate.screened(matter, writing=True):
+        with gate.inspected(matter, _with_content(families), detector, staged):
             if planning.repeated(matter, volume) != families or build.hits:
                 raise ConflictError("Some of its mail has just been withheld. Try again.")
             log.begin(matter, reviewer, "setup").record(None, "written again", None, volume.name)
@@ -150,8 +150,9 @@ def _commit(
     """Record the checked folders, unless their mail has changed meanwhile, and move them out."""
     builds = [each for each in (volume, clawback) if each.families]
     staging.flush()
-    with gate.screened(matter, writing=True):
-        if not plan.still_holds(matter, run.protocol, [*volume.families, *clawback.families]):
+    families = [*volume.families, *clawback.families]
+    with gate.inspected(matter, _with_content(families), plan.detector, staged):
+        if not plan.still_holds(matter, run.protocol, families):
             raise ConflictError(
                 "Someone changed one of these emails while they were being written, so nothing "
                 "went out. Try again."
@@ -180,6 +181,11 @@ def _commit(
             (staged / build.tally.name).rename(out / build.tally.name)
     finally:
         records.settle(matter)
+
+
+def _with_content(families: list[Produced]) -> list[int]:
+    """The emails of which more than slip sheets go."""
+    return [each.family for each in families if not each.state.withdrawn]
 
 
 def _preview(

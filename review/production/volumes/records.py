@@ -22,6 +22,9 @@ Kind = Literal["volume", "clawback"]
 _NAMES = {"volume": "VOL", "clawback": "CLAWBACK"}
 _FAMILY = "coalesce((SELECT family FROM retired WHERE number = p.email), p.email)"
 
+REGROUPED = "Withdrawn"
+"""The cause of a clawback for a family that was redacted after its members had changed."""
+
 
 class Treatment(StrEnum):
     """How a document goes."""

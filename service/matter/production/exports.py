@@ -43,6 +43,7 @@ def export_page(request: Request, matter: Opened, _: Visitor) -> Response:
         status=status,
         lack=gate.lacks_counsel(matter),
         unconfirmed=Provenance(matter).unconfirmed(),
+        warnings=exporting.forewarnings(matter),
         descriptions=DESCRIPTIONS,
         usual=USUAL,
         wording=recall_wording,

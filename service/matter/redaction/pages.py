@@ -42,6 +42,7 @@ class _Excerpt:
     words: str = ""
     """Empty if they stand only in a file, or in a header that is not shown."""
     after: str = ""
+    has_unsearchable_scan: bool = False
 
 
 @pages.get("/emails/{name}/redactions")
@@ -70,6 +71,7 @@ def email_page(request: Request, matter: Opened, _: Visitor, name: EmailName) ->
         files=files,
         own=own,
         state=api.of_email(matter, number),
+        has_unsearchable_scan=propagation.has_unsearchable_scan(matter, number),
         marked=marked,
         reasons=list(Reason),
     )
@@ -220,7 +222,8 @@ def _excerpt(matter: Matter, number: int, finder: Finder) -> _Excerpt:
     attached = (f"{each.name}\n{each.text}" for each in email.attachments)
     text = "\n".join([*detection.texts_of(email), *attached])
     if not (passages := finder.passages(text)):
-        return _Excerpt(email.id, email.subject)
+        has_scan = propagation.has_unsearchable_scan(matter, number)
+        return _Excerpt(email.id, email.subject, has_unsearchable_scan=has_scan)
     start = passages[0].start
     end = min(passages[0].end, start + _LONGEST_EXCERPT)
     before = text[max(0, start - _CONTEXT_CHARACTERS) : start]
