@@ -29,7 +29,7 @@ def counts(model: Model, non_responsive: list[Email], field: str) -> list[int]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--splits", type=int, default=1)
+    parser.add_argument("--splits", type=int, default=3)
     splits = parser.parse_args().splits
     shares: dict[str, list[np.ndarray]] = {}
     sizes = []
@@ -54,7 +54,9 @@ def main() -> None:
                 shares.setdefault(name, []).append(np.array(flagged) / len(non_responsive))
     print("| | " + " | ".join(f"{rate:.0%} asked" for rate in RATES) + " |\n|---|--:|--:|--:|")
     for name, rows in shares.items():
-        print(f"| {name} | " + " | ".join(f"{share:.1%}" for share in np.mean(rows, 0)) + " |")
+        by_task = np.reshape(rows, (len(TASKS), splits, len(RATES))).mean(1)
+        cells = (f"{each.mean():.1%} ({each.min():.1%} to {each.max():.1%})" for each in by_task.T)
+        print(f"| {name} | {' | '.join(cells)} |")
     # Both the mail that places a limit and the mail that tests it are samples.
     spread = np.sqrt((1 / np.array(sizes)).sum()) / len(sizes)
     errors = (2 * np.sqrt(rate * (1 - rate)) * spread for rate in RATES)
