@@ -56,10 +56,12 @@ def all_custodians(matter: Matter) -> list[str]:
 def add(matter: Matter, number: int, copy: Copy) -> bool:
     """Record a copy of the email, and tell whether the matter lacked it.
 
-    The same file is no new copy when another release guesses another custodian from its path.
+    The same file is no new copy if an earlier release took another of its folders for its
+    custodian.
     """
     known = matter.run(
-        "SELECT * FROM copies WHERE email = ? AND id = ? AND (read_as = ?3 OR source = ?) "
+        "SELECT * FROM copies WHERE email = ? AND id = ? AND (read_as = ?3 OR source = ? "
+        "AND instr('/' || replace(source, '\\', '/'), '/' || read_as || '/')) "
         "ORDER BY read_as != ?3",
         [number, copy.id, copy.custodian, None if copy.custodian_given else copy.source],
     ).fetchone()
