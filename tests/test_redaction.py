@@ -467,7 +467,8 @@ def test_without_tesseract_an_unread_scan_waits_for_a_decision(tmp_path):
     )
     case.redact(1, "Quillfeather")
     assert "cannot be read without Tesseract" in case.ask("GET", "/review/redactions").text
-    assert "were not read whole" in case.ask("GET", "/review/export").text
+    page = case.ask("GET", "/review/export").text
+    assert "were not read whole" in page and "2 emails will be withheld as holding a scan" in page
     said = case.run("export", "--out", tmp_path / "x", "--waive-privilege", "--only", "production")
     assert f"without Tesseract: 2 ({name(2)}, {name(3)})" in said
     assert f"without Tesseract: 2\n  {name(2)}, {name(3)}" in case.produce("--prefix", "A")
