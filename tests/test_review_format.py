@@ -3,6 +3,8 @@
 import lzma
 from pathlib import Path, PureWindowsPath
 
+import pytest
+
 from review.storage import keys, store
 from review.storage.matter import _address, open_matter
 from tests.matters import Desk, rows
@@ -17,8 +19,9 @@ def test_a_matter_on_a_windows_share_has_an_address_that_sqlite_takes():
     )
 
 
-def test_a_matter_of_version_2_opens_whole(tmp_path):
-    saved = SAVED.with_name("matter-2.xz")
+@pytest.mark.parametrize("version", [2, 3])
+def test_a_matter_with_a_volume_opens_whole(tmp_path, version):
+    saved = SAVED.with_name(f"matter-{version}.xz")
     (tmp_path / "case.matter").write_bytes(lzma.decompress(saved.read_bytes()))
     desk = Desk(tmp_path)
     status = desk.get("status")

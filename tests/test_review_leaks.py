@@ -106,6 +106,7 @@ def leaks():
             "Go on.\n\nThis email may be attorney-client privileged. Delete it if it is not yours.",
             **{"X-Classification": "Attorney-Client Privileged"},
         ),
+        "spaced-label.eml": mime("wide", "Hi", **{"X-Label": "P R I V I L E G E D"}),
         "one-word.eml": mime("one word", "Hi", msip_labels="MSIP_Label_7_Name=Privileged; a=b"),
         "classed.eml": mime("classed", "Hi", Keywords="Gas, WORK PRODUCT"),
         "misspelt-label.eml": html("note", '<p title="x"><!-- priviledged and confidential -->Hi'),

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from review.storage.matter import open_matter
+from review.storage.schema import VERSION
 from tests.mail_samples import untar
 from tests.matters import Desk, mail
 
@@ -87,8 +88,8 @@ def test_only_new_words_of_its_own_return_an_email_to_the_queue(tmp_path, text, 
     assert desk.email("a")["responsive"] is responsive
 
 
-@pytest.mark.parametrize("saved", sorted(SAVED.glob("matter-?.xz")), ids=lambda path: path.stem)
-def test_every_format_gets_the_tables_of_a_new_matter(tmp_path, saved):
+@pytest.mark.parametrize("version", range(1, VERSION + 1))
+def test_every_format_gets_the_tables_of_a_new_matter(tmp_path, version):
     def layout(path):
         with open_matter(path, create=True) as matter:
             listed = matter.run("SELECT type, name FROM sqlite_master").fetchall()
@@ -97,6 +98,7 @@ def test_every_format_gets_the_tables_of_a_new_matter(tmp_path, saved):
                 for kind, name in listed
             }
 
+    saved = SAVED / f"matter-{version}.xz"
     (tmp_path / "old").write_bytes(lzma.decompress(saved.read_bytes()))
     assert layout(tmp_path / "old") == layout(tmp_path / "new")
 

@@ -14,9 +14,9 @@ from review.storage.folding import words
 _LINE = re.compile(r"[^\n<>{}\0]{6,}")
 _PROSE = re.compile(
     r"[^\W\d_]{2}[,;:]?[ \xa0](?:[^\W\d_]+,?|&)[ \xa0][^\W\d_]{2}"
-    r"|[\u0e00-\u0eff\u3040-\ud7af]{6}|(?i:privileg)"
+    r"|[\u0e00-\u0eff\u3040-\ud7af]{6}|(?i:p ?r ?i ?v ?i ?l|w ?o ?r ?k +p ?r ?o ?d)"
 )
-"""Markup and drawing commands seldom have three words in a row."""
+"""Markup and drawing commands seldom have three words in a row. A legend may be shorter."""
 _PHRASE = 3
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 
 from review.storage import footers, store
 from review.storage.folding import words
@@ -116,9 +117,10 @@ def in_labels(lines: Iterable[str]) -> str | None:
 
 def in_hidden(lines: Iterable[str], shown: Sequence[str]) -> str | None:
     """The first of the folded lines to have a legend which the shown words do not."""
-    for line in filter(_HINT.search, lines):
-        found = _LEGEND.search(_plain(line))
-        if found and not footers.has_cue(line.split()) and found[0] not in _plain(" ".join(shown)):
+    text = cache(lambda: _plain(" ".join(shown)))
+    for line in lines:
+        found = _LEGEND.search(_plain(line)) if _HINT.search(line) else _SPACED.search(line)
+        if found and not footers.has_cue(line.split()) and found[0] not in text():
             return line
     return None
 
