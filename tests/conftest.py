@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from tests.support.servers import NO_BYTECODE, serving
+
 # Tests read the same with or without Tesseract. Those of OCR ask for it with a fixture.
 os.environ["MAILSIFT_TESSERACT"] = "no-tesseract"
 # Nor do they need a download. Those of the encoder name one.
@@ -45,9 +47,9 @@ def mailsift():
     """Run the command as a user would, and return the finished process."""
 
     def run(*arguments, **options):
-        # Under a limit on file size, Python would cache cut-off bytecode and break later runs.
-        flags = ["-B"] if "preexec_fn" in options else []
-        command = [sys.executable, *flags, "-m", "cli", *map(str, arguments)]
+        if "preexec_fn" in options:
+            options["env"] = options.get("env", os.environ) | NO_BYTECODE
+        command = [sys.executable, "-m", "cli", *map(str, arguments)]
         return subprocess.run(command, capture_output=True, encoding="utf-8", **options)
 
     return run
@@ -63,8 +65,6 @@ def data():
 @pytest.fixture(scope="session")
 def serve():
     """`with serve("--model", bundle) as server` runs a real server on a free loopback port."""
-    from tests.support.servers import serving
-
     return serving
 
 

@@ -56,7 +56,8 @@ def test_saving_again_replaces_the_model_and_keeps_other_files(copy):
     assert (copy / "notes.txt").read_text() == "mine"
 
 
-def test_a_full_disk_leaves_the_old_model(copy):
+def test_a_full_disk_leaves_the_old_model(copy, monkeypatch):
+    monkeypatch.setattr("sys.dont_write_bytecode", True)
     before, changed = contents(copy), replace(load_model(copy), ranker=None)
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, limits[1]))

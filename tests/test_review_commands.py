@@ -32,6 +32,7 @@ from sources.reader import read_emails
 from sources.record import Attachment
 from sources.tally import Tally
 from tests.matters import Desk, mail, mime, numbered, rows
+from tests.support.servers import NO_BYTECODE
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and limits")
 
@@ -314,7 +315,7 @@ def test_an_interrupted_export_leaves_nothing(tmp_path, monkeypatch):
 def test_a_server_with_a_full_disk_acknowledges_nothing_and_recovers(serve, tmp_path):
     import resource
 
-    with serve("--matter", Desk(tmp_path, numbered(1)).path) as server:
+    with serve("--matter", Desk(tmp_path, numbered(1)).path, env=NO_BYTECODE) as server:
 
         def decide(room):
             resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (room, -1))

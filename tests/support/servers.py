@@ -15,6 +15,8 @@ import httpx
 
 ROOT = Path(__file__).parents[2]
 SERVE = ("-m", "cli", "serve", "--host", "127.0.0.1", "--port", "0")
+NO_BYTECODE = {"PYTHONDONTWRITEBYTECODE": "1"}
+"""Under a limit on file size, Python would cache cut-off bytecode and break every later run."""
 
 
 @dataclass(frozen=True)
