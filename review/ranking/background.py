@@ -18,6 +18,7 @@ from sources.errors import InputError
 _POLL_SECONDS = 0.05
 _RETRY_SECONDS = 5
 _SCREEN_SECONDS = 1
+_SCREENED_AHEAD, _SCREENED_AT_ONCE = 40, 4
 _IDLE_SECONDS = 0.5
 _ENCODER_RETRY_SECONDS = 60
 _RANKER_NICENESS, _ENCODER_NICENESS = 5, 10
@@ -63,7 +64,8 @@ def _rank(path: Path) -> None:
     from review.ranking.ranker import QueueRanker
     from review.search.upkeep import Upkeep
 
-    threading.Thread(target=_screen, args=(path,), daemon=True).start()
+    for screen in (_screen, _screen_ahead):
+        threading.Thread(target=screen, args=(path,), daemon=True).start()
     encoding = Encoding(_say)
     threading.Thread(target=_encode, args=(path, encoding.step), daemon=True).start()
     with open_matter(path) as matter:
@@ -105,6 +107,24 @@ def _screen(path: Path) -> None:
             if seen != (seen := log.last(matter)):
                 screening.catch_up(matter)
             time.sleep(_SCREEN_SECONDS)
+
+
+def _screen_ahead(path: Path) -> None:
+    """Keep ahead of the reviewers between two fits, saving a few emails at a time."""
+    from review.privilege import screening
+
+    seen = None
+    with suppress(Exception), open_matter(path) as matter:
+        while True:
+            if seen != (seen := log.last(matter)):
+                upcoming = matter.column(
+                    "SELECT email FROM ranking CROSS JOIN emails ON number = email "
+                    "WHERE responsive IS NULL ORDER BY position LIMIT ?",
+                    [_SCREENED_AHEAD],
+                )
+                for first in range(0, len(upcoming), _SCREENED_AT_ONCE):
+                    screening.prepare(matter, upcoming[first : first + _SCREENED_AT_ONCE])
+            time.sleep(_POLL_SECONDS)
 
 
 def _end_with_server() -> None:

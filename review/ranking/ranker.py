@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 _SAVED = 2_000
 """So many places of the queue are saved, which is more than a team reads between two fits."""
-_SCREENED = 12
+_SCREENED = 40
 """So many are screened for privilege before a ranking is saved, and no reviewer waits for that."""
 _EXPLAINED = 40
 _HIGHLIGHTED, _SHORTEST_HIGHLIGHT = 6, 3
