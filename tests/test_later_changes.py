@@ -63,3 +63,37 @@ def test_an_attachment_that_joins_a_redacted_email_is_not_called_privileged(tmp_
     assert f"A0000001 in VOL001 ({name(1)}): Withdrawn" in case.produce()
     assert "privilege" not in case.volume("CLAWBACK001").letters()
     assert case.volume("VOL002").texts()[1] == "The annex of [REDACTED: Personal]"
+
+
+def test_removing_a_source_releases_nothing_and_keeps_its_clawback(tmp_path):
+    case = Case(tmp_path, mime("Advice", ADVICE), mime("Hire", "Quillfeather starts today"))
+    case.produce("--prefix", "A")
+    case.receive(mime("Desk", "A desk for Quillfeather"), mime("Heard", f"I heard that {ADVICE}"))
+    case.redact(2, "Quillfeather")
+    case.decide(name(1), privileged=True)
+    for number in (1, 2):
+        assert case.ask("GET", f"/v1/review/sources/removal?path={number}.eml").json()["logged"]
+        case.run("remove", f"{number}.eml", "--reason", "Added by mistake", "--yes")
+
+    assert [each["control_number"] for each in case.get("status")["clawback"]] == [name(1)]
+    assert "A0000001" in case.export(parts=["privilege-log"])["clawback.csv"].decode()
+    assert [each["elsewhere"] for each in case.get("redactions")] == [[name(3)]]
+    assert case.get("status")["to_produce"] == 0
+    case.post("redactions/1", apply=True)
+    case.produce()
+    assert case.volume("VOL002").column("SUBJECT") == ["Desk"]
+    assert "quillfeather" not in case.volume("VOL002").letters()
+
+
+def test_a_decision_to_let_redacted_words_show_can_be_taken_back(tmp_path):
+    case = Case(tmp_path, mime("Hire", "Quillfeather starts"), mime("Desk", "For Quillfeather"))
+    case.redact(1, "Quillfeather")
+    case.post("redactions/1", apply=False)
+    path = f"emails/{name(2)}/redactions"
+    assert case.get("status")["to_produce"] == 2
+    assert [each["text"] for each in case.get(path)["let_show"]] == ["Quillfeather"]
+    assert "Decide again" in case.ask("GET", f"/review/{path}").text
+
+    case.ask("POST", f"/review/{path}/1", data={"step": "undo"})
+    assert (case.get("status")["to_produce"], case.get(path)["let_show"]) == (1, [])
+    assert "redacted elsewhere: 1" in case.produce("--prefix", "A")

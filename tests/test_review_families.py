@@ -50,6 +50,21 @@ def test_families_join_and_the_doubtful_ones_wait_for_a_check(tmp_path, order):
     assert [desk.get("status")[count] for count in ("to_produce", "produced")] == [1, 1]
 
 
+@pytest.mark.parametrize(("privileged", "relative"), [("7", "8"), ("8", "7")])
+def test_a_possible_relative_of_privileged_mail_is_checked_again(tmp_path, privileged, relative):
+    desk = Desk(tmp_path, lawyers=["James Hendry"])
+    for name in VOLUMES:
+        add(desk, name)
+    for name in (relative, privileged):
+        desk.decide(name, responsive=True, privileged=False)
+    assert desk.produced() == ["7", "8"]
+    desk.decide(privileged, privileged=True)
+    assert desk.next(queue="privilege")["id"] == relative
+    assert desk.get("status")["held"] == {"privileged": 1, "awaiting a privilege check": 1}
+    desk.decide(relative, privileged=False)
+    assert desk.produced() == [relative]
+
+
 def tied(column, *rows):
     """Each row is an id and its cell of the column. An id in capitals is an email's."""
     table = [["DOCID", column, "FROM", "TO", "TEXT"]]

@@ -11,7 +11,7 @@ from review.coding import labels
 from review.coding.labels import Outcome
 from review.intake import joining, retirement, revision, split_families
 from review.intake.arrivals import Arrival, from_format_1, recognise
-from review.intake.split_families import caution_about
+from review.privilege.relatives import caution_about
 from review.search import scope
 from review.storage import copies, fulltext, log, samples, store
 from review.storage.control_numbers import current_number

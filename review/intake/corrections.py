@@ -7,8 +7,11 @@ from pathlib import Path
 from review.errors import NotFoundError
 from review.intake import joining
 from review.intake.retirement import retire
+from review.privilege import protected
+from review.redaction.redactions import REDACTED
 from review.search import scope, vocabulary
 from review.storage import copies, gaps, log
+from review.storage.disclosures import PRODUCED
 from review.storage.matter import Matter
 from review.storage.source_paths import file_of, within
 from sources.errors import InputError
@@ -43,7 +46,10 @@ class Removal:
     emails: int
     decided: int
     privileged: int
+    redacted: int
     produced: int
+    logged: int
+    """Those that were produced, and are privileged or redacted."""
 
     @property
     def consequences(self) -> list[str]:
@@ -54,7 +60,10 @@ class Removal:
         counts = {
             "Of those, already decided: {:,}.": self.decided,
             "Privileged: {:,}. Mail that quotes them stays marked for a check.": self.privileged,
+            "Redacted: {:,}. Mail that shows what they kept back stays withheld.": self.redacted,
             "Already produced: {:,}. The record of that stays.": self.produced,
+            "Produced, and privileged or redacted: {:,}. They would leave the privilege log, and "
+            "could not be replaced. Produce any clawback and save the log first.": self.logged,
             "Attachments that would be erased from emails of other sources: {:,}.": (
                 self.attachments
             ),
@@ -74,8 +83,9 @@ def removal(matter: Matter, path: str) -> Removal:
     place = {"path": clean_name(path)}
     counts = matter.run(
         f"""SELECT count(*), count(responsive), count(*) FILTER (WHERE privileged = 1),
-            count(*) FILTER (WHERE number IN (SELECT family FROM disclosed))
-        FROM emails WHERE number IN (
+            count(*) FILTER (WHERE {REDACTED}), count(*) FILTER (WHERE {PRODUCED}),
+            count(*) FILTER (WHERE {PRODUCED} AND (privileged = 1 OR {REDACTED}))
+        FROM emails e WHERE number IN (
             SELECT email FROM copies WHERE number IN ({_LOST})
             EXCEPT SELECT email FROM copies WHERE number NOT IN ({_LOST}) AND NOT is_attachment
         )""",
@@ -89,6 +99,8 @@ def removal(matter: Matter, path: str) -> Removal:
 def remove(matter: Matter, reviewer: str, path: str, reason: str) -> Removal:
     """Erase the emails and attachments that came from nowhere else."""
     reason = _reason(reason)
+    # A privileged email's words can be hashed only while they are here.
+    protected.catch_up(matter, decided_only=True)
     with matter.writing():
         done = removal(matter, path)
         place = {"path": clean_name(done.path)}

@@ -8,8 +8,8 @@ from functools import cache, partial
 from itertools import groupby
 
 from review.intake.arrivals import Arrival
+from review.privilege.relatives import caution_about
 from review.storage import copies, store
-from review.storage.control_numbers import control_number
 from review.storage.fulltext import BOUNDARY
 from review.storage.matter import Matter
 from sources.tables.families.gaps import ORPHAN, parent_in
@@ -24,11 +24,6 @@ class Match:
     other: int
     is_attachment: bool
     """It is certain that `number` is an attachment of `other`."""
-
-
-def caution_about(number: int) -> str:
-    """What marks an email for a privilege check, if it stays apart from this possible relative."""
-    return f"Family: {control_number(number)} may be of one family with it"
 
 
 def forget_doubts(matter: Matter, family: int) -> None:

@@ -12,7 +12,7 @@ from hashlib import sha256
 
 import numpy as np
 
-from review.privilege import passages, unpacking
+from review.privilege import passages, relatives, unpacking
 from review.privilege.zones import DISCLAIMER, LONGEST_STATIONERY, Zone, file_zone
 from review.storage import log, store
 from review.storage.control_numbers import control_number
@@ -118,6 +118,8 @@ def _save(matter: Matter, states: list[_State], made: dict[int, tuple[str, bytes
                 "INSERT INTO protected VALUES (NULL, ?, ?, ?, ?, ?, ?)",
                 [state.email, state.revision, state.level, since, *made[state.email]],
             )
+            if is_decision:
+                relatives.mark_again(matter, state.email, since)
 
 
 def _withdraw(matter: Matter, number: int) -> None:

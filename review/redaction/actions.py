@@ -24,7 +24,6 @@ def number_for(matter: Matter, name: str) -> int:
 
 
 def redact(matter: Matter, reviewer: str, number: int, *wanted: Redaction) -> list[Redaction]:
-    """Make the redactions as one action, so that one undo takes them all back."""
     with matter.writing():
         action = log.begin(matter, reviewer, VIA)
         return [redactions.make(action, number, each) for each in wanted]
@@ -57,11 +56,14 @@ def digest_at(matter: Matter, number: int, position: int) -> bytes:
 
 
 def undo(matter: Matter, reviewer: str, number: int, redaction: int) -> None:
-    """Take a redaction out of this email. It stays in any other that it was made in."""
+    """Take a redaction out of this email alone, or take back the decision to let it show here."""
     with matter.writing():
-        if str(redaction) not in log.codes(matter, number, MADE):
+        action, value = log.begin(matter, reviewer, VIA), str(redaction)
+        kinds = [k for k in (MADE, *propagation.LEAVE) if value in log.codes(matter, number, k)]
+        if not kinds:
             raise NotFoundError("The email has no such redaction.")
-        log.begin(matter, reviewer, VIA).code(number, MADE, str(redaction), on=False)
+        for kind in kinds:
+            action.code(number, kind, value, on=False)
 
 
 def clear(matter: Matter, reviewer: str, number: int, position: int) -> None:

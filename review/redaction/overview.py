@@ -43,6 +43,13 @@ def shown_in(matter: Matter, number: int) -> tuple[Redaction, ...]:
     return redactions.numbered(matter, shown)
 
 
+def let_through(matter: Matter, number: int) -> list[Redaction]:
+    """The redactions of other mail that someone has decided not to make in this email."""
+    decided, own = propagation.let_through(matter, number), redactions.of(matter, number)
+    standing = redactions.standing(matter)
+    return [each for each in standing if each.number in decided and each not in own.redactions]
+
+
 def subject(matter: Matter, redaction: Redaction) -> str:
     """One line that says what the redaction keeps back."""
     if redaction.kind == "text":

@@ -21,7 +21,8 @@ SHOWING = "still showing what was redacted elsewhere"
 UNSEARCHED = "holding a scan that cannot be searched for redacted words without Tesseract"
 FILE_CHANGED = "changed since an attachment was redacted"
 
-_DECISIONS = (MADE, ALLOWED, SCANS_SEEN)
+LEAVE = (ALLOWED, SCANS_SEEN)
+_DECISIONS = (MADE, *LEAVE)
 """The kinds of code by which someone settles what a redaction does to an email."""
 
 Holds = dict[int, str | None]
@@ -40,6 +41,11 @@ class FileHit:
 def allowed(matter: Matter, number: int) -> frozenset[int]:
     """The redactions of other mail that someone has decided this email may show."""
     return frozenset(map(int, log.codes(matter, number, ALLOWED)))
+
+
+def let_through(matter: Matter, number: int) -> set[int]:
+    """The same, with the redactions for which its scans may go unsearched."""
+    return {int(n) for kind in LEAVE for n in log.codes(matter, number, kind)}
 
 
 def shown(matter: Matter, number: int, detector: Detector) -> set[int]:

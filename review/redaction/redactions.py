@@ -29,6 +29,8 @@ CLEARED = "cleared"
 SCANS_SEEN = "scans seen"
 """The email's scans may go unsearched for the words. Its text and files are still searched."""
 
+_OUTLIVING = "redactions of removed mail"
+
 WITHHELD = "Withheld"
 """What stands in place of a withheld file's name."""
 
@@ -120,9 +122,15 @@ def numbered(matter: Matter, numbers: Iterable[int]) -> tuple[Redaction, ...]:
 
 
 def standing(matter: Matter) -> tuple[Redaction, ...]:
-    """The redactions in force, which are those that are made in at least one email."""
+    """The redactions in force: those made in at least one email, even if it has been removed."""
     made = matter.column("SELECT DISTINCT value FROM codes WHERE kind = ?", [MADE])
-    return numbered(matter, map(int, made))
+    return numbered(matter, map(int, made + matter.setting(_OUTLIVING, [])))
+
+
+def outlive(matter: Matter, number: int) -> None:
+    """Keep an email's redactions in force, since removing it makes their words no less private."""
+    if made := log.codes(matter, number, MADE):
+        matter.set(_OUTLIVING, sorted({*made, *matter.setting(_OUTLIVING, [])}))
 
 
 def make(action: log.Action, number: int, redaction: Redaction) -> Redaction:

@@ -63,8 +63,14 @@ def of(matter: Matter, number: int) -> list[Sent]:
 
 
 def clawback(matter: Matter) -> list[Sent]:
-    """Each disclosure of an email that is now privileged, unless the open sample holds it."""
-    privileged = f"SELECT number FROM emails WHERE privileged = 1 EXCEPT {samples.SEALED}"
+    """Each disclosure of an email that is now privileged, unless the open sample holds it.
+
+    Privileged mail that has been removed from the matter is known by its row in `protected`.
+    """
+    privileged = (
+        "SELECT number FROM emails WHERE privileged = 1 UNION SELECT email FROM protected "
+        f"WHERE level = 2 AND email IN (SELECT number FROM retired) EXCEPT {samples.SEALED}"
+    )
     return _sent(matter, f"family IN ({privileged})", [])
 
 

@@ -90,6 +90,7 @@ class RedactionReply(BaseModel):
 class RedactionsReply(BaseModel):
     redactions: list[RedactionReply]
     shows: list[RedactionReply] = Field(description="Redactions that this email still shows.")
+    let_show: list[RedactionReply] = Field(description="Those that someone has let it show.")
     suggestions: list[suggestions.Suggestion]
 
 
@@ -133,6 +134,7 @@ def of_email(matter: Matter, number: int) -> RedactionsReply:
             for each in own
         ],
         shows=[RedactionReply.of(matter, each, []) for each in overview.shown_in(matter, number)],
+        let_show=[RedactionReply.of(matter, r, []) for r in overview.let_through(matter, number)],
         suggestions=suggestions.open_in(matter, number),
     )
 
@@ -157,6 +159,7 @@ def redact(
 @api.delete("/emails/{name}/redactions/{redaction}", status_code=204, summary="Undo a redaction")
 @for_reviewers
 def undo(matter: Opened, reviewer: Caller, name: EmailName, redaction: Ordinal) -> None:
+    """For a redaction that this email was let show, it takes that decision back."""
     actions.undo(matter, reviewer, actions.number_for(matter, name), redaction)
 
 
