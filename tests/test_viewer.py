@@ -24,6 +24,7 @@ from sources.reader import read_upload
 from tests.mail_samples import docx, message, pdf, xlsx, zipped
 from tests.matters import Desk, mail
 from tests.support.scanner import saved
+from tests.waiting import until
 
 RED = saved("PNG", Image.new("RGB", (60, 40), "red"))
 HOSTILE = """<html><head><base href="{url}/base/"><link rel=stylesheet href="{url}/link">
@@ -142,7 +143,7 @@ def test_hostile_html_runs_and_requests_nothing_and_the_keys_still_work(
         # The witness does hear a browser that is let through.
         page.goto("about:blank")
         page.set_content(f'<img src="{witness.url}/control">')
-        assert witness.calls
+        until(lambda: witness.calls)
 
 
 @pytest.mark.parametrize(
