@@ -1,6 +1,7 @@
 """Trains the autoencoder in Keras. Nothing else in Mailsift imports TensorFlow."""
 
 import functools
+import gc
 import importlib.util
 import math
 import os
@@ -41,6 +42,8 @@ def load_tensorflow() -> tuple[Any, Any]:
     import keras
     import tensorflow as tf
 
+    # Their modules are never garbage, and going over them takes a second when the program ends.
+    gc.freeze()
     # One thread makes sums the same on any number of cores, and layers this small need no more.
     tf.config.threading.set_intra_op_parallelism_threads(1)
     tf.config.threading.set_inter_op_parallelism_threads(1)
