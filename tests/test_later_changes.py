@@ -71,11 +71,18 @@ def test_removing_a_source_releases_nothing_and_keeps_its_clawback(tmp_path):
     case.receive(mime("Desk", "A desk for Quillfeather"), mime("Heard", f"I heard that {ADVICE}"))
     case.redact(2, "Quillfeather")
     case.decide(name(1), privileged=True)
+    for path in ("1.eml", "2.eml"):
+        assert "Write the clawback" in case.ask("GET", f"/review/sources/removal?path={path}").text
+        refused = case.ask("POST", "/v1/review/sources/removal", json={"path": path, "reason": "x"})
+        assert refused.status_code == 409 and "produce it first" in refused.text
+    case.produce()
+    assert case.written() == ["CLAWBACK001", "VOL001"]
     for number in (1, 2):
         assert case.ask("GET", f"/v1/review/sources/removal?path={number}.eml").json()["logged"]
         case.run("remove", f"{number}.eml", "--reason", "Added by mistake", "--yes")
 
     assert [each["control_number"] for each in case.get("status")["clawback"]] == [name(1)]
+    assert "has been removed" in case.ask("GET", f"/review/emails/{name(1)}").text
     assert "A0000001" in case.export(parts=["privilege-log"])["clawback.csv"].decode()
     assert [each["elsewhere"] for each in case.get("redactions")] == [[name(3)]]
     assert case.get("status")["to_produce"] == 0
@@ -97,3 +104,5 @@ def test_a_decision_to_let_redacted_words_show_can_be_taken_back(tmp_path):
     case.ask("POST", f"/review/{path}/1", data={"step": "undo"})
     assert (case.get("status")["to_produce"], case.get(path)["let_show"]) == (1, [])
     assert "redacted elsewhere: 1" in case.produce("--prefix", "A")
+    assert "already been produced" not in case.ask("GET", f"/review/{path}").text
+    assert "as A0000001" in case.ask("GET", f"/review/emails/{name(1)}/redactions").text

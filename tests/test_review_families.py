@@ -59,7 +59,8 @@ def test_a_possible_relative_of_privileged_mail_is_checked_again(tmp_path, privi
         desk.decide(name, responsive=True, privileged=False)
     assert desk.produced() == ["7", "8"]
     desk.decide(privileged, privileged=True)
-    assert desk.next(queue="privilege")["id"] == relative
+    served = desk.next(queue="privilege")
+    assert served["id"] == relative and "was found privileged" in str(served["privilege_marks"])
     assert desk.get("status")["held"] == {"privileged": 1, "awaiting a privilege check": 1}
     desk.decide(relative, privileged=False)
     assert desk.produced() == [relative]

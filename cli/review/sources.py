@@ -49,8 +49,10 @@ def remove(
 
     with open_matter(path) as matter:
         if not yes:
-            output.say(*corrections.removal(matter, source).consequences, err=True)
-            raise InputError("Nothing was removed. Add --yes to go ahead.")
+            planned = corrections.removal(matter, source)
+            if not planned.refusal:
+                output.say(*planned.consequences, err=True)
+            raise InputError(planned.refusal or "Nothing was removed. Add --yes to go ahead.")
         with output.telling_if_stale(matter):
             done = corrections.remove(matter, user(), source, reason)
     output.say(f"Removed {done.path}. Emails erased: {done.emails:,}.", err=True)

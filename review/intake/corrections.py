@@ -4,14 +4,14 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from review.errors import NotFoundError
+from review.errors import ConflictError, NotFoundError
 from review.intake import joining
 from review.intake.retirement import retire
 from review.privilege import protected
 from review.redaction.redactions import REDACTED
 from review.search import scope, vocabulary
 from review.storage import copies, gaps, log
-from review.storage.disclosures import PRODUCED
+from review.storage.disclosures import PRODUCED, UNREPLACED
 from review.storage.matter import Matter
 from review.storage.source_paths import file_of, within
 from sources.errors import InputError
@@ -50,9 +50,23 @@ class Removal:
     produced: int
     logged: int
     """Those that were produced, and are privileged or redacted."""
+    unreplaced: int
+    """Those of them that a clawback has yet to replace. While there are any, none is erased."""
+
+    @property
+    def refusal(self) -> str | None:
+        if not self.unreplaced:
+            return None
+        return (
+            "Emails from there that went in a volume, and have since been found privileged or "
+            f"been redacted: {self.unreplaced:,}. Their clawback cannot be written once they are "
+            "erased, so produce it first."
+        )
 
     @property
     def consequences(self) -> list[str]:
+        if self.refusal:
+            return [self.refusal]
         lines = [
             f"Emails that came only from there, and would be erased for good: {self.emails:,}. "
             "Their control numbers are not used again, and a validation becomes stale."
@@ -61,9 +75,9 @@ class Removal:
             "Of those, already decided: {:,}.": self.decided,
             "Privileged: {:,}. Mail that quotes them stays marked for a check.": self.privileged,
             "Redacted: {:,}. Mail that shows what they kept back stays withheld.": self.redacted,
-            "Already produced: {:,}. The record of that stays.": self.produced,
-            "Produced, and privileged or redacted: {:,}. They would leave the privilege log, and "
-            "could not be replaced. Produce any clawback and save the log first.": self.logged,
+            "Already produced: {:,}. The record of that stays, but their volumes could not be "
+            "written again, nor their pages replaced.": self.produced,
+            "Produced, and on the privilege log: {:,}. Save the log first.": self.logged,
             "Attachments that would be erased from emails of other sources: {:,}.": (
                 self.attachments
             ),
@@ -84,7 +98,8 @@ def removal(matter: Matter, path: str) -> Removal:
     counts = matter.run(
         f"""SELECT count(*), count(responsive), count(*) FILTER (WHERE privileged = 1),
             count(*) FILTER (WHERE {REDACTED}), count(*) FILTER (WHERE {PRODUCED}),
-            count(*) FILTER (WHERE {PRODUCED} AND (privileged = 1 OR {REDACTED}))
+            count(*) FILTER (WHERE {PRODUCED} AND (privileged = 1 OR {REDACTED})),
+            count(*) FILTER (WHERE {UNREPLACED})
         FROM emails e WHERE number IN (
             SELECT email FROM copies WHERE number IN ({_LOST})
             EXCEPT SELECT email FROM copies WHERE number NOT IN ({_LOST}) AND NOT is_attachment
@@ -103,6 +118,8 @@ def remove(matter: Matter, reviewer: str, path: str, reason: str) -> Removal:
     protected.catch_up(matter, decided_only=True)
     with matter.writing():
         done = removal(matter, path)
+        if done.refusal:
+            raise ConflictError(done.refusal)
         place = {"path": clean_name(done.path)}
         action = log.begin(matter, reviewer, "setup")
         action.record(None, "source removed", done.path, reason)

@@ -19,9 +19,8 @@ def mark_again(matter: Matter, privileged: int, since: int) -> None:
     sql = "SELECT detail FROM marks WHERE email = ? AND kind = 'caution' AND detail LIKE ?"
     for detail in matter.column(sql, [privileged, _CAUTION.format("%")]):
         relatives |= {current_number(matter, int(each)) for each in FORM.findall(detail)}
+    found = f"{caution}, and was found privileged"
     matter.run_many(
-        "REPLACE INTO marks SELECT number, 'caution', ?2, max(?3, coalesce("
-        "(SELECT since FROM marks WHERE email = ?1 AND kind = 'caution' AND detail = ?2), 0)) "
-        "FROM emails WHERE number = ?1",
-        ((each, caution, since) for each in relatives - {None, privileged}),
+        "REPLACE INTO marks SELECT number, 'caution', ?, ? FROM emails WHERE number = ?",
+        ((found, since, each) for each in relatives - {None, privileged}),
     )

@@ -31,6 +31,8 @@ def named(matter: Matter, name: str) -> list[int]:
 
 def number_of(matter: Matter, name: str) -> int:
     numbers = named(matter, name)
+    if not numbers and (form := FORM.fullmatch(name)) and 0 < int(form[1]) <= matter.size():
+        raise NotFoundError(f"{name.upper()} has been removed from the matter.")
     if not numbers:
         raise NotFoundError("No email has that control number or id.")
     if len(numbers) > 1:

@@ -36,6 +36,18 @@ class Sent:
 PRODUCED = "e.number IN (SELECT family FROM disclosed)"
 """SQL that holds for an email `e` that has left."""
 
+UNREPLACED = """EXISTS (
+    SELECT 1 FROM disclosed d JOIN produced p
+    ON p.rowid = (SELECT max(rowid) FROM produced WHERE email = d.email)
+    WHERE d.family = e.number AND NOT json_extract(p.state, '$.withdrawn') AND (
+        e.privileged = 1 OR EXISTS (
+            SELECT CAST(value AS INTEGER) FROM codes WHERE email = e.number AND kind = 'redaction'
+            EXCEPT SELECT value FROM json_each(p.state, '$.redactions')
+        )
+    )
+)"""
+"""SQL that holds for an email `e` of which a volume shows what has since been kept back."""
+
 
 def record(matter: Matter, reviewer: str, kind: str, name: str, numbers: Iterable[int]) -> int:
     """Record a disclosure within the caller's transaction, and give its number."""

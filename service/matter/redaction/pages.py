@@ -11,7 +11,7 @@ from review.production.volumes import renditions
 from review.redaction import actions, detection, overview, propagation, redactions, suggestions
 from review.redaction.matching import Finder
 from review.redaction.reasons import Reason
-from review.storage import store
+from review.storage import disclosures, store
 from review.storage.control_numbers import control_number
 from review.storage.matter import Matter
 from service.matter.handling import notices
@@ -70,6 +70,7 @@ def email_page(request: Request, matter: Opened, _: Visitor, name: EmailName) ->
         email=email,
         files=files,
         own=own,
+        sent=next(reversed(disclosures.of(matter, number)), None),
         state=api.of_email(matter, number),
         has_unsearchable_scan=propagation.has_unsearchable_scan(matter, number),
         marked=marked,
