@@ -106,3 +106,14 @@ def test_a_decision_to_let_redacted_words_show_can_be_taken_back(tmp_path):
     assert "redacted elsewhere: 1" in case.produce("--prefix", "A")
     assert "already been produced" not in case.ask("GET", f"/review/{path}").text
     assert "as A0000001" in case.ask("GET", f"/review/emails/{name(1)}/redactions").text
+
+
+def test_mail_that_was_exported_and_then_redacted_is_asked_back(tmp_path):
+    case = Case(tmp_path, mime("Hire", "Quillfeather starts"), mime("Bid", "Our bid"))
+    case.export(waive_privilege=True)
+    case.redact(1, "Quillfeather", reason="privileged")
+    case.produce("--prefix", "A")
+    # The volume has it redacted, so only the export is asked back.
+    [asked] = case.get("status")["clawback"]
+    assert (asked["control_number"], asked["bates"]) == (name(1), None)
+    assert f"privileged or redacted: {name(1)}." in case.run("status")

@@ -41,8 +41,8 @@ def export(
     if not only or Part.PRODUCTION in only:
         lines.append(
             f"Produced {len(done.produced):,} of {found.responsive:,} responsive emails; "
-            f"{found.withheld:,} are privileged and "
-            f"{found.awaiting_privilege_check:,} await a privilege check. "
+            f"{found.withheld:,} privileged and "
+            f"{found.awaiting_privilege_check:,} awaiting a privilege check. "
             f"Only {out / 'production'} is for the other side."
         )
         for why in dict.fromkeys(done.held.values()):

@@ -43,7 +43,7 @@ def warnings(found: "Status") -> list[str]:
     if recalled := list(dict.fromkeys(each.control_number for each in found.clawback)):
         more = len(recalled) - MOST_NAMED
         lines.append(
-            "Clawback: ask for these back, since they were produced and are now privileged: "
+            "Clawback: ask for these back, since they went out and are now privileged or redacted: "
             f"{', '.join(recalled[:MOST_NAMED])}{f' and {more:,} more' if more > 0 else ''}."
         )
     if found.produced_and_marked:

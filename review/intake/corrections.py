@@ -58,8 +58,8 @@ class Removal:
         if not self.unreplaced:
             return None
         return (
-            "Emails from there that went in a volume, and have since been found privileged or "
-            f"been redacted: {self.unreplaced:,}. Their clawback cannot be written once they are "
+            f"Of the emails from there, {self.unreplaced:,} went in a volume and must now be "
+            "replaced, as privileged or redacted. That clawback cannot be written once they are "
             "erased, so produce it first."
         )
 
@@ -75,8 +75,8 @@ class Removal:
             "Of those, already decided: {:,}.": self.decided,
             "Privileged: {:,}. Mail that quotes them stays marked for a check.": self.privileged,
             "Redacted: {:,}. Mail that shows what they kept back stays withheld.": self.redacted,
-            "Already produced: {:,}. The record of that stays, but their volumes could not be "
-            "written again, nor their pages replaced.": self.produced,
+            "Already produced: {:,}. The record of that stays, but a volume that holds them "
+            "could not be written again or corrected.": self.produced,
             "Produced, and on the privilege log: {:,}. Save the log first.": self.logged,
             "Attachments that would be erased from emails of other sources: {:,}.": (
                 self.attachments

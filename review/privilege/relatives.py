@@ -19,7 +19,7 @@ def mark_again(matter: Matter, privileged: int, since: int) -> None:
     sql = "SELECT detail FROM marks WHERE email = ? AND kind = 'caution' AND detail LIKE ?"
     for detail in matter.column(sql, [privileged, _CAUTION.format("%")]):
         relatives |= {current_number(matter, int(each)) for each in FORM.findall(detail)}
-    found = f"{caution}, and was found privileged"
+    found = f"{caution}, and was found privileged by a reviewer"
     matter.run_many(
         "REPLACE INTO marks SELECT number, 'caution', ?, ? FROM emails WHERE number = ?",
         ((found, since, each) for each in relatives - {None, privileged}),

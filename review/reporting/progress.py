@@ -76,7 +76,7 @@ class Status:
     dismissed_gaps: list[str]
     disclosures: list[Disclosure]
     clawback: list[Sent]
-    """Mail that has been produced, and is now privileged."""
+    """Mail that has gone out and is now privileged, or was exported and is now redacted."""
     produced_and_marked: int
     """Produced, and marked for a check since."""
     ranked_at: str | None

@@ -77,13 +77,16 @@ def of(matter: Matter, number: int) -> list[Sent]:
 def clawback(matter: Matter) -> list[Sent]:
     """Each disclosure of an email that is now privileged, unless the open sample holds it.
 
+    So is each export of an email that is now redacted, since only a volume's pages can be replaced.
     Privileged mail that has been removed from the matter is known by its row in `protected`.
     """
     privileged = (
         "SELECT number FROM emails WHERE privileged = 1 UNION SELECT email FROM protected "
         f"WHERE level = 2 AND email IN (SELECT number FROM retired) EXCEPT {samples.SEALED}"
     )
-    return _sent(matter, f"family IN ({privileged})", [])
+    redacted = f"SELECT email FROM codes WHERE kind = 'redaction' EXCEPT {samples.SEALED}"
+    exported = "NOT EXISTS (SELECT 1 FROM volumes v WHERE v.disclosure = d.disclosure)"
+    return _sent(matter, f"family IN ({privileged}) OR family IN ({redacted}) AND {exported}", [])
 
 
 def _sent(matter: Matter, condition: str, values: list[int]) -> list[Sent]:

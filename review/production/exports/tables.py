@@ -95,7 +95,7 @@ def withheld(matter: Matter, folder: Path) -> None:
 
 
 def clawback(matter: Matter, folder: Path) -> None:
-    """What has been produced and is now privileged, if anything is."""
+    """What has gone out and must be asked back, if anything must."""
     if found := disclosures.clawback(matter):
         zone = timezone.of(matter)
         header = ["control_number", "produced_at", "produced_by", "produced_in", "bates"]

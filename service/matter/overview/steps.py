@@ -185,7 +185,7 @@ def _production(matter: Matter, status: Status, plan: planning.Plan | None) -> S
         text += f" {counted(replaced, 'email')} that went must be replaced."
         return Step("Production", "urgent", text, "Write the clawback", _VOLUMES)
     if exported := {each.control_number for each in status.clawback if not each.bates}:
-        text += f" {counted(len(exported), 'exported email')} must be asked back as privileged."
+        text += f" {counted(len(exported), 'exported email')} must be asked back."
     if plan is None:
         text += " A preview shows what is ready to go."
     elif plan.due:
