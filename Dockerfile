@@ -16,14 +16,14 @@ RUN pip install --no-cache-dir uv==0.14.0 \
 FROM build AS build-train
 RUN uv pip install --no-deps -r /train.txt
 COPY . .
+RUN uv pip install --no-deps .
+
+FROM build AS build-serve
+COPY . .
 RUN uv pip install --no-deps . \
     && HF_HOME=/opt/encoders "$VIRTUAL_ENV/bin/python" -c \
         "from training.meaning.finding import DEFAULT, load_encoder; load_encoder(DEFAULT, print)" \
     && chmod -R a+rX /opt/encoders
-
-FROM build AS build-serve
-COPY . .
-RUN uv pip install --no-deps .
 
 FROM ${BASE} AS runtime
 # For scans in more languages: --build-arg OCR_PACKAGES="tesseract-ocr-deu tesseract-ocr-fra"
@@ -39,15 +39,15 @@ RUN apt-get update \
 RUN groupadd --gid 10001 mailsift \
     && useradd --uid 10001 --gid 10001 --create-home mailsift \
     && install -d -o mailsift -g mailsift /model /data
-ENV PATH=/opt/mailsift/bin:$PATH
+# Whoever runs a container with --user has no home, into which the encoder could be downloaded.
+COPY --from=build-serve --chown=10001:10001 /opt/encoders /opt/encoders
+ENV PATH=/opt/mailsift/bin:$PATH HF_HOME=/opt/encoders
 USER 10001:10001
 WORKDIR /data
 ENTRYPOINT ["mailsift"]
 
 FROM runtime AS train
 COPY --from=build-train /opt/mailsift /opt/mailsift
-COPY --from=build-train --chown=10001:10001 /opt/encoders /opt/encoders
-ENV HF_HOME=/opt/encoders
 CMD ["--help"]
 
 FROM runtime AS serve
